@@ -1,0 +1,81 @@
+"""Labels that are known only to lie beyond a limit, such as >10000."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rankeval.tables._cells import Column, Mask, mask, present
+from rankeval.tables._notes import counted, quoted
+from rankeval.tables._numbers import parse_numbers
+from rankeval.tables._options import option
+
+_SIGN = r"^(?:[<>]=?|[≤≥]) *"
+
+
+def without_signs(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The cells with any leading < or > taken off, which leaves the limit."""
+    return pc.replace_substring_regex(cells, _SIGN, "")
+
+
+def is_censored(cells: pa.ChunkedArray) -> Mask:
+    """The cells that start with < or >."""
+    return mask(pc.match_substring_regex(cells, _SIGN))
+
+
+def parse_censored(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+    """Numbers of which some are limits, tied or marked for dropping as the user chose."""
+    censored = is_censored(cells)
+    if not column.may_be_censored:
+        raise column.error(
+            cells, censored, "is a limit, not a number, and only a label may be censored."
+        )
+    if column.options.censored is None:
+        raise column.error(
+            cells,
+            censored,
+            f"is censored. Pass {option('censored', 'tie')} to rank such cells as equal and "
+            f"beyond every measured value, or {_drop()} to leave their rows out.",
+        )
+    numbers = parse_numbers(without_signs(cells), column)
+    count, name = int(censored.sum()), quoted(column.name)
+    if column.options.censored == "drop":
+        column.unwanted[censored] = True
+        column.notes.warn(f"Dropped {counted(count, 'row')} with a censored value in {name}.")
+        return numbers
+
+    values = np.array(numbers.cast(pa.float64(), safe=False).to_numpy(), dtype=np.float64)
+    if not pa.types.is_floating(numbers.type) and (large := np.abs(values) >= 2**53).any():
+        raise column.error(cells, large, f"is too large to tie exactly. Pass {_drop()}.")
+    above = mask(pc.match_substring_regex(cells, "^[>≥]"))
+    for side, direction in ((above, 1.0), (censored & ~above, -1.0)):
+        if side.any():
+            values[side] = direction * _tied_value(cells, direction * values, side, column)
+    column.notes.add(
+        f"Tied {counted(count, 'censored value')} in {name}, beyond every measured value."
+    )
+    return pa.chunked_array([values])
+
+
+def _tied_value(
+    cells: pa.ChunkedArray, values: NDArray[np.float64], side: Mask, column: Column
+) -> float:
+    """One value for cells above their limits, whose order among themselves is unknown."""
+    others = values[present(cells) & ~side]
+    highest = others.max(initial=-np.inf)
+    # ">10" lies beyond a measured 10, but ">=10" may not.
+    inclusive = mask(pc.match_substring_regex(cells, "^(?:.=|[≤≥])"))
+    inside = side & ((values < highest) | (inclusive & (values == highest)))
+    if inside.any():
+        extreme = int(np.flatnonzero(~side & (values == highest))[0])
+        raise column.error(
+            cells,
+            inside,
+            f"cannot be tied: its limit is not beyond {quoted(cells[extreme].as_py())} on "
+            f"{column.place(extreme)}, so their order is unknown. Pass {_drop()}.",
+        )
+    return float(max(values[side].min(), np.nextafter(highest, np.inf)))
+
+
+def _drop() -> str:
+    return option("censored", "drop")

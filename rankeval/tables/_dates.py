@@ -1,0 +1,146 @@
+"""Dates and times in their usual spellings."""
+
+import datetime as dt
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rankeval.tables._cells import Column, Mask, mask, matching, present, try_cast
+from rankeval.tables._options import option
+
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_MONTH = "(?:" + "|".join(f"{name}|{name[:3]}" for name in _MONTHS) + r"|sept)\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_YEAR = r"(?:\d{4}|\d\d)"
+_SHAPES = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d{4}年\d\d?月\d\d?日",
+    rf"\d\d?[-/]\d\d?[-/]{_YEAR}",
+    r"\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d",  # Not 1.2.10, which is a version.
+    rf"{_DAY}[-/ ]?{_MONTH},?[-/ ]?{_YEAR}",
+    rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
+    rf"\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?",
+    rf"{_MONTH},?[-/ ]?\d{{4}}",
+    r"(?:1[6-9]|2[01])\d\d[-/m]\d\d?|\d\d?[-/](?:1[6-9]|2[01])\d\d",
+    r"\d{4}[- ]?q[1-4]|q[1-4][-/ ]?\d{4}",
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_TIME = r"(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?) ?([ap]m)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?"
+_DATE = rf"(?i){_WEEKDAY}({'|'.join(_SHAPES)})(?:(?:t|,? +){_TIME})?"
+_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+def looks_like_date(cells: pa.ChunkedArray) -> Mask:
+    """The cells that have the shape of a date, whether or not the calendar has it."""
+    return matching(cells, _DATE)
+
+
+def iso_dates(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """The dates, if every cell is in ISO 8601; otherwise None."""
+    for zone in (None, "UTC"):
+        for unit in ("us", "ns"):
+            if (dates := try_cast(cells, pa.timestamp(unit, zone))) is not None:
+                return dates.cast(pa.timestamp(unit))
+    return None
+
+
+def parse_dates(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | None:
+    """Cells that all look like dates, as timestamps; those with an offset in UTC.
+
+    None if they only look so, and the column may as well be text.
+    """
+    # dateutil and pandas settle day and month cell by cell; here one order must fit them all.
+    distinct = pc.unique(cells).drop_null()
+    positions = pc.index_in(cells, value_set=distinct)
+    shape = re.compile(_DATE)
+    parts = [
+        found.groups() for text in distinct.tolist() if (found := shape.fullmatch(text.lower()))
+    ]
+
+    def rows(flags: list[bool]) -> Mask:
+        return mask(pa.array(flags).take(positions))
+
+    given = column.options.date_order
+    readings = {
+        order: [_moment(part, order) for part in parts]
+        for order in ([given] if given else _possible_orders(parts))
+    }
+    best = min(readings, key=lambda order: readings[order].count(None))
+    moments = readings[best]
+    if None in moments:
+        bad = rows([moment is None for moment in moments])
+        if not column.role.is_ranked and not given and 2 * bad.sum() > present(cells).sum():
+            return None
+        how = f" with the {_ORDERS[best]}" if given or len(readings) > 1 else ""
+        raise column.error(cells, bad, f"is not a date of the calendar{how}. Correct the cell.")
+    rivals = [order for order, other in readings.items() if None not in other and other != moments]
+    if rivals:
+        differ = rows([a != b for a, b in zip(moments, readings[rivals[0]], strict=True)])
+        ways = ", or ".join(f"{option('date_order', o)} for {_ORDERS[o]}" for o in [best, *rivals])
+        raise column.error(
+            cells, differ, f"is ambiguous, and no other cell settles it. Pass {ways}."
+        )
+
+    zoned = [part[-1] is not None for part in parts]
+    if any(zoned) and not all(zoned):
+        raise column.error(
+            cells,
+            rows(list(np.logical_not(zoned))),
+            "has no time zone, though other cells have one. Give one to all or to none.",
+        )
+    return pa.array(moments, pa.timestamp("us")).take(positions)
+
+
+def _possible_orders(parts: list[tuple[str, ...]]) -> list[str]:
+    unclear = [part[0] for part in parts if re.fullmatch(r"\d\d?(\D ?\d+){2}", part[0])]
+    # Dots are written only where the day comes first.
+    if all("." in date for date in unclear):
+        return ["dmy"]
+    if all(re.fullmatch(r"\d\d-\d\d-\d\d", date) for date in unclear):
+        return ["dmy", "mdy", "ymd"]
+    return ["dmy", "mdy"]
+
+
+def _moment(part: tuple[str, ...], order: str) -> dt.datetime | None:
+    date, hours, minutes, seconds, fraction, half, zone = part
+    hour = int(hours or 0)
+    if half and hour > 12:
+        return None
+    if half:
+        hour = hour % 12 + (12 if half == "pm" else 0)
+    microseconds = int((fraction or "").ljust(6, "0")[:6])
+    try:
+        moment = dt.datetime(
+            *_calendar_day(date, order), hour, int(minutes or 0), int(seconds or 0), microseconds
+        )
+        if zone and zone[0] in "+-":
+            offset = dt.timedelta(hours=int(zone[1:3]), minutes=int(zone[3:].lstrip(":") or 0))
+            moment += offset if zone[0] == "-" else -offset
+    except (ValueError, OverflowError):
+        return None
+    return moment
+
+
+def _calendar_day(date: str, order: str) -> tuple[int, int, int]:
+    numbers = re.findall(r"\d+", date)
+    year_first = len(numbers[0]) == 4
+    if name := re.search(_MONTH, date):
+        month = [full[:3] for full in _MONTHS].index(name[0][:3]) + 1
+        year, *rest = numbers if year_first else numbers[::-1]
+        day = int(rest[0]) if rest else 1
+    elif len(numbers) == 2:
+        year, period = numbers if year_first else numbers[::-1]
+        month, day = 3 * int(period) - 2 if "q" in date else int(period), 1
+    else:
+        if year_first:
+            order = "ymd"
+        fields = dict(zip(order, numbers, strict=True))
+        year, month, day = fields["y"], int(fields["m"]), int(fields["d"])
+    # Two-digit years run from 1969 to 2068, as in POSIX.
+    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
+    return century + int(year), month, day

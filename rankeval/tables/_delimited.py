@@ -1,0 +1,217 @@
+"""CSV and its relatives: Arrow reads regular files, and the csv module the others."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from rankeval.metrics._errors import InputError
+from rankeval.tables._cells import MISSING_IN_TEXT, Marks, Mask, is_blank
+from rankeval.tables._dialect import (
+    check_quotes,
+    declared_delimiter,
+    first_lines,
+    guess_delimiter,
+    lines_of,
+    split_rows,
+)
+from rankeval.tables._layout import SAMPLE_ROWS, Row, find_header, refuse_totals
+from rankeval.tables._notes import Notes, counted, quoted
+from rankeval.tables._numbers import decimal_marks
+from rankeval.tables._options import ReadOptions, option
+from rankeval.tables._raw import RawTable, check_width
+
+_BLOCK = 1 << 22
+_SCAN = 1 << 18  # Small enough for the comparisons to stay in the cache.
+_FRACTION = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?|-?\d+[eE][-+]?\d+")
+
+
+def open_delimited(data: pa.Buffer, options: ReadOptions, notes: Notes) -> RawTable:
+    """Find the delimiter and the header of UTF-8 text."""
+    lines = first_lines(data, options)
+    declared = declared_delimiter(lines)
+    skipped = 1 if declared else 0
+    delimiter = options.delimiter or declared or guess_delimiter(lines[skipped:])
+    rows = list(split_rows(lines[skipped:], delimiter, skipped + 1))
+    index = find_header(rows, options, "line", notes)
+    header, sample = rows[index], rows[index + 1 : index + 1 + SAMPLE_ROWS]
+    check_width(len(header.cells), options)
+    check_quotes(lines[header.line - 1 : header.last_line], delimiter, header.line)
+
+    start = len("".join(lines[: header.last_line]).encode())
+    body, last_line = _trim_end(data[start:], delimiter, options.skip_footer or 0)
+    for last in split_rows([last_line], delimiter):
+        refuse_totals(last.cells, sample, options)
+    cells = (cell for row in sample for cell in row.cells)
+    marks = decimal_marks(cells, options, delimiter)
+    reader = _Body(body, delimiter, header, sample, marks, options)
+    return RawTable(header.cells, marks, reader.read, reader.place)
+
+
+def _trim_end(body: pa.Buffer, delimiter: str, footer: int) -> tuple[pa.Buffer, str]:
+    """The text up to its last row of data, and the line that it then ends with."""
+    size = min(body.size, (1 << 20) + 4096 * footer)
+    lines = body[body.size - size :].to_pybytes().splitlines(keepends=True)
+    end, filler = body.size, b" \t\r\n\x1a" + delimiter.encode()
+    for line in reversed(lines):
+        if line.strip(filler):
+            if footer == 0:
+                return body[:end], line.decode(errors="replace")
+            footer -= 1
+        end -= len(line)
+    return body[:end], ""
+
+
+def _count(data: pa.Buffer, character: str) -> int:
+    codes = np.frombuffer(data, dtype=np.uint8)
+    blocks = (codes[start : start + _SCAN] for start in range(0, len(codes), _SCAN))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+
+
+def _has_space_before_quote(data: pa.Buffer) -> bool:
+    codes = np.frombuffer(data, dtype=np.uint8)
+    blocks = (codes[start : start + _SCAN + 1] for start in range(0, len(codes), _SCAN))
+    return any(((block[:-1] == ord(" ")) & (block[1:] == ord('"'))).any() for block in blocks)
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The text below the header."""
+
+    data: pa.Buffer
+    delimiter: str
+    header: Row
+    sample: Sequence[Row]
+    marks: Marks
+    options: ReadOptions
+
+    def place(self, row: int) -> str:
+        return f"line {next(islice(self._rows(), row, None)).line}"
+
+    def read(self, indices: Sequence[int], numeric: Collection[int]) -> list[pa.ChunkedArray]:
+        has_quotes = _count(self.data, '"') > 0
+        columns = None
+        if not self._is_padded(has_quotes):
+            floats = {index for index in numeric if self._starts_as_floats(index)}
+            columns = self._read_with_arrow(indices, floats, has_quotes)
+            if columns is None and floats:
+                columns = self._read_with_arrow(indices, (), has_quotes)
+        # With as many rows as lines, no quote can have run over the end of a line.
+        if has_quotes and (columns is None or len(columns[0]) != self._count_lines()):
+            check_quotes(lines_of(self.data), self.delimiter, self.header.last_line + 1)
+        if columns is None:
+            return self._read_row_by_row(indices)
+        empty = self._empty_rows(columns, has_quotes)
+        if empty is None:
+            return self._read_row_by_row(indices)
+        return [column.filter(pa.array(~empty)) for column in columns] if empty.any() else columns
+
+    def _rows(self) -> Iterator[Row]:
+        return split_rows(lines_of(self.data), self.delimiter, self.header.last_line + 1)
+
+    def _count_lines(self) -> int:
+        unfinished = self.data[self.data.size - 1] not in b"\r\n"
+        return max(_count(self.data, "\n"), _count(self.data, "\r")) + unfinished
+
+    def _is_padded(self, has_quotes: bool) -> bool:
+        """Whether spaces stand before opening quotes, which Arrow would keep as text."""
+        if self.delimiter == " ":
+            return True
+        if not has_quotes or not _has_space_before_quote(self.data):
+            return False
+        return bool(re.search(re.escape(self.delimiter.encode()) + b' +"', self.data))
+
+    def _starts_as_floats(self, index: int) -> bool:
+        """Whether parsing straight to floats is sure to give what typing the text would.
+
+        One fraction rules out exact integers, and any cell that is not a plain float makes
+        Arrow fail, after which the column is read as text.
+        """
+        if self.marks.with_dots != "." or self.options.missing:
+            return False
+        cells = (row.cells[index] for row in self.sample if index < len(row.cells))
+        return any(map(_FRACTION.fullmatch, cells))
+
+    def _arrow_options(self, types: dict[str, pa.DataType], has_quotes: bool) -> dict[str, object]:
+        names = [str(index) for index in range(len(self.header.cells))]
+        return {
+            "read_options": csv.ReadOptions(column_names=names, block_size=_BLOCK),
+            "parse_options": csv.ParseOptions(
+                delimiter=self.delimiter, newlines_in_values=has_quotes
+            ),
+            "convert_options": csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                null_values=MISSING_IN_TEXT,
+                check_utf8=False,
+            ),
+        }
+
+    def _read_with_arrow(
+        self, indices: Sequence[int], floats: Collection[int], has_quotes: bool
+    ) -> list[pa.ChunkedArray] | None:
+        types = {str(i): pa.float64() if i in floats else pa.string() for i in indices}
+        settings = self._arrow_options(types, has_quotes)
+        try:
+            return list(csv.read_csv(pa.BufferReader(self.data), **settings).columns)
+        except pa.ArrowInvalid:
+            return None
+
+    def _empty_rows(self, columns: list[pa.ChunkedArray], has_quotes: bool) -> Mask | None:
+        """The rows of nothing but delimiters, which must not count as missing values."""
+        empty = np.ones(len(columns[0]), dtype=bool)
+        # Floats know their nulls without a pass, so they are asked first.
+        for column in sorted(columns, key=lambda column: column.type != pa.float64()):
+            if column.type == pa.float64() and column.null_count == 0:
+                return np.zeros(len(column), dtype=bool)
+            empty &= is_blank(column)
+            if not empty.any():
+                return empty
+        # Only the columns that were not asked for can tell; look at them a block at a time.
+        types = {str(index): pa.string() for index in range(len(self.header.cells))}
+        settings, start = self._arrow_options(types, has_quotes), 0
+        try:
+            for batch in csv.open_csv(pa.BufferReader(self.data), **settings):
+                rows = start + np.flatnonzero(empty[start : start + len(batch)])
+                for column in batch.take(rows - start).columns:
+                    empty[rows] &= is_blank(column)
+                start += len(batch)
+        except pa.ArrowInvalid:
+            return None
+        return empty
+
+    def _read_row_by_row(self, indices: Sequence[int]) -> list[pa.ChunkedArray]:
+        names = self.header.cells
+        named = max(index for index, name in enumerate(names) if name.strip()) + 1
+        # Some programs end every row with a delimiter, or only the header.
+        first = len(self.sample[0].cells) if self.sample else len(names)
+        width = first if first >= named else len(names)
+        chunks: list[list[pa.Array]] = [[] for _ in indices]
+        rows = self._rows()
+        while batch := list(islice(rows, 1 << 14)):
+            for row in batch:
+                if len(row.cells) != width or any(map(str.strip, row.cells[len(names) :])):
+                    raise self._ragged(row)
+            for chunk, index in zip(chunks, indices, strict=True):
+                cells = [row.cells[index] if index < width else "" for row in batch]
+                chunk.append(pa.array(cells, pa.string()))
+        return [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
+
+    def _ragged(self, row: Row) -> InputError:
+        width = len(self.header.cells)
+        if len(row.cells) == width:
+            row = self.sample[0]
+        advice = (
+            f"Put quotes around cells that contain {self.delimiter!r}"
+            if len(row.cells) > width
+            else f"Complete the row, or leave out notes at the end with {option('skip_footer')}"
+        )
+        return InputError(
+            f"Line {row.line} has {counted(len(row.cells), 'cell')}, but the header on line "
+            f"{self.header.line} has {width}: {quoted(self.delimiter.join(row.cells))}. {advice}. "
+            f"If the layout was misread, pass {option('delimiter')} or {option('header_row')}."
+        )

@@ -1,0 +1,145 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
+
+import pyarrow as pa
+
+from rankeval.metrics._errors import InputError, did_you_mean
+from rankeval.tables._layout import SAMPLE_ROWS, Row, find_header, guess_header, refuse_totals
+from rankeval.tables._names import matches
+from rankeval.tables._notes import Notes, listed, quoted
+from rankeval.tables._options import ReadOptions, option
+from rankeval.tables._raw import RawTable, check_width
+from rankeval.tables._source import check_unpacked
+from rankeval.tables._values import as_column, as_text, marks_of
+
+# Rows that are not empty, each with its number in the sheet.
+Sheet = list[tuple[int, Sequence[object]]]
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+_BYTES_PER_CELL = 32
+
+
+def open_workbook(
+    data: pa.Buffer, options: ReadOptions, wanted: Sequence[str], notes: Notes
+) -> RawTable:
+    """Choose a sheet, and find the table on it."""
+    from python_calamine import CalamineWorkbook
+
+    content = data.to_pybytes()
+    with _as_input_error():
+        if content.startswith(b"PK"):
+            _check_size(content, options)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        if options.sheet is None:
+            name, sheet = _choose_sheet(book, wanted, notes)
+        else:
+            name = _find_sheet(options.sheet, book.sheet_names)
+            sheet = _read_sheet(book, name)
+    if not sheet:
+        raise InputError(f"Sheet {quoted(name)} is empty. Choose another with {option('sheet')}.")
+
+    check_width(len(sheet[0][1]), options)
+    top = _as_rows(sheet[: SAMPLE_ROWS + (options.header_row or 0)])
+    index = find_header(top, options, "row", notes)
+    body = sheet[index + 1 : max(0, len(sheet) - (options.skip_footer or 0))]
+    for last in _as_rows(body[-1:]):
+        refuse_totals(last.cells, top[index + 1 :], options)
+    marks = marks_of((cell for _, cells in body[:SAMPLE_ROWS] for cell in cells), options)
+
+    def read(indices: Sequence[int], _numeric: Collection[int]) -> list[pa.ChunkedArray]:
+        return [as_column([cells[i] for _, cells in body], marks) for i in indices]
+
+    return RawTable(
+        top[index].cells, marks, read, lambda row: f"row {body[row][0]} of sheet {quoted(name)}"
+    )
+
+
+def _read_sheet(book: Any, name: str) -> Sheet:
+    sheet = book.get_sheet_by_name(name)
+    rows = enumerate(sheet.to_python(), sheet.start[0] + 1 if sheet.start else 1)
+    return [(number, cells) for number, cells in rows if any(str(c).strip() for c in cells)]
+
+
+def _as_rows(sheet: Sheet) -> list[Row]:
+    return [Row(number, number, [as_text(cell) for cell in cells]) for number, cells in sheet]
+
+
+def _find_sheet(asked: str | int, names: list[str]) -> str:
+    if isinstance(asked, str) and (found := matches(asked, names)):
+        return names[found[0]]
+    if str(asked) in map(str, range(1, len(names) + 1)):
+        return names[int(asked) - 1]
+    raise InputError(
+        f"There is no sheet {asked!r}.{did_you_mean(asked, names)} The sheets are "
+        f"{listed(names)}; give {option('sheet')} a name, or a position counted from 1."
+    )
+
+
+def _choose_sheet(book: Any, wanted: Sequence[str], notes: Notes) -> tuple[str, Sheet]:
+    """The first visible sheet with a table that has the wanted columns."""
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    best: Sheet = []
+    best_fit, equals = (-1, False), book.sheet_names[:1]
+    for name in names:
+        if not (sheet := _read_sheet(book, name)):
+            continue
+        top = _as_rows(sheet[:SAMPLE_ROWS])
+        index = guess_header(top)
+        is_table = len(top[index].filled) > 1 and index + 1 < len(top)
+        fit = (sum(bool(matches(column, top[index].cells)) for column in wanted), is_table)
+        if fit > best_fit:
+            best, best_fit, equals = sheet, fit, [name]
+        elif fit == best_fit:
+            equals.append(name)
+    if len(equals) > 1:
+        notes.warn(
+            f"Read sheet {quoted(equals[0])}, but {listed(equals[1:])} would also do. "
+            f"Choose with {option('sheet')}."
+        )
+    elif len(names) > 1:
+        notes.add(f"Read sheet {quoted(equals[0])}. {option('sheet')} chooses another.")
+    return equals[0], best
+
+
+def _check_size(content: bytes, options: ReadOptions) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_unpacked(sum(member.file_size for member in archive.infolist()), options)
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                with archive.open(name) as stream:
+                    check_unpacked(_BYTES_PER_CELL * _grid_cells(stream), options)
+
+
+def _grid_cells(stream: IO[bytes]) -> int:
+    """The area of a sheet. All of it is allocated, so one far-off cell can exhaust memory."""
+    width = height = 0
+    overlap = b""
+    while block := stream.read(1 << 20):
+        if cells := _FILLED_CELL.findall(overlap + block):
+            letters = max({column for column, _ in cells}, key=lambda name: (len(name), name))
+            number = sum(26**place * (code - 64) for place, code in enumerate(letters[::-1]))
+            width, height = max(width, number), max(height, int(cells[-1][1]))
+        overlap = block[-256:]
+    return width * height
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in calamine's Rust is not an Exception.
+        raise InputError(
+            f"The file cannot be read as a workbook ({error}). If it is a zip archive, unpack "
+            "it; if it has a password or is damaged, save it again."
+        ) from None

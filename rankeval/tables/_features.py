@@ -1,0 +1,86 @@
+"""Which columns of a table a learner may see."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+from pandas.api import types
+
+from rankeval.metrics._errors import InputError
+from rankeval.tables._names import find_all, find_column
+from rankeval.tables._notes import counted, listed, quoted
+from rankeval.tables._options import as_names
+
+# What pandas, R, readr and Parquet writers call an index that they saved.
+_SAVED_INDEX = re.compile(
+    r"|unnamed: 0(\.\d+)*|row[._ ]?names?|__index_level_\d+__|\.\.\.1", re.IGNORECASE
+)
+# A real measurement can have one of these names, so its values must look like an index too.
+_MAYBE_INDEX = re.compile(
+    r"index|idx|level_0|unnamed: \d+|#|(row[._ ]?)?(id|no\.?|nr|number)|row", re.IGNORECASE
+)
+
+
+def choose_features(
+    frame: pd.DataFrame,
+    reserved: Iterable[str | None],
+    *,
+    feature: Sequence[str] | None = None,
+    drop: Sequence[str] | None = None,
+) -> tuple[list[str], list[str]]:
+    """The feature columns, and notes that say which they are and what was left out.
+
+    `reserved` columns (the label, weights, groups) are never features. `feature` names the
+    features outright, and `drop` takes some away.
+
+    >>> frame = pd.DataFrame({"name": ["a", "b", "c"], "x": [1, 5, 2], "y": [3, 1, 2]})
+    >>> choose_features(frame, ["y"])[0]
+    ['x']
+    """
+    labels = list(frame.columns)
+    names = [str(label) for label in labels]
+    taken = {find_column(str(name), names) for name in reserved if name is not None}
+    dropped = {index for name in as_names(drop) for index in find_all(name, names)}
+    asked = dict.fromkeys(find_column(name, names) for name in as_names(feature))
+    if clash := [names[index] for index in asked if index in taken]:
+        raise InputError(
+            f"{listed(clash)} cannot be a feature: it is already the label, the weight, the "
+            "time or a grouping. Take it out of --feature (feature=)."
+        )
+
+    chosen, notes = [], []
+    for index in asked or range(len(names)):
+        if index in taken or index in dropped:
+            continue
+        if not asked and (reason := _why_not(names[index], frame.iloc[:, index])):
+            notes.append(f"Left out {quoted(names[index])}: {reason}.")
+        else:
+            chosen.append(labels[index])
+    if not chosen:
+        advice = "Name the features with --feature (feature=)."
+        raise InputError(" ".join(["No column is left to use as a feature.", *notes, advice]))
+    if notes:
+        notes.append("To choose the features yourself, pass --feature (feature=) for each.")
+    return chosen, [f"Using {counted(len(chosen), 'feature')}: {listed(chosen, 50)}.", *notes]
+
+
+def _why_not(name: str, column: pd.Series) -> str | None:
+    values = column.dropna()
+    if values.empty:
+        return "it is empty"
+    if _SAVED_INDEX.fullmatch(name.strip()):
+        return "it is a saved row index"
+    if _MAYBE_INDEX.fullmatch(name.strip()) and _counts_rows(values):
+        return "it is a saved row index"
+    if values.dtype.kind == "O" and len(values) > 2 and values.astype(str).is_unique:
+        return "it is text that is unique to each row"
+    return None
+
+
+def _counts_rows(values: pd.Series) -> bool:
+    if not types.is_numeric_dtype(values) or types.is_bool_dtype(values):
+        return False
+    if not (values % 1 == 0).all():
+        return False
+    # Frames joined end to end repeat their index, which still climbs in steps of one.
+    return bool(values.is_unique or (values.diff() == 1).mean() > 0.8)

@@ -1,0 +1,43 @@
+"""Telling the formats apart by their content, since names and pipes say little."""
+
+import re
+from collections.abc import Sequence
+
+from rankeval.metrics._errors import InputError
+from rankeval.tables._delimited import open_delimited
+from rankeval.tables._encoding import to_utf8
+from rankeval.tables._excel import open_workbook
+from rankeval.tables._json import open_json
+from rankeval.tables._notes import Notes
+from rankeval.tables._options import ReadOptions, option
+from rankeval.tables._parquet import open_parquet
+from rankeval.tables._raw import RawTable
+from rankeval.tables._source import Source, read_bytes
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def open_table(
+    source: Source, options: ReadOptions, wanted: Sequence[str], notes: Notes
+) -> RawTable:
+    """Open a file of any format. The `wanted` names help to choose a workbook's sheet."""
+    data = read_bytes(source, options)
+    start = data[:8].to_pybytes()
+    if start.startswith(_WORKBOOKS):
+        _refuse_unused(options, "a workbook", "delimiter", "encoding")
+        return open_workbook(data, options, wanted, notes)
+    if re.match(rb"PAR1[\x00-\x08\x15-\x1f]", start):
+        _refuse_unused(options, "Parquet", "sheet", "delimiter", "header_row", "skip_footer")
+        return open_parquet(data, options)
+    data = to_utf8(data, options, notes)
+    if re.match(rb'\s*(\[\s*)?\{\s*["}]', data[:4096].to_pybytes()):
+        _refuse_unused(options, "JSON", "sheet", "delimiter", "header_row", "skip_footer")
+        return open_json(data, options)
+    _refuse_unused(options, "delimited text", "sheet")
+    return open_delimited(data, options, notes)
+
+
+def _refuse_unused(options: ReadOptions, kind: str, *names: str) -> None:
+    for name in names:
+        if getattr(options, name) is not None:
+            raise InputError(f"The file is {kind}, so {option(name)} does not apply. Leave it out.")

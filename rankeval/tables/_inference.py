@@ -1,0 +1,186 @@
+"""Deciding whether a column of text holds numbers, dates, truth values or words."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rankeval.metrics._errors import InputError
+from rankeval.tables._cells import (
+    MISSING_IN_NUMBERS,
+    MISSING_IN_TEXT,
+    Column,
+    Mask,
+    Role,
+    among,
+    matching,
+    present,
+    without,
+)
+from rankeval.tables._censored import is_censored, parse_censored, without_signs
+from rankeval.tables._dates import iso_dates, looks_like_date, parse_dates
+from rankeval.tables._notes import counted, listed, quoted
+from rankeval.tables._numbers import looks_numeric, parse_numbers, plain_numbers
+from rankeval.tables._options import option
+
+
+def type_text(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+    """The cells as the one type that they hold, judged on all of them."""
+    if column.role is not Role.TEXT and not column.options.missing:
+        typed = _type_plain(cells, column)
+        if typed is not None:
+            return typed
+    cells = pc.utf8_trim_whitespace(cells)
+    cells = without(cells, among(cells, ("", *(text.strip() for text in column.options.missing))))
+    if column.role is Role.TEXT:
+        return cells
+    values = without(cells, among(pc.utf8_lower(cells), MISSING_IN_NUMBERS))
+    if values.null_count == len(values):
+        words = _words(cells, column)
+        nothing = column.role.is_ranked or words.null_count == len(words)
+        return values.cast(pa.float64()) if nothing else words
+    typed = _type_plain(values, column)
+    if typed is None:
+        typed = _type_untidy(values, column)
+    if typed is not None:
+        return typed
+    words = _words(cells, column)
+    return _check_two_classes(words, values, column) if column.role.is_ranked else words
+
+
+def _type_plain(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | None:
+    """Numbers or dates as programs write them, at the speed of a cast."""
+    numbers = plain_numbers(cells, column)
+    if numbers is not None:
+        return None if _are_codes(cells, numbers, column) else numbers
+    return None if column.role is Role.ID else iso_dates(cells)
+
+
+def _are_codes(cells: pa.ChunkedArray, numbers: pa.ChunkedArray | None, column: Column) -> bool:
+    """Whether reading the cells as numbers would lose something: 007, or 1.10 beside 1.1."""
+    if column.role.is_ranked:
+        return False
+    if column.role is Role.ANY:
+        # Among fractions a leading zero is only padding.
+        return _is_padded(cells) and not matching(cells, r"-?\d*[.,]\d+").any()
+    if _is_padded(cells):
+        return True
+    if numbers is None or pa.types.is_integer(numbers.type):
+        return False
+    return bool(pc.count_distinct(numbers) != pc.count_distinct(cells))
+
+
+def _is_padded(cells: pa.ChunkedArray) -> bool:
+    zeros = cells.filter(pc.starts_with(cells, "0"))
+    return bool(matching(zeros, r"0\d+").any())
+
+
+def _type_untidy(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | None:
+    """The values as numbers, dates or booleans; None if they are words."""
+    filled = present(values)
+    lower = pc.utf8_lower(values)
+    if (among(lower, ("true", "false")) == filled).all():
+        return pc.equal(lower, "true")
+    if column.role is Role.ID:
+        return None
+
+    # Groups and categories repeat, so the patterns are tried once for each distinct value.
+    distinct = pc.unique(values)
+    positions = pc.index_in(values, value_set=distinct).to_numpy()
+    dated = looks_like_date(distinct)[positions]
+    if (dated == filled).all():
+        return parse_dates(values, column)
+    if _is_mostly(values, dated, column):
+        raise _bad_cell(values, filled & ~dated, "a date", column)
+
+    numeric = looks_numeric(without_signs(distinct))[positions]
+    censored = numeric & is_censored(distinct)[positions]
+    if _are_codes(distinct, None, column):
+        # Codes have one width. Otherwise these may be numbers, one of them typed oddly.
+        if len(pc.unique(pc.utf8_length(distinct)).drop_null()) > 1 and (numeric == filled).all():
+            _note_text(values, matching(distinct, r"0\d+")[positions], column)
+        return None
+    # Limits alone, such as "<50" and ">=50", are names of classes.
+    if not (numeric & ~censored).any() and not (column.options.censored and censored.any()):
+        return None
+    if (numeric != filled).any() or (censored.any() and column.role is Role.WITHIN):
+        if not _is_mostly(values, numeric, column):
+            return None
+        if column.role is Role.WITHIN:
+            _note_text(values, filled & (~numeric | censored), column)
+            return None
+        raise _bad_cell(values, filled & ~numeric, "a number", column)
+    numbers = parse_censored(values, column) if censored.any() else parse_numbers(values, column)
+    return None if _are_codes(values, numbers, column) else numbers
+
+
+def _is_mostly(values: pa.ChunkedArray, good: Mask, column: Column) -> bool:
+    """Whether the other cells are blemishes in such a column, and not its nature."""
+    bad = present(values) & ~good
+    if not good.any():
+        return False
+    if column.role.is_ranked:
+        return bool(good.sum() >= bad.sum())
+    kinds, good_kinds = (len(pc.unique(values.filter(pa.array(rows)))) for rows in (bad, good))
+    # A few words, however often, among many numbers are remarks such as "n.d.".
+    few_words = kinds <= 3 and (good.sum() >= bad.sum() or good_kinds >= 5 * kinds)
+    return bool(few_words or 4 * bad.sum() <= good.sum())
+
+
+def _bad_cell(values: pa.ChunkedArray, bad: Mask, kind: str, column: Column) -> InputError:
+    text = values[int(bad.argmax())].as_py()
+    remedy = option("missing", text) if len(text) <= 30 else option("missing")
+    return column.error(
+        values, bad, f"is not {kind}. Correct it or, if it means a missing value, pass {remedy}."
+    )
+
+
+def _note_text(values: pa.ChunkedArray, words: Mask, column: Column) -> None:
+    if words.any():
+        row = int(words.argmax())
+        column.notes.warn(
+            f"Read {quoted(column.name)} as text, not as numbers, because "
+            f"{column.place(row)} holds {quoted(values[row].as_py())}."
+        )
+
+
+def _words(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+    """Text, less the spellings of missing that are unlikely to be names."""
+    gone = among(cells, MISSING_IN_TEXT)
+    if not gone.any():
+        return cells
+    name, na = quoted(column.name), among(cells, ("NA",))
+    others = present(cells) & ~gone
+    is_code_list = others.any() and (matching(cells, "[A-Z]{2}") >= others).all()
+    if na.any() and is_code_list and not column.role.is_ranked:
+        column.notes.warn(
+            f"Kept 'NA' in {name} as text, since the other values are two-letter codes too. "
+            f"If it means a missing value, pass {option('missing', 'NA')}."
+        )
+        gone &= ~na
+    if gone.any() and others.any():
+        spellings = listed(pc.unique(cells.filter(pa.array(gone))).tolist())
+        column.notes.add(
+            f"Read {spellings} in {name} as missing ({counted(int(gone.sum()), 'cell')})."
+        )
+    return without(cells, gone)
+
+
+def _check_two_classes(
+    words: pa.ChunkedArray, values: pa.ChunkedArray, column: Column
+) -> pa.ChunkedArray:
+    """Text where an order is needed is an error, but for a label with two classes."""
+    numeric = looks_numeric(values)
+    if column.role is Role.LABEL and not numeric.any():
+        for classes in (values, words):
+            if len(pc.unique(classes).drop_null()) == 2:
+                return classes
+    bad = present(values) & ~numeric
+    allowed = "numbers" if column.role is Role.WEIGHT else "numbers or dates"
+    if column.role is Role.LABEL:
+        allowed = "numbers, dates or exactly two classes"
+    found = listed(pc.unique(values).drop_null()[:1000].tolist(), 5)
+    raise column.error(
+        values,
+        bad,
+        f"is not a number. A {column.role.value} must hold {allowed}, and this one has {found}. "
+        "Text is not ranked alphabetically: write it as numbers, or choose another column.",
+    )

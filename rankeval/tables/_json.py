@@ -1,0 +1,76 @@
+"""JSON Lines, and a JSON list of records."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+
+from rankeval.metrics._errors import InputError
+from rankeval.tables._dialect import lines_of
+from rankeval.tables._layout import SAMPLE_ROWS
+from rankeval.tables._notes import quoted
+from rankeval.tables._options import ReadOptions
+from rankeval.tables._raw import RawTable, check_width
+from rankeval.tables._values import as_column, marks_of
+
+
+def open_json(data: pa.Buffer, options: ReadOptions) -> RawTable:
+    """Read records whose keys are the columns. An absent key is a missing value."""
+    # Arrow's JSON reader rounds large integers, and refuses a column of numbers with one "NA".
+    records: list[dict[str, Any]] = []
+    places: list[int] = []
+    keys: dict[str, Any] = {}
+    is_list = data[:4096].to_pybytes().lstrip().startswith(b"[")
+    unit = "record" if is_list else "line"
+    for number, record in _parse(data, is_list):
+        if not isinstance(record, dict):
+            raise InputError(
+                f'{unit.title()} {number} is {quoted(record)}, not a record such as {{"y": 1}}. '
+                "Correct or remove it."
+            )
+        if record:
+            keys.update(record)
+            check_width(len(keys), options)
+            records.append(record)
+            places.append(number)
+    if not records:
+        raise InputError("The file holds only empty records. Check that it was saved in full.")
+    header = list(keys)
+    sample = (value for record in islice(records, SAMPLE_ROWS) for value in record.values())
+    marks = marks_of(sample, options)
+
+    def read(indices: Sequence[int], _numeric: Collection[int]) -> list[pa.ChunkedArray]:
+        return [as_column([row.get(header[i]) for row in records], marks) for i in indices]
+
+    return RawTable(header, marks, read, lambda row: f"{unit} {places[row]}")
+
+
+def _parse(data: pa.Buffer, is_list: bool) -> Iterator[tuple[int, object]]:
+    decoder = json.JSONDecoder(object_pairs_hook=_record)
+    number = 1
+    try:
+        if is_list:
+            yield from enumerate(decoder.decode(lines_of(data).read()), 1)
+            return
+        for number, line in enumerate(lines_of(data), 1):
+            if text := line.strip():
+                yield number, decoder.decode(text)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"Line {number + error.lineno - 1} is not valid JSON: {error.msg} at character "
+            f"{error.colno}. Write one whole record on each line."
+        ) from None
+    except (ValueError, RecursionError) as error:
+        where = "The file" if is_list else f"Line {number}"
+        raise InputError(f"{where} cannot be read as JSON: {error}.") from None
+
+
+def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        keys = [key for key, _ in pairs]
+        twice = next(key for key in record if keys.count(key) > 1)
+        raise ValueError(f"a record has the key {quoted(twice)} twice. Rename one")
+    return record

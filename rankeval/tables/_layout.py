@@ -1,0 +1,114 @@
+"""Where the table lies among the rows of a text file or a sheet."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rankeval.metrics._errors import InputError
+from rankeval.tables._cells import MISSING_IN_TEXT
+from rankeval.tables._notes import Notes, counted, listed, quoted
+from rankeval.tables._options import ReadOptions, option
+
+SAMPLE_ROWS = 200
+_MOST_TITLES = 100
+_FIGURE = re.compile(r"[-+−(<>$€£\s]*[.,]?\d[-+\d.,:/'eETZ\s]*[%)$€£]?")
+_TOTAL = re.compile(
+    r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|median)\s*:?", re.IGNORECASE
+)
+
+
+class Row(NamedTuple):
+    """A row that is not empty, and the lines that it starts and ends on, counted from 1."""
+
+    line: int
+    last_line: int
+    cells: Sequence[str]
+
+    @property
+    def filled(self) -> list[str]:
+        """The cells that hold something."""
+        return [text for cell in self.cells if (text := cell.strip())]
+
+
+def guess_header(rows: Sequence[Row]) -> int:
+    """The position of the header: the first row, unless titles clearly stand above a wider one."""
+    width = max(len(row.filled) for row in rows)
+    header, widest = 0, 0
+    for index, row in enumerate(rows[:_MOST_TITLES]):
+        filled = row.filled
+        if index and _holds_names(row, widest):
+            apart = row.line > rows[index - 1].last_line + 1
+            # After a blank line an equal width will do, unless the rows above are a table too.
+            same = apart and len(filled) == widest and _starts_table(rows, index)
+            if len(filled) > widest or same:
+                header = index
+        if filled[0].startswith("#") and not _starts_table(rows, index):
+            continue
+        narrow = len(filled) <= max(2, width // 2)
+        following = rows[index + 1] if index + 1 < len(rows) else row
+        stands_apart = len(filled) < width and following.line > row.last_line + 1
+        if not (narrow or stands_apart) or (_FIGURE.fullmatch(filled[0]) and len(filled) > 1):
+            break
+        widest = max(widest, len(filled))
+    return header
+
+
+def _holds_names(row: Row, widest_above: int) -> bool:
+    filled = row.filled
+    figures = sum(bool(_FIGURE.fullmatch(cell)) or cell in MISSING_IN_TEXT for cell in filled)
+    # Names can be numbers (years, doses), but only one-cell titles are passed over for them.
+    return figures == 0 or (widest_above == 1 and len(filled) > 2 and figures < len(filled) - 1)
+
+
+def _starts_table(rows: Sequence[Row], index: int) -> bool:
+    if index + 1 == len(rows) or rows[index + 1].filled[0].startswith("#"):
+        return False
+    row, below = rows[index], rows[index + 1]
+    if any(other.filled == row.filled for other in rows[:index]):
+        return False
+    return len(below.cells) == len(row.cells) and any(map(_FIGURE.fullmatch, below.filled))
+
+
+def find_header(rows: Sequence[Row], options: ReadOptions, unit: str, notes: Notes) -> int:
+    """The position of the header among the first rows. `unit` is "line" or "row"."""
+    if options.header_row is not None:
+        for index, row in enumerate(rows):
+            if row.line == options.header_row:
+                return index
+        raise InputError(
+            f"{option('header_row')} is {options.header_row}, but that {unit} is empty or past "
+            f"the end. Give the {unit} of the column names, counted from 1."
+        )
+    if not rows:
+        raise InputError("The file is empty. Check that it was saved in full.")
+    index = guess_header(rows)
+    header = rows[index]
+    names = header.filled
+    numbered = names == [str(number) for number in range(len(names))]
+    if not numbered and all(map(_FIGURE.fullmatch, names)):
+        raise InputError(
+            f"The file seems to have no header: {unit} {header.line} holds {listed(names, 4)}. "
+            f"Add a {unit} of column names or, if these are the names, pass "
+            f"{option('header_row')} with {header.line}."
+        )
+    if index:
+        notes.add(
+            f"Took {unit} {header.line} as the header, and skipped {counted(index, unit)} "
+            f"above it. {option('header_row')} sets it."
+        )
+    return index
+
+
+def refuse_totals(last: Sequence[str], earlier: Sequence[Row], options: ReadOptions) -> None:
+    """Stop at a last row of totals, which would be ranked as one more observation."""
+    words = [(index, cell.strip()) for index, cell in enumerate(last) if cell.strip()]
+    if options.skip_footer is not None or not words or not _TOTAL.fullmatch(words[0][1]):
+        return
+    index, word = words[0]
+    above = [row.cells[index].strip() for row in earlier[:-1] if index < len(row.cells)]
+    if not any(map(_TOTAL.fullmatch, above[: len(above) // 2 + 1])):
+        raise InputError(
+            f"The last row starts with {quoted(word)}, so it may be a summary and not data. "
+            f"Pass {option('skip_footer')} with the number of rows to leave out at the end, "
+            "or 0 to keep them all."
+        )

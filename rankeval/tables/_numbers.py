@@ -1,0 +1,205 @@
+"""Numbers as people write them, read exactly."""
+
+import re
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rankeval.tables._cells import Column, Marks, Mask, mask, matching, present, try_cast, without
+from rankeval.tables._notes import quoted
+from rankeval.tables._options import ReadOptions, option
+
+_CURRENCY = r"(?:(?:US|R|A|C|NZ|HK)?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"
+# Letters before the digits must stand apart from them: "EUR001" is an id.
+_BEFORE = r"(?:(?:US|R|A|C|NZ|HK)?\$ ?|[€£¥₹₩₽₺₪₫฿] ?|(?:USD|EUR|GBP|CHF|JPY|kr\.?) )"
+_LOOKALIKES = {
+    "[\u00a0\u2009\u202f]": " ",
+    "[−–]": "-",
+    "’": "'",
+    # Not Unicode's NFKC, which would also turn 10² into 102.
+    **{chr(ord(plain) + 0xFEE0): plain for plain in "0123456789+-.,%"},
+}
+
+
+def _pattern(decimal: str) -> str:
+    point, group = (r"\.", ",") if decimal == "." else (",", r"\.")
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:[ ']\d{{3}})+)"
+    if decimal == ".":
+        whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # Lakhs and crores.
+    digits = rf"(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
+    return rf"[-+]?(?:{digits}|(?i:inf|infinity))"
+
+
+_NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
+
+
+def decimal_marks(cells: Iterable[str], options: ReadOptions, delimiter: str = ",") -> Marks:
+    """What a sample of the whole file says about columns that could have either mark."""
+    if options.decimal is not None:
+        return Marks(options.decimal, options.decimal)
+    marked = [cell.strip() for cell in cells if len(cell) < 40 and ("." in cell or "," in cell)]
+    bare = _undress(pa.array([cell.encode(errors="replace") for cell in marked], pa.string()))
+    point, comma = (matching(bare, _NUMBER[decimal]) for decimal in ".,")
+    shown = {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+    settled = next(iter(shown)) if len(shown) == 1 else None
+    if delimiter == ",":
+        return Marks(".", settled)
+    # Semicolons are what spreadsheets write where the comma is the decimal mark.
+    if delimiter == ";":
+        return Marks(settled, settled)
+    return Marks(None if "," in shown else ".", settled)
+
+
+def plain_numbers(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | None:
+    """The numbers, if every cell is spelled as a program would; otherwise None."""
+    if _are_integers(cells):
+        return try_cast(cells, pa.int64())
+    if column.marks.with_dots != ".":
+        return None
+    floats = try_cast(cells, pa.float64())
+    # Signed or padded integers may be too large for a float.
+    if floats is None or not pc.any(pc.match_substring(cells, ".")).as_py():
+        return None
+    return floats
+
+
+def _are_integers(cells: pa.ChunkedArray) -> bool:
+    # Arrow's cast would also take 0x1F.
+    signless = (pc.ascii_ltrim(part, "-") for part in (cells[:64], cells))
+    return all(pc.all(pc.ascii_is_decimal(part), min_count=0).as_py() for part in signless)
+
+
+def looks_numeric(cells: pa.ChunkedArray) -> Mask:
+    """The cells that are numbers under either decimal mark."""
+    return matching(_undress(cells), "|".join(_NUMBER.values()))
+
+
+def _undress(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The cells without currency and percent signs, and with the minus in front."""
+    if not pc.any(pc.match_substring_regex(cells, r"[^-+0-9.,eE]|[0-9]-$")).as_py():
+        return cells
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        seen = "".join(
+            pc.unique(pc.replace_substring_regex(cells, "[ -~]+", "")).drop_null().tolist()
+        )
+        for pattern, plain in _LOOKALIKES.items():
+            if re.search(pattern, seen):
+                cells = pc.replace_substring_regex(cells, pattern, plain)
+    for pattern, replacement in (
+        (rf"^([-+(]?){_BEFORE}", r"\1"),
+        (rf" ?(?:{_CURRENCY}|%)(\)?)$", r"\1"),
+        (r"^\(([0-9.,' ]+)\)$", r"-\1"),
+        (r"^([0-9][0-9.,' ]*)-$", r"-\1"),
+        (r"^([-+]?)∞$", r"\1inf"),
+    ):
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    return cells
+
+
+def parse_numbers(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+    """Cells that all look numeric, as integers if they are, else as correctly rounded floats.
+
+    Integers too long for 64 bits come back as text, unless the column needs an order.
+    """
+    bare = _undress(cells)
+    decimal = _decimal_mark(cells, bare, column)
+    group = "," if decimal == "." else "."
+    digits = pc.replace_substring_regex(bare, rf"^\+|[{group} ']", "")
+    digits = pc.replace_substring(digits, ",", ".")
+    _check_currency(cells, column)
+    percent = mask(pc.match_substring_regex(cells, "[%％]"))
+    if percent.any():
+        return _percentages(cells, digits, percent, column)
+    if not _are_integers(digits):
+        floats = digits.cast(pa.float64())
+        if not matching(digits, r"-?\d{16,}").any() or not column.role.is_ranked:
+            return floats
+        return _without_false_ties(
+            cells, without(digits, ~matching(digits, r"-?\d+")), floats, column
+        )
+    for kind in (pa.int64(), pa.uint64()):
+        if (integers := try_cast(digits, kind)) is not None:
+            return integers
+    if not column.role.is_ranked:
+        return cells
+    return _without_false_ties(cells, digits, digits.cast(pa.float64()), column)
+
+
+def _without_false_ties(
+    cells: pa.ChunkedArray, integers: pa.ChunkedArray, floats: pa.ChunkedArray, column: Column
+) -> pa.ChunkedArray:
+    rounded = without(floats, ~present(integers))
+    if pc.count_distinct(rounded).as_py() < len(
+        set(map(int, pc.unique(integers).drop_null().tolist()))
+    ):
+        raise column.error(
+            cells,
+            matching(integers, r"-?\d{16,}"),
+            "has more digits than a float keeps, so different values would tie. "
+            "Subtract a constant from the column.",
+        )
+    return floats
+
+
+def _decimal_mark(cells: pa.ChunkedArray, bare: pa.ChunkedArray, column: Column) -> str:
+    filled = present(bare)
+    misfits = {decimal: filled & ~matching(bare, _NUMBER[decimal]) for decimal in ".,"}
+    decimal = column.options.decimal or min(".,", key=lambda mark: misfits[mark].sum())
+    if misfits[decimal].any():
+        whose = option("decimal") if column.options.decimal else "the rest of the column"
+        raise column.error(
+            cells,
+            misfits[decimal],
+            f"is not a number with the decimal mark {decimal!r} of {whose}. Use one mark only.",
+        )
+    if column.options.decimal or misfits["."].any() or misfits[","].any():
+        return decimal
+    dots, commas = (mask(pc.match_substring(bare, mark)) for mark in ".,")
+    if not (dots | commas).any():
+        return "."
+    settled = column.marks.with_commas if commas.any() else column.marks.with_dots
+    unclear, mark = (commas, ",") if commas.any() else (dots, ".")
+    if settled is None:
+        other = "." if mark == "," else ","
+        raise column.error(
+            cells,
+            unclear,
+            f"is ambiguous. Pass {option('decimal', mark)} if {mark!r} is the decimal mark, "
+            f"or {option('decimal', other)} if it separates thousands.",
+        )
+    if settled != mark:
+        column.notes.add(
+            f"Read {mark!r} in {quoted(column.name)} as a thousands separator, because other "
+            f"columns have the decimal mark {settled!r}. {option('decimal')} sets it."
+        )
+    return settled
+
+
+def _check_currency(cells: pa.ChunkedArray, column: Column) -> None:
+    signs = pc.struct_field(pc.extract_regex(cells, f"(?P<sign>{_CURRENCY})"), "sign")
+    used = pc.unique(signs).drop_null().tolist()
+    if len(used) > 1:
+        raise column.error(
+            cells,
+            mask(pc.not_equal(signs, used[0])),
+            f"is in another currency than the {used[0]} above it. Convert the column to one.",
+        )
+
+
+def _percentages(
+    cells: pa.ChunkedArray, digits: pa.ChunkedArray, percent: Mask, column: Column
+) -> pa.ChunkedArray:
+    floats = digits.cast(pa.float64())
+    bare = ~percent & mask(pc.not_equal(floats, 0))
+    if bare.any():
+        odd, has = (bare, "lacks") if bare.sum() <= percent.sum() else (percent, "has")
+        raise column.error(
+            cells,
+            odd,
+            f"{has} a percent sign, unlike other cells, so its scale is unclear. "
+            "Write the whole column in one way.",
+        )
+    # Moving the exponent rounds once; dividing by 100 would round twice.
+    shifted = pc.replace_substring_regex(digits, r"^([-0-9.]+)$", r"\1e-2").cast(pa.float64())
+    return pc.if_else(pa.array(matching(digits, r"[-0-9.]+")), shifted, pc.divide(floats, 100.0))

@@ -1,0 +1,104 @@
+"""The public reader."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import pandas as pd
+
+from rankeval.metrics._errors import warn
+from rankeval.tables._load import load_table
+from rankeval.tables._options import ReadOptions, as_names
+from rankeval.tables._source import Source
+
+
+def read_table(
+    path: Source,
+    *,
+    columns: Sequence[str] | None = None,
+    sheet: str | int | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
+    skip_footer: int | None = None,
+    decimal: Literal[".", ","] | None = None,
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    missing: Sequence[str] = (),
+    text: Sequence[str] = (),
+    censored: Literal["tie", "drop"] | None = None,
+    duplicates: Literal["number"] | None = None,
+    max_file_mb: float = ReadOptions.max_file_mb,
+    max_unpacked_mb: float = ReadOptions.max_unpacked_mb,
+    max_columns: int = ReadOptions.max_columns,
+) -> pd.DataFrame:
+    r"""Read a CSV, TSV, Excel, Parquet or JSON Lines file, as people save them.
+
+    The format, encoding, delimiter, header and column types are found from the content. Where
+    the content could mean two things, the error names the option that settles it.
+
+    Parameters
+    ----------
+    path
+        A path, ``"-"`` for standard input, or an open file. It may be gzipped.
+    columns
+        Read only these, in this order and under these spellings. Case and spaces need not
+        match the file's.
+    sheet
+        A workbook's sheet, by name or by position counted from 1.
+    delimiter, encoding
+        Those of a text file, such as ``";"`` and ``"cp1251"``.
+    header_row
+        The line or sheet row that holds the column names, counted from 1.
+    skip_footer
+        How many filled rows to leave out at the end, such as totals and footnotes.
+    decimal
+        The decimal mark. The other of ``"."`` and ``","`` then separates thousands.
+    date_order
+        The order of day, month and year in dates such as ``03/04/2025``.
+    missing
+        Further spellings of a missing value, such as ``"-999"``.
+    text
+        Columns to keep as text, whatever they look like.
+    censored
+        What to do with cells such as ``>10000``: ``"tie"`` them beyond every measured value,
+        or ``"drop"`` their rows.
+    duplicates
+        ``"number"`` calls the second column named ``y`` ``y_2``, and so on.
+    max_file_mb, max_unpacked_mb, max_columns
+        Larger input is refused.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or cannot be read in only one way.
+
+    Examples
+    --------
+    >>> import io
+    >>> read_table(io.StringIO("id;price\n007;1.234,50 €\n008;99,90 €\n"))
+        id   price
+    0  007  1234.5
+    1  008    99.9
+    """
+    options = ReadOptions(
+        sheet=sheet,
+        delimiter=delimiter,
+        encoding=encoding,
+        header_row=header_row,
+        skip_footer=skip_footer,
+        decimal=decimal,
+        date_order=date_order,
+        missing=missing,
+        text=text,
+        censored=censored,
+        duplicates=duplicates,
+        max_file_mb=max_file_mb,
+        max_unpacked_mb=max_unpacked_mb,
+        max_columns=max_columns,
+    )
+    wanted = as_names(columns)
+    loaded = load_table(path, options, feature=wanted, rest=columns is None)
+    for sentence in loaded.warnings:
+        warn(sentence)
+    if columns is None:
+        return loaded.frame
+    return pd.DataFrame({name: loaded.frame[loaded.names[name]] for name in wanted}, copy=False)
