@@ -1,0 +1,144 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rankeval.metrics import InputError
+from rankeval.tables._delimited import _Body
+
+CLEAN = "id,city,y,s\n007,Zürich,1234.5,0.25\n008,Oslo,2,-1.5\n010,Besançon,30,3\n"
+EXPECTED = {
+    "id": ["007", "008", "010"],
+    "city": ["Zürich", "Oslo", "Besançon"],
+    "y": [1234.5, 2, 30],
+    "s": [0.25, -1.5, 3],
+}
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+SAVED = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "semicolons": SEMICOLONS,
+    "thousands": SEMICOLONS.replace("1234", "1.234"),
+    "sep line": "sep=;\n" + SEMICOLONS,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")},
+    "cp1252": CLEAN.encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode("utf-16")),
+    "title": "Results, final\n\n" + CLEAN,
+    "padded title": "Results,,,\nExported,2024-01-01,,\n,,,\n" + CLEAN,
+    "comments": "# made by a, b, c, d and e\n# on Monday\n" + CLEAN,
+    "empty rows": CLEAN.replace("008", "\n,,,\n008") + ",,,\n\n",
+    "line of spaces": CLEAN.replace("008", "   \n008"),
+    "empty columns": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "rows end in a comma": CLEAN.replace("\n", ",\n").replace("s,\n", "s\n"),
+    "header ends in a comma": CLEAN.replace(",s\n", ",s,\n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "spaces and quotes": CLEAN.replace(",Oslo", ', "Oslo"'),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+@pytest.mark.parametrize("roles", [{}, {"label": "y", "scores": ["s"], "rest": True}])
+def test_every_way_of_saving_gives_the_clean_table(load, name, roles):
+    loaded = load(SAVED[name], **roles)
+    assert loaded.frame.to_dict("list") == EXPECTED
+    assert loaded.warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        (",y\n0,1.5\n1,2.5\n", "Unnamed: 0"),
+        (",name,y\nr1,a,NA\nr2,b,1\n", "Unnamed: 0"),
+        ("name,kind\na,b\n\nc,d\ne,f\n", "name"),
+        ("#,y\n1,2\n2,3\n", "#"),
+        ("0,1,2\n5,6,7\n", "0"),
+        ("Sales\nname,2020,2021,note\na,1,2,x\n", "name"),
+        ("Author,Ann\nRun,7\n\ny,s\n1,2\n", "y"),
+        ("y\n1\n2\n", "y"),
+    ],
+)
+def test_finds_the_header(load, content, first):
+    assert load(content).frame.columns[0] == first
+
+
+def test_header_row_and_delimiter_can_be_given(load):
+    frame = load("a b\n2020   2021\n1 2\n", header_row=2, delimiter="space").frame
+    assert frame.to_dict("list") == {"2020": [1], "2021": [2]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("y,s\n", "no rows"),
+        ("1.5,2\n3,4\n", "no header.*--header-row"),
+        ("y,s,t\n1,2,3\n\n4,5\n6,7,8\n", "Line 4 has 2 cells"),
+        ("y,s\n1,2\n1,234,5\n6,7\n", "Line 3 has 3 cells"),
+        ("y,s\n1,2,3\n4,5,6\n", "Line 2 has 3 cells"),
+        ("y,s,t\n1,2,\n1,234,5,\n", "Line 3 has 4 cells"),
+        ('y,t\n1,a\n2,"b\n3,c\n4,d\n', "Line 3 opens a quote"),
+        ('y,t\n1,"a\n2,b\n3,"c\n4,d\n', "Line 2 opens a quote"),
+        ('t,y\n"a\nb",1\n\n,\nc,2\nd,oops\n', "'y', line 7: 'oops'"),
+        ("t,y\na,1\nb,2\nTotal,3\n", "'Total'.*--skip-footer"),
+    ],
+)
+def test_names_what_is_wrong_with_the_layout(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content, label="y")
+
+
+@pytest.mark.parametrize(("footer", "rows"), [(0, 3), (1, 2)])
+def test_skip_footer_settles_a_total(load, footer, rows):
+    assert len(load("t,y\na,1\nb,2\nTotal,3\n\n", skip_footer=footer).frame) == rows
+
+
+def test_a_row_that_lacks_only_the_needed_columns_is_not_an_empty_row(load):
+    frame = load("t,y,s\na,1.5,2.5\nb,,\n,,\nc,2.5,1.5\n", label="y", scores=["s"]).frame
+    assert frame["y"].isna().tolist() == [False, True, False]
+
+
+def test_columns_that_are_not_needed_cannot_fail(load):
+    content = 'y,d,d,n\n1,03/04/2025,x,"1,234"\n2,04/05/2025,y,oops\n'
+    assert load(content, label="y").frame.to_dict("list") == {"y": [1, 2]}
+
+
+def test_other_scripts_are_guessed_with_a_warning(load):
+    content = "город,y\nМосква столица России,1\nНижний Новгород,2\nЕкатеринбург большой город,3\n"
+    assert "--encoding" in load(content.encode("cp1251")).warnings[0]
+    assert load(content.encode("cp1251"), encoding="cp1251").frame.columns[0] == "город"
+
+
+def long_file(last):
+    rows = "".join(f"{i},{i}.5,{i}\n" for i in range(1, 1000))
+    return f"id,s,y\n{rows}{last}\n"
+
+
+@pytest.mark.parametrize(
+    "last",
+    ["007,1,1", '1,"1,234",1', "1,NA,", "1, 2.5 ,2.5", "1,inf,9007199254740993", "1,?,-", ",,"],
+)
+def test_a_late_surprise_reads_as_it_does_row_by_row(load, monkeypatch, last):
+    roles = {"label": "y", "scores": ["s"], "ids": ["id"]}
+    quick = load(long_file(last), **roles).frame
+    monkeypatch.setattr(_Body, "_read_with_arrow", lambda *_: None)
+    pd.testing.assert_frame_equal(quick, load(long_file(last), **roles).frame, check_exact=True)
+
+
+def test_late_surprises_are_noticed(load):
+    assert load(long_file("007,1,1"), ids=["id"]).frame["id"].iloc[-1] == "007"
+    assert load(long_file("1,1,1").encode() + b"\xe9,1,1\n", ids=["id"]).frame["id"].iloc[-1] == "é"
+    with pytest.raises(InputError, match="line 1001: '0x1F'"):
+        load(long_file("1,1,0x1F"), label="y")
+
+
+def test_clean_floats_are_exact_and_never_pass_through_text(load, monkeypatch):
+    monkeypatch.delattr("rankeval.tables._columns.type_text")
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=2000) * 10.0 ** rng.integers(-300, 300, 2000)
+    content = "t,y\n" + "".join(f"a,{value!r}\n" for value in values.tolist())
+    np.testing.assert_array_equal(load(content, label="y").frame["y"], values)

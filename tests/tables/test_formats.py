@@ -1,0 +1,136 @@
+import datetime as dt
+import decimal
+import gzip
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from rankeval.metrics import InputError
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def parquet_file(names, *columns):
+    parquet.write_table(pa.table(list(columns), names=names), stream := io.BytesIO())
+    return stream.getvalue()
+
+
+NAMES = ["id", "day", "y", "n"]
+ROWS = [["007", dt.date(2024, 1, 2), 0.1, 3], ["008", dt.date(2024, 1, 3), None, 4]]
+FILES = {
+    "csv": b"id,day,y,n\n007,2024-01-02,0.1,3\n008,2024-01-03,,4\n",
+    "excel": workbook(data=[[], [None, "Title"], [], *([None, *row] for row in [NAMES, *ROWS])]),
+    "parquet": parquet_file(NAMES, *map(list, zip(*ROWS, strict=True))),
+    "json lines": b'{"id":"007","day":"2024-01-02","y":0.1,"n":3}\n\n'
+    b'{"n":4,"id":"008","day":"2024-01-03"}\n',
+    "json": b'[{"id":"007","day":"2024-01-02","y":0.1,"n":3},\n'
+    b'{"id":"008","day":"2024-01-03","y":"NA","n":4}]',
+}
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_every_format_gives_the_same_frame(load, kind):
+    pd.testing.assert_frame_equal(load(FILES[kind]).frame, load(FILES["csv"]).frame)
+
+
+@pytest.mark.parametrize("kind", [*FILES, "gzip"])
+def test_a_damaged_file_raises_nothing_but_input_error(load, kind):
+    whole = FILES.get(kind) or gzip.compress(FILES["csv"])
+    rng = np.random.default_rng(0)
+    refused = 0
+    for _ in range(30):
+        damaged = bytearray(whole)
+        damaged[rng.integers(len(whole))] = rng.integers(256)
+        for content in (bytes(damaged), whole[: rng.integers(len(whole))]):
+            try:
+                load(content, label="y", rest=True)
+            except InputError:
+                refused += 1
+    assert refused > 10
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_limits(load, kind):
+    with pytest.raises(InputError, match="--max-columns"):
+        load(FILES[kind], max_columns=3)
+    with pytest.raises(InputError, match="--max-file-mb"):
+        load(FILES[kind], max_file_mb=1e-5)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        gzip.compress(b"y\n" + b"1\n" * 2_000_000),
+        parquet_file(["y"], np.zeros(500_000)),
+        workbook(data=[["y"], *([[]] * 2000), {"ZZ": 1}]),
+    ],
+    ids=["gzip", "parquet", "sparse sheet"],
+)
+def test_limit_on_unpacked_size(load, content):
+    with pytest.raises(InputError, match="--max-unpacked-mb"):
+        load(content, max_unpacked_mb=2)
+
+
+def test_choice_of_sheet(load):
+    book = workbook(about=[["Read me"]], old=[["y", "s"], [1, 2]], new=[["y", "t"], [3, 4]])
+    assert load(book, label="y", scores=["t"]).frame["y"][0] == 3
+    assert "Read sheet 'old', but 'new'" in load(book, label="y").warnings[0]
+    for sheet in ("NEW", 3, "3"):
+        assert load(book, sheet=sheet).frame["y"][0] == 3
+    with pytest.raises(InputError, match="Did you mean 'new'"):
+        load(book, sheet="neww")
+    with pytest.raises(InputError, match="does not apply"):
+        load(FILES["csv"], sheet="new")
+
+
+def test_stored_numbers_keep_their_value_among_text(load):
+    book = workbook(data=[["y"], [1.234], ["2,5"]])
+    assert load(book).frame["y"].tolist() == [1.234, 2.5]
+    assert load(book, decimal=",").frame["y"].tolist() == [1.234, 2.5]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (workbook(data=[[], ["y"], [1], [], [2], ["x"]]), "row 6 of sheet 'data': 'x'"),
+        (parquet_file(["y"], ["1", "2", "x"]), "row 3: 'x'"),
+        (parquet_file(["y"], [[1], [2]]), "not one value a row"),
+        (b'{"y":1}\n\n{"y":2}\n{"y":"x"}\n', "line 4: 'x'"),
+        (b'{"y":1}\n{"y":\n', "Line 2 is not valid JSON"),
+        (b'{"y":1}\n[1]\n', "Line 2 .* not a record"),
+        (b'{"y":1,"y":2}\n', "'y' twice"),
+        (bytes(range(256)), "not a table"),
+    ],
+    ids=range(8),
+)
+def test_errors_say_where(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content, label="y")
+
+
+def test_parquet_types(load):
+    grades = pd.Categorical(["high", "low"], ["low", "mid", "high"], ordered=True)
+    money = [decimal.Decimal("0.30"), decimal.Decimal("1.10")]
+    content = parquet_file(["y", "s", "s"], pa.array(grades), money, [2**53 + 1, None])
+    frame = load(content, label="y", rest=True, duplicates="number").frame
+    assert frame["y"].cat.codes.tolist() == [2, 0]
+    assert frame["s"].tolist() == [0.3, 1.1]
+    assert frame["s_2"][0] == 2**53 + 1
+
+
+def test_json_integers_are_exact(load):
+    assert load('{"y":9007199254740993}\n{"y":1}\n').frame["y"].tolist() == [2**53 + 1, 1]
