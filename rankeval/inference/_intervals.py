@@ -1,0 +1,82 @@
+"""From a standard error to an interval and a p-value, and Holm's correction."""
+
+import math
+import numbers
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from rankeval.metrics._errors import InputError
+from rankeval.metrics._jit import Floats
+
+# A smaller standard error is rounding.
+ZERO = 1e-12
+NO_INTERVAL = (math.nan, math.nan)
+
+
+def check_confidence(confidence: Any) -> None:
+    if not (isinstance(confidence, numbers.Real) and 0 < float(confidence) < 1):
+        raise InputError(f"confidence must be between 0 and 1, such as 0.95; got {confidence!r}.")
+
+
+def check_count(name: str, value: Any, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, at least {least}; got {value!r}.")
+
+
+def critical(confidence: float, df: float = math.inf) -> float:
+    """The two-sided critical value of Student's t, or of the normal where `df` is infinite."""
+    if df == math.inf:
+        return NormalDist().inv_cdf((1 + confidence) / 2)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(df, (1 + confidence) / 2))
+
+
+def two_sided(statistic: float, df: float = math.inf) -> float:
+    """The two-sided p-value of a t or z statistic."""
+    if df == math.inf:
+        return math.erfc(abs(statistic) / math.sqrt(2))
+    from scipy.special import stdtr
+
+    return float(2 * stdtr(df, -abs(statistic)))
+
+
+def plain_interval(value: float, margin: float, bounds: tuple[float, float]) -> tuple[float, float]:
+    """`value ± margin`, cut off at the bounds."""
+    return max(value - margin, bounds[0]), min(value + margin, bounds[1])
+
+
+def logit(value: float, bounds: tuple[float, float]) -> tuple[float, float]:
+    """A value strictly inside its bounds on the logit scale, and the slope of that map there."""
+    lower, upper = value - bounds[0], bounds[1] - value
+    return math.log(lower / upper), 1 / lower + 1 / upper
+
+
+def logit_interval(value: float, margin: float, bounds: tuple[float, float]) -> tuple[float, float]:
+    """An interval that is symmetric on the logit scale, and so stays in range."""
+    centre, slope = logit(value, bounds)
+    middle, half = (bounds[0] + bounds[1]) / 2, (bounds[1] - bounds[0]) / 2
+    low, high = (
+        middle + half * math.tanh((centre + sign * margin * slope) / 2) for sign in (-1, 1)
+    )
+    return low, high
+
+
+def holm(p_values: Any) -> Floats:
+    """Holm's step-down correction. A NaN stays NaN, and does not count as a test."""
+    raw = np.asarray(p_values, dtype=np.float64)
+    tests = int(np.count_nonzero(~np.isnan(raw)))
+    order = np.argsort(raw)[:tests]
+    adjusted = np.full(len(raw), np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(raw[order] * np.arange(tests, 0, -1)), 1)
+    return adjusted
+
+
+def describe(low: float, high: float, confidence: float) -> str:
+    """An interval in words, with enough digits to tell its ends apart."""
+    if math.isnan(low):
+        return "no interval"
+    digits = max(4, 1 - math.floor(math.log10(high - low))) if low < high < math.inf else 4
+    return f"{confidence * 100:g}% interval {low:.{digits}f} to {high:.{digits}f}"

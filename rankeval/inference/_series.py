@@ -1,0 +1,84 @@
+"""The mean of per-group values, with a standard error that allows for overlap between dates."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rankeval.inference._intervals import (
+    NO_INTERVAL,
+    ZERO,
+    check_count,
+    critical,
+    plain_interval,
+    two_sided,
+)
+from rankeval.metrics._errors import InputError, warn
+from rankeval.metrics._jit import Floats
+
+Lags = int | Literal["auto"]
+
+
+@dataclass(frozen=True)
+class SeriesMean:
+    mean: float
+    se: float
+    lags: int
+    count: int
+
+    def infer(
+        self, confidence: float, bounds: tuple[float, float], null: float | None
+    ) -> tuple[float, float, float, float]:
+        """The interval, and t and its p-value against `null`."""
+        if not self.se > 0:
+            return *NO_INTERVAL, math.nan, math.nan
+        margin = critical(confidence, self.count - 1) * self.se
+        t = math.nan if null is None else (self.mean - null) / self.se
+        return *plain_interval(self.mean, margin, bounds), t, two_sided(t, self.count - 1)
+
+
+def check_lags(lags: Lags) -> None:
+    if isinstance(lags, str) and lags != "auto":
+        raise InputError(f"lags must be 'auto' or a whole number; got {lags!r}.")
+    if lags != "auto":
+        check_count("lags", lags, 0)
+
+
+def series_mean(values: Floats, sizes: Floats | None, lags: Lags, are_dates: bool) -> SeriesMean:
+    """Newey and West's standard error, with Bartlett weights, times T / (T − 1)."""
+    count = len(values)
+    if count < 2:
+        if count:
+            warn("Only one group has a value, so the mean has no standard error.")
+        return SeriesMean(float(values[0]) if count else math.nan, math.nan, 0, count)
+    shares = np.full(count, 1 / count) if sizes is None else sizes / sizes.sum()
+    mean = float(np.average(values, weights=sizes))
+    effects = shares * (values - mean)
+    if np.abs(values - mean).max() <= ZERO * max(abs(mean), ZERO):
+        return SeriesMean(mean, 0.0, 0, count)
+    if lags == "auto":
+        lags = _automatic_lags(effects, are_dates)
+    elif lags >= count:
+        raise InputError(f"lags={lags} needs more than {lags} groups, but {count} have a value.")
+    variance = float(effects @ effects)
+    for lag in range(1, lags + 1):
+        variance += 2 * (1 - lag / (lags + 1)) * float(effects[lag:] @ effects[:-lag])
+    return SeriesMean(mean, math.sqrt(max(variance, 0) * count / (count - 1)), int(lags), count)
+
+
+def _automatic_lags(effects: Floats, are_dates: bool) -> int:
+    """Andrews' (1991) choice from an AR(1) fit, for dates. Other ids have no order to rely on."""
+    count = len(effects)
+    rho = float(effects[1:] @ effects[:-1]) / float(effects @ effects)
+    if are_dates:
+        bandwidth = 1.1447 * (4 * rho**2 / (1 - rho**2) ** 2 * count) ** (1 / 3)
+        # Near T lags the estimate collapses towards zero.
+        return min(int(bandwidth), (count - 1) // 2)
+    if rho * math.sqrt(count) > 3:
+        warn(
+            f"The per-group values are autocorrelated in the order of their ids ({rho:.2f} at "
+            "lag 1), so the standard error is too small. If the ids stand for time, pass them "
+            "as dates, or set lags."
+        )
+    return 0

@@ -1,0 +1,238 @@
+"""Curves along a continuous label: the AUC at each level, and the mean of the levels' ROC curves."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rankeval.metrics._counting import DOWN, UP
+from rankeval.metrics._criteria import TRIPLET, Levels, sum_before
+from rankeval.metrics._functions import Weighting, iauc_statistic
+from rankeval.metrics._inputs import NanPolicy, check_pair
+from rankeval.metrics._jit import Array, Floats, Indices, kernel
+from rankeval.metrics._roc import own_values, rates
+from rankeval.metrics._sample import Sample, ranked
+from rankeval.metrics._statistics import Statistic, warn_undefined
+from rankeval.metrics._threads import both
+
+# Three things may move the area under the points, by at most 1e-3 together:
+_STEPS = 2048  # a grid of false positive rates, by 1 / (2 · 2048);
+_BLOCKS = 16_384  # merging neighbouring scores into blocks, by 3 / 16,384;
+_LEVEL_ERROR = 3e-4  # and using quantiles of the levels, which are doubled until this holds.
+_EVERY_LEVEL = 1024
+_QUANTILES = 256
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IrocCurve:
+    """The integrated ROC curve.
+
+    `area` is the exact IAUC. `area_error` is how far the area under the points lies from it,
+    always below 1e-3, and `n_levels` is the number of label levels that were averaged.
+    """
+
+    fpr: Floats
+    tpr: Floats
+    area: float
+    area_error: float
+    n_levels: int
+
+    def __repr__(self) -> str:
+        return f"IrocCurve(area={self.area:.4f}, {len(self.fpr)} points, {self.n_levels} levels)"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AucProfile:
+    """At each level, the AUC of the rows above it against the rows below it.
+
+    `weights` sums to 1, and averages `auc` to the triplet IAUC.
+    """
+
+    levels: Array
+    auc: Floats
+    weights: Floats
+
+    def __repr__(self) -> str:
+        if not len(self.auc):
+            return "AucProfile(no levels)"
+        worst = int(self.auc.argmin())
+        return (
+            f"AucProfile({len(self.auc)} levels, "
+            f"weakest {self.auc[worst]:.4f} at {self.levels[worst]})"
+        )
+
+
+def auc_profile(
+    y_true: Any, y_score: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
+) -> AucProfile:
+    """Where along the label a score is weak: the AUC at every level but the two ends.
+
+    Rows at the level are left out of its AUC. Two levels give one point, at the lower.
+
+    >>> auc_profile([1, 2, 3, 4, 5], [1, 2, 5, 3, 4]).auc.round(3)
+    array([1.   , 1.   , 0.667])
+    """
+    rows = check_pair(y_true, y_score, sample_weight, nan_policy)
+    sample = ranked(rows.columns[0], rows.columns[1], rows.weights)
+    statistic = Statistic(TRIPLET)
+    value = statistic.value(sample)
+    if value != value:
+        warn_undefined("auc_profile", statistic.why_undefined(sample))
+        return AucProfile(np.empty(0), np.empty(0), np.empty(0))
+    leaders = sample.order[sample.bounds[:-1]]
+    if len(leaders) == 2:
+        lower = own_values(y_true, "y_true", rows.kept, leaders[:1])
+        return AucProfile(lower, np.array([value]), np.ones(1))
+    return AucProfile(
+        own_values(y_true, "y_true", rows.kept, leaders[1:-1]),
+        level_aucs(sample)[1:-1],
+        _level_shares(statistic, Levels.of(sample.label_mass()))[1:-1],
+    )
+
+
+def iroc_curve(
+    y_true: Any,
+    y_score: Any,
+    *,
+    weighting: Weighting = "triplet",
+    sample_weight: Any = None,
+    nan_policy: NanPolicy = "raise",
+) -> IrocCurve:
+    """The weighted mean of the ROC curves at all label levels; its area is `iauc`.
+
+    Up to 1,024 levels, all are used. Past that, 256 weighted quantiles of them are, or more
+    where the area needs it. With two levels this is the ROC curve.
+
+    >>> iroc_curve([1, 2, 3, 4, 5, 6], [3, 1, 2, 6, 4, 5]).area
+    0.9
+    """
+    statistic = iauc_statistic(weighting)
+    rows = check_pair(y_true, y_score, sample_weight, nan_policy)
+    sample = ranked(rows.columns[0], rows.columns[1], rows.weights)
+    return iroc_of(sample, statistic, statistic.reported("iroc_curve", sample))
+
+
+def iroc_of(
+    sample: Sample, statistic: Statistic, area: float, every_level: int = _EVERY_LEVEL
+) -> IrocCurve:
+    """The curve of a ranked sample whose IAUC is `area`."""
+    if area != area:
+        return IrocCurve(np.array([0.0, 1.0]), np.full(2, np.nan), area, area, 0)
+    if len(sample.bounds) == 3:
+        return IrocCurve(*two_level_corners(sample), area, 0.0, 1)
+    levels = Levels.of(sample.label_mass())
+    shares = _level_shares(statistic, levels)
+    if len(shares) > every_level:
+        shares = _thinned(shares, level_aucs(sample), area)
+    blocks = _score_blocks(sample, levels)
+    weights = sample.row_weights()
+    whole = np.bincount(blocks, weights)
+    middle = int(np.count_nonzero(levels.below <= levels.above))
+
+    def half(side: int) -> Floats:
+        heights = np.zeros(_STEPS + 1)
+        count = middle if side == UP else len(shares) - middle
+        _add_curves(sample.bounds, blocks, weights, whole, shares, side, count, heights)
+        return heights
+
+    lower, upper = both(lambda: half(UP), lambda: half(DOWN), len(blocks))
+    heights = np.maximum.accumulate(np.clip(lower + upper, 0, 1))
+    fpr = np.concatenate([[0.0], np.linspace(0, 1, _STEPS + 1), [1.0]])
+    tpr = np.concatenate([[0.0], heights, [1.0]])
+    error = abs(float(np.trapezoid(tpr, fpr)) - area)
+    return IrocCurve(fpr, tpr, area, error, int(np.count_nonzero(shares)))
+
+
+def two_level_corners(sample: Sample) -> tuple[Floats, Floats]:
+    """The ROC curve of a ranked sample that has two label levels."""
+    split, count, weights = sample.bounds[1], len(sample.score_bounds) - 1, sample.row_weights()
+    fpr, tpr = (
+        rates(np.bincount(sample.ranks[part], weights[part], count).astype(np.float64))
+        for part in (slice(split), slice(split, None))
+    )
+    return fpr, tpr
+
+
+def level_aucs(sample: Sample) -> Floats:
+    """The AUC at each label level, and 0 at the two ends."""
+    profile = np.zeros(len(sample.bounds) - 1)
+    sample.pair_weights(TRIPLET, profile)
+    return np.clip(profile, 0, 1, out=profile)
+
+
+def _level_shares(statistic: Statistic, levels: Levels) -> Floats:
+    shares: Floats = statistic.criterion.amounts(levels)[1] * (levels.below * levels.above)
+    shares /= shares.sum()
+    return shares
+
+
+def _thinned(shares: Floats, aucs: Floats, area: float) -> Floats:
+    """Move the shares onto as few weighted quantiles of the levels as keep the area."""
+    cumulative = np.cumsum(shares)
+    count = _QUANTILES
+    while count < len(shares):
+        picks = np.searchsorted(cumulative, (np.arange(count) + 0.5) / count)
+        if abs(aucs[picks].mean() - area) <= _LEVEL_ERROR:
+            return np.bincount(picks, minlength=len(shares)) / count
+        count *= 2
+    return shares
+
+
+def _score_blocks(sample: Sample, levels: Levels) -> Indices:
+    """Each row's block of neighbouring scores, from the highest score down.
+
+    A block is one score level, or holds a tiny share of each of three classes: the rows below,
+    at and above the median label. So at any level, one of its two rates barely moves in a block.
+    """
+    count = len(sample.score_bounds) - 1
+    if count <= _BLOCKS:
+        return np.uint32(count - 1) - sample.ranks
+    middle = levels.median()
+    measure = sample.row_weights().copy()
+    for part in np.split(measure, sample.bounds[middle : middle + 2]):
+        part *= _BLOCKS / 3 / (part.sum() or 1.0)
+    size = np.bincount(sample.ranks, measure)[::-1]
+    begins = (np.diff(sum_before(size).astype(np.int64)) > 0) | (size[1:] > 1)
+    return np.append(0, np.cumsum(begins)).astype(np.uint32)[::-1][sample.ranks]
+
+
+@kernel
+def _add_curves(
+    bounds: Indices,
+    blocks: Indices,
+    weights: Floats,
+    whole: Floats,
+    shares: Floats,
+    side: int,
+    count: int,
+    heights: Floats,
+) -> None:
+    """Add the ROC curves of `count` levels from one end, each times its share."""
+    behind, ahead = np.zeros(len(whole)), whole.copy()
+    for step in range(count):
+        level = step if side == UP else len(shares) - 1 - step
+        for at in range(bounds[level], bounds[level + 1]):
+            ahead[blocks[at]] = max(ahead[blocks[at]] - weights[at], 0.0)
+        if shares[level] > 0:
+            negatives, positives = (behind, ahead) if side == UP else (ahead, behind)
+            _add_curve(negatives, positives, shares[level], heights)
+        for at in range(bounds[level], bounds[level + 1]):
+            behind[blocks[at]] += weights[at]
+
+
+@kernel
+def _add_curve(negatives: Floats, positives: Floats, share: float, heights: Floats) -> None:
+    """Read one curve at evenly spaced rates: at the top of a vertical rise, but at its foot at 1."""
+    steps = len(heights) - 1
+    spacing, scale = negatives.sum() / steps, share / positives.sum()
+    x = y = foot = 0.0
+    point = 0
+    for block in range(len(negatives)):
+        width, rise = negatives[block], positives[block]
+        while point < steps and point * spacing < x + width:
+            heights[point] += scale * (y + rise * (point * spacing - x) / width)
+            point += 1
+        x += width
+        y += rise
+        foot = y if width > 0 else foot
+    heights[steps] += scale * foot

@@ -1,0 +1,197 @@
+"""The one ranking routine: a column's rows in order, and where its levels begin.
+
+NumPy's `sort` is vectorised, and several times quicker than its `argsort`. So each value becomes
+an order-preserving 64-bit key, the row number takes the key's low bits, and the keys are sorted.
+Rows whose remaining high bits are equal are then put in order by the bits that were dropped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from rankeval.metrics._jit import Array, Indices, kernel
+
+# Runs up to this length are sorted in the kernel, and longer ones by NumPy.
+_SHORT_RUN = 48
+_SIGN = np.uint64(1 << 63)
+
+
+class Ranking(NamedTuple):
+    """Level g is the rows `order[bounds[g]:bounds[g + 1]]`, in their first order."""
+
+    order: Indices
+    bounds: Indices
+
+    @property
+    def n_levels(self) -> int:
+        return len(self.bounds) - 1
+
+    def levels(self) -> Indices:
+        """The level of each row, from 0."""
+        levels = np.empty(len(self.order), np.uint32)
+        _spread(self.order, self.bounds, levels)
+        return levels
+
+
+def rank(values: Array) -> Ranking:
+    """Rank a contiguous float64, int64 or uint64 array that has no NaN."""
+    n = len(values)
+    kind = values.dtype.kind
+    bits = (values ^ _SIGN if kind == "u" else values).view(np.int64)
+    bits.setflags(write=False)  # One compiled version then serves read-only input too.
+    is_float = kind == "f"
+    width = n.bit_length()
+    packed = np.empty(n, np.uint64)
+    order = np.empty(n, np.uint32)
+    bounds = np.empty(n + 1, np.uint32)
+    least, dropped = _pack(bits, is_float, width, packed)
+    packed.sort()
+    if dropped:
+        found = _refine(bits, is_float, width, least, dropped, packed, bounds)
+        if found:
+            for start, stop in bounds[:found].reshape(-1, 2).tolist():
+                packed[start:stop].sort()
+    return Ranking(order, bounds[: _unpack(packed, width, order, bounds) + 1])
+
+
+def rank_within(ranking: Ranking, codes: Indices, starts: Indices) -> tuple[Ranking, Indices]:
+    """Rank by group, then by value. Also gives each group's first level, and one past the last.
+
+    `codes` is each row's group, and `starts` the number of rows in the groups before each.
+    """
+    order = np.empty_like(ranking.order)
+    begins = np.ones(len(order) + 1, np.bool_)
+    cursors = np.stack([starts[:-1], np.zeros_like(starts[:-1])], axis=1)
+    _regroup(ranking.order, ranking.bounds, codes, cursors, order, begins)
+    bounds = np.flatnonzero(begins).astype(np.uint32)
+    return Ranking(order, bounds), np.searchsorted(bounds, starts).astype(np.uint32)
+
+
+@kernel
+def _key(bits: int, is_float: bool) -> int:
+    """A signed integer in the float's order. Negating the magnitude makes both zeros 0."""
+    return -(bits & 0x7FFFFFFFFFFFFFFF) if is_float and bits < 0 else bits
+
+
+@kernel
+def _pack(bits: Array, is_float: bool, width: int, packed: Array) -> tuple[int, int]:
+    """Fill `packed`. Gives the least key, and how many low bits went if any of them was set."""
+    least = most = _key(bits[0], is_float)
+    for row in range(len(bits)):
+        key = _key(bits[row], is_float)
+        least = key if key < least else least
+        most = key if key > most else most
+    dropped = 0
+    while (uint64(most) - uint64(least)) >> uint64(64 - width + dropped - 1) > uint64(1):
+        dropped += 1
+    seen = uint64(0)
+    for row in range(len(bits)):
+        offset = uint64(_key(bits[row], is_float)) - uint64(least)
+        seen |= offset
+        packed[row] = (offset >> uint64(dropped) << uint64(width)) | uint64(row)
+    return least, dropped if seen & uint64((1 << dropped) - 1) else 0
+
+
+@kernel
+def _refine(
+    bits: Array,
+    is_float: bool,
+    width: int,
+    least: int,
+    dropped: int,
+    packed: Array,
+    pending: Indices,
+) -> int:
+    """Give each run of equal high bits its dropped bits instead, and sort it if it is short.
+
+    Long runs that are out of order go to `pending` as (start, stop); gives the entries used.
+    """
+    n, shift = uint64(len(packed)), uint64(width)
+    row_mask, low_mask = uint64((1 << width) - 1), uint64((1 << dropped) - 1)
+    one, top = uint64(1), uint64(62)
+    found = 0
+    start = uint64(0)
+    while start + one < n:
+        stop = start + one
+        while stop < n and (packed[stop] ^ packed[start]) <= row_mask:
+            stop += one
+        if stop - start > one:
+            # The top two bits are set to differ from both neighbours', so no false tie appears.
+            tag = (packed[start - one if start else start] >> top) + one << top
+            if stop < n and tag >> top == packed[stop] >> top:
+                tag += one << top
+            in_order, last = True, uint64(0)
+            for at in range(start, stop):
+                row = packed[at] & row_mask
+                low = (uint64(_key(bits[row], is_float)) - uint64(least)) & low_mask
+                packed[at] = tag | low << shift | row
+                in_order &= low >= last
+                last = low
+            if not in_order and stop - start > _SHORT_RUN:
+                pending[found], pending[found + 1] = start, stop
+                found += 2
+            elif not in_order:
+                for at in range(start + one, stop):
+                    # Insertion by minimum and maximum has no branch to mispredict.
+                    moving = packed[at]
+                    for slot in range(start, at):
+                        other = packed[slot]
+                        packed[slot] = other if other < moving else moving
+                        moving = moving if other < moving else other
+                    packed[at] = moving
+        start = stop
+    return found
+
+
+@kernel
+def _unpack(packed: Array, width: int, order: Indices, bounds: Indices) -> int:
+    """Split sorted keys into row numbers and level bounds. Gives the number of levels."""
+    row_mask = uint64((1 << width) - 1)
+    levels = uint64(0)
+    last = ~packed[0]
+    for at in range(len(packed)):
+        key = packed[at]
+        order[at] = key & row_mask
+        bounds[levels] = at
+        levels += uint64((key ^ last) > row_mask)
+        last = key
+    bounds[levels] = len(packed)
+    return levels  # type: ignore[return-value]
+
+
+@kernel
+def _spread(order: Indices, bounds: Indices, levels: Indices) -> None:
+    if len(bounds) > len(order):
+        for at in range(len(order)):
+            levels[order[at]] = at
+        return
+    level = uint64(0)
+    for at in range(len(order)):
+        levels[order[at]] = level
+        level += uint64(bounds[level + uint64(1)] == at + 1)
+
+
+@kernel
+def _regroup(
+    order: Indices, bounds: Indices, codes: Indices, cursors: Array, out: Indices, begins: Array
+) -> None:
+    """A stable counting sort by group. `cursors` holds each one's next place and last level."""
+    level = uint64(1)
+    for at in range(len(order)):
+        row = order[at]
+        group = codes[row]
+        place = cursors[group, 0]
+        out[place] = row
+        if cursors[group, 1] == level:
+            begins[place] = False
+        cursors[group, 0] = place + 1
+        cursors[group, 1] = level
+        level += uint64(bounds[level] == at + 1)
+
+
+@kernel
+def take(values: Array, rows: Indices, out: Array) -> None:
+    """`out[:] = values[rows]`, without NumPy's copy of the indices as 64-bit integers."""
+    for at in range(len(rows)):
+        out[at] = values[rows[at]]

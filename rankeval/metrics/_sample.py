@@ -1,0 +1,190 @@
+"""A label and a score, both ranked: the form that every rank statistic is computed from."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rankeval.metrics._counting import DOWN, UP, new_tree, sweep
+from rankeval.metrics._criteria import Criterion
+from rankeval.metrics._jit import Array, Floats, Indices, kernel
+from rankeval.metrics._ranking import Ranking, rank, rank_within, take
+from rankeval.metrics._threads import MANY_ROWS, both
+
+_NO_PROFILE = np.empty(0)
+
+
+class Sample(NamedTuple):
+    """Rows in order of group and then of label. Pairs are formed only inside a group."""
+
+    order: Indices  # each row's place in the input
+    bounds: Indices  # where each label level begins, and the number of rows
+    ranks: Indices  # each row's score level
+    score_bounds: Indices  # the number of rows below each score level, and the number of rows
+    weights: Floats | None
+    groups: Array  # two rows: each group's first label level and first score level, and the ends
+
+    def label_mass(self) -> Floats:
+        if self.weights is None:
+            return np.diff(self.bounds).astype(np.float64)
+        if len(self.bounds) > len(self.weights):
+            return self.weights
+        return np.add.reduceat(self.weights, self.bounds[:-1])
+
+    def score_mass(self) -> Floats:
+        if self.weights is None:
+            return np.diff(self.score_bounds).astype(np.float64)
+        mass = np.zeros(len(self.score_bounds) - 1)
+        _add_at(mass, self.ranks, self.weights)
+        return mass
+
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.ranks)) if self.weights is None else self.weights
+
+    def per_row(self, by_level: Array) -> Array:
+        """Repeat a value for each label level over the level's rows."""
+        if len(by_level) == len(self.ranks):
+            return by_level
+        return np.repeat(by_level, np.diff(self.bounds))
+
+    def per_level(self, by_row: Floats) -> Floats:
+        """Sum a value for each row over each label level."""
+        if len(self.bounds) > len(by_row):
+            return by_row
+        return np.add.reduceat(by_row, self.bounds[:-1])
+
+    def pair_weights(self, criterion: Criterion, profile: Floats = _NO_PROFILE) -> Floats:
+        """Two rows: each group's discordant pair weight (ties count half), and its total."""
+        rows, score_levels = len(self.ranks), len(self.score_bounds) - 1
+        weighted, tied = self.weights is not None, score_levels < rows
+        centres = None
+        if weighted or tied:
+            centres = self.score_mass()
+            _centre(centres, self.groups[1])
+        if self.groups.shape[1] > 2:
+            score_levels = int(np.diff(self.groups[1]).max())
+        sums = np.empty((2, 2, self.groups.shape[1] - 1))
+        shared = (self.bounds, self.ranks, self.weights, centres, self.groups, tuple(criterion))
+
+        def run(side: int, tree: Array, bits: Array) -> None:
+            sweep(*shared, side, tree, bits, sums, profile)  # type: ignore[arg-type]
+
+        first = new_tree(score_levels, weighted=weighted, tied=tied)
+        if rows < MANY_ROWS:
+            run(UP, *first)
+            run(DOWN, *first)
+        else:
+            second = new_tree(score_levels, weighted=weighted, tied=tied)
+            both(lambda: run(UP, *first), lambda: run(DOWN, *second), rows)
+        total: Floats = sums[UP] + sums[DOWN]
+        return total
+
+    def reweighted(self, factors: Array) -> "Sample":
+        """One group's rows with their weights multiplied, and dropped where 0. Sorts nothing.
+
+        `factors` is in the order of the input.
+        """
+        weights = self.row_weights() * factors[self.order]
+        keep = weights > 0
+        kept_before = np.zeros(len(keep) + 1, np.uint32)
+        np.cumsum(keep, out=kept_before[1:])
+        bounds = kept_before[self.bounds]
+        bounds = bounds[np.append(np.diff(bounds) > 0, True)]
+        ranks = self.ranks[keep]
+        counts = np.bincount(ranks)
+        score_bounds = np.append(0, np.cumsum(counts[counts > 0])).astype(np.uint32)
+        ranks = (np.cumsum(counts > 0) - 1).astype(np.uint32)[ranks]
+        groups = _one_group(bounds, score_bounds)
+        return Sample(self.order[keep], bounds, ranks, score_bounds, weights[keep], groups)
+
+
+def ranked(labels: Array, scores: Array, weights: Floats | None) -> Sample:
+    """Rank checked rows as one group."""
+    by_label, (levels, score_bounds) = both(
+        lambda: rank(labels), lambda: _levels_and_bounds(rank(scores)), len(labels)
+    )
+    if weights is not None:
+        weights = rescaled(weights)
+    groups = _one_group(by_label.bounds, score_bounds)
+    return _in_label_order(by_label, levels, score_bounds, weights, groups)
+
+
+def ranked_within(
+    labels: Array, scores: Array, weights: Floats | None, codes: Indices, sizes: Array
+) -> Sample:
+    """Rank checked rows inside their groups, of which none is empty."""
+    starts = np.append(0, np.cumsum(sizes)).astype(np.uint32)
+
+    def rank_scores() -> tuple[Indices, Indices, Indices]:
+        ranking, first_levels = rank_within(rank(scores), codes, starts)
+        return *_levels_and_bounds(ranking), first_levels
+
+    (by_label, label_firsts), (levels, score_bounds, score_firsts) = both(
+        lambda: rank_within(rank(labels), codes, starts), rank_scores, len(labels)
+    )
+    if weights is not None:
+        largest = np.zeros(len(sizes))
+        np.maximum.at(largest, codes, weights)
+        weights = np.maximum(np.ldexp(weights, -np.frexp(largest)[1][codes]), _LIGHTEST)
+    groups = np.stack([label_firsts, score_firsts])
+    return _in_label_order(by_label, levels, score_bounds, weights, groups)
+
+
+# A row this much lighter than the heaviest changes no digit, and products of three still exist.
+_LIGHTEST = 1e-100
+
+
+def rescaled(weights: Floats) -> Floats:
+    """Scale by a power of two, which is exact, so that products of weights cannot overflow."""
+    scaled = np.ldexp(weights, -math.frexp(weights.max())[1])
+    return np.maximum(scaled, _LIGHTEST, out=scaled)
+
+
+def _levels_and_bounds(ranking: Ranking) -> tuple[Indices, Indices]:
+    return ranking.levels(), ranking.bounds
+
+
+def _one_group(bounds: Indices, score_bounds: Indices) -> Array:
+    groups = np.zeros((2, 2), np.uint32)
+    groups[0, 1], groups[1, 1] = len(bounds) - 1, len(score_bounds) - 1
+    return groups
+
+
+def _in_label_order(
+    by_label: Ranking, levels: Indices, score_bounds: Indices, weights: Floats | None, groups: Array
+) -> Sample:
+    order = by_label.order
+    if weights is not None:
+        weights = _gather(weights, order)
+    return Sample(order, by_label.bounds, _gather(levels, order), score_bounds, weights, groups)
+
+
+def _gather(values: Array, rows: Indices) -> Array:
+    out = np.empty(len(rows), values.dtype)
+    if len(rows) < MANY_ROWS:
+        take(values, rows, out)
+    else:
+        half = len(rows) // 2
+        both(
+            lambda: take(values, rows[:half], out[:half]),
+            lambda: take(values, rows[half:], out[half:]),
+            len(rows),
+        )
+    return out
+
+
+@kernel
+def _add_at(sums: Floats, places: Indices, amounts: Floats) -> None:
+    for at in range(len(places)):
+        sums[places[at]] += amounts[at]
+
+
+@kernel
+def _centre(mass: Floats, firsts: Indices) -> None:
+    """Turn each level's weight into its mid-rank in its group: the weight below, and half its own."""
+    for group in range(len(firsts) - 1):
+        below = 0.0
+        for level in range(firsts[group], firsts[group + 1]):
+            own = mass[level]
+            mass[level] = below + 0.5 * own
+            below += own
