@@ -22,6 +22,7 @@ MISSING_IN_NUMBERS = (
     *("", "na", "n/a", "n.a.", "#n/a", "#na", "#nv", "<na>", "nan", "-nan", "+nan", "nat"),
     *("null", "(null)", "\\n", "none", "nil", "missing", "-", "--", "–", "—", ".", "?"),
 )
+_INVISIBLE = "\0\u200b\ufeff" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 class Role(Enum):
@@ -74,7 +75,7 @@ class Column:
         more = f" (the first of {count:,} such cells)" if count > 1 else ""
         message = (
             f"Column {quoted(self.name)}, {self.place(row)}: "
-            f"{quoted(cells[row].as_py())}{more} {problem}"
+            f"{quoted(cells[row].cast(pa.string()).as_py())}{more} {problem}"
         )
         if not self.role.is_ranked:
             message += f" To read the column as text, pass {option('text', self.name)}."
@@ -106,6 +107,11 @@ def without(cells: pa.ChunkedArray, gone: Mask) -> pa.ChunkedArray:
 def is_text(cells: pa.ChunkedArray) -> bool:
     """Whether the cells are strings."""
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The cells without the spaces and invisible characters around them."""
+    return pc.utf8_trim(cells, _INVISIBLE)
 
 
 def is_blank(cells: pa.ChunkedArray) -> Mask:

@@ -54,16 +54,21 @@ def open_delimited(data: pa.Buffer, options: ReadOptions, notes: Notes) -> RawTa
 
 def _trim_end(body: pa.Buffer, delimiter: str, footer: int) -> tuple[pa.Buffer, str]:
     """The text up to its last row of data, and the line that it then ends with."""
-    size = min(body.size, (1 << 20) + 4096 * footer)
-    lines = body[body.size - size :].to_pybytes().splitlines(keepends=True)
-    end, filler = body.size, b" \t\r\n\x1a" + delimiter.encode()
-    for line in reversed(lines):
-        if line.strip(filler):
-            if footer == 0:
-                return body[:end], line.decode(errors="replace")
-            footer -= 1
-        end -= len(line)
-    return body[:end], ""
+    filler, size = b" \t\r\n\x1a" + delimiter.encode(), 1 << 16
+    while True:
+        start = max(0, body.size - size)
+        lines = body[start:].to_pybytes().splitlines(keepends=True)
+        end, left = body.size, footer
+        # Unless the window reaches the start, its first line may be a part of one.
+        for line in reversed(lines[1:] if start else lines):
+            if line.strip(filler):
+                if left == 0:
+                    return body[:end], line.decode()
+                left -= 1
+            end -= len(line)
+        if start == 0:
+            return body[:0], ""
+        size *= 8
 
 
 def _count(data: pa.Buffer, character: str) -> int:
@@ -72,10 +77,10 @@ def _count(data: pa.Buffer, character: str) -> int:
     return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
 
 
-def _has_space_before_quote(data: pa.Buffer) -> bool:
+def _count_pairs(data: pa.Buffer, pair: bytes) -> int:
     codes = np.frombuffer(data, dtype=np.uint8)
     blocks = (codes[start : start + _SCAN + 1] for start in range(0, len(codes), _SCAN))
-    return any(((block[:-1] == ord(" ")) & (block[1:] == ord('"'))).any() for block in blocks)
+    return sum(int(np.count_nonzero((b[:-1] == pair[0]) & (b[1:] == pair[1]))) for b in blocks)
 
 
 @dataclass(frozen=True)
@@ -115,13 +120,15 @@ class _Body:
 
     def _count_lines(self) -> int:
         unfinished = self.data[self.data.size - 1] not in b"\r\n"
-        return max(_count(self.data, "\n"), _count(self.data, "\r")) + unfinished
+        returns = _count(self.data, "\r")
+        lone_returns = returns and returns - _count_pairs(self.data, b"\r\n")
+        return _count(self.data, "\n") + lone_returns + unfinished
 
     def _is_padded(self, has_quotes: bool) -> bool:
         """Whether spaces stand before opening quotes, which Arrow would keep as text."""
         if self.delimiter == " ":
             return True
-        if not has_quotes or not _has_space_before_quote(self.data):
+        if not has_quotes or not _count_pairs(self.data, b' "'):
             return False
         return bool(re.search(re.escape(self.delimiter.encode()) + b' +"', self.data))
 

@@ -15,6 +15,8 @@ from rankeval.tables._raw import RawTable
 from rankeval.tables._source import Source, read_bytes
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Comments are not JSON, but the error about them should come from the JSON reader.
+_JSON = re.compile(rb'((//|#|```).*\n)*\s*(\[\s*)?\{\s*["}]')
 
 
 def open_table(
@@ -30,7 +32,7 @@ def open_table(
         _refuse_unused(options, "Parquet", "sheet", "delimiter", "header_row", "skip_footer")
         return open_parquet(data, options)
     data = to_utf8(data, options, notes)
-    if re.match(rb'\s*(\[\s*)?\{\s*["}]', data[:4096].to_pybytes()):
+    if _JSON.match(data[:4096].to_pybytes()):
         _refuse_unused(options, "JSON", "sheet", "delimiter", "header_row", "skip_footer")
         return open_json(data, options)
     _refuse_unused(options, "delimited text", "sheet")

@@ -1,5 +1,7 @@
 """Deciding whether a column of text holds numbers, dates, truth values or words."""
 
+import unicodedata
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,6 +15,7 @@ from rankeval.tables._cells import (
     among,
     matching,
     present,
+    trimmed,
     without,
 )
 from rankeval.tables._censored import is_censored, parse_censored, without_signs
@@ -28,7 +31,7 @@ def type_text(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
         typed = _type_plain(cells, column)
         if typed is not None:
             return typed
-    cells = pc.utf8_trim_whitespace(cells)
+    cells = trimmed(cells)
     cells = without(cells, among(cells, ("", *(text.strip() for text in column.options.missing))))
     if column.role is Role.TEXT:
         return cells
@@ -144,6 +147,7 @@ def _note_text(values: pa.ChunkedArray, words: Mask, column: Column) -> None:
 
 def _words(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     """Text, less the spellings of missing that are unlikely to be names."""
+    cells = _one_spelling(cells)
     gone = among(cells, MISSING_IN_TEXT)
     if not gone.any():
         return cells
@@ -164,13 +168,22 @@ def _words(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     return without(cells, gone)
 
 
+def _one_spelling(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Words that look the same as the same string, so that they do not split a group."""
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return cells
+    distinct = pc.unique(cells).drop_null()
+    words = [unicodedata.normalize("NFC", word).replace("\xa0", " ") for word in distinct.tolist()]
+    return pa.array(words, cells.type).take(pc.index_in(cells, value_set=distinct))
+
+
 def _check_two_classes(
     words: pa.ChunkedArray, values: pa.ChunkedArray, column: Column
 ) -> pa.ChunkedArray:
     """Text where an order is needed is an error, but for a label with two classes."""
     numeric = looks_numeric(values)
     if column.role is Role.LABEL and not numeric.any():
-        for classes in (values, words):
+        for classes in (_one_spelling(values), words):
             if len(pc.unique(classes).drop_null()) == 2:
                 return classes
     bad = present(values) & ~numeric

@@ -33,6 +33,8 @@ class Row(NamedTuple):
 def guess_header(rows: Sequence[Row]) -> int:
     """The position of the header: the first row, unless titles clearly stand above a wider one."""
     width = max(len(row.filled) for row in rows)
+    if _heads_an_index(rows):
+        return 0
     header, widest = 0, 0
     for index, row in enumerate(rows[:_MOST_TITLES]):
         filled = row.filled
@@ -51,6 +53,18 @@ def guess_header(rows: Sequence[Row]) -> int:
             break
         widest = max(widest, len(filled))
     return header
+
+
+def _heads_an_index(rows: Sequence[Row]) -> bool:
+    """Whether the first row is narrow only because a saved index has no name, as in ",y"."""
+    first, *others = rows
+    if not others or first.cells[0].strip() or not first.cells[-1].strip():
+        return False
+    if others[0].line > first.last_line + 1 or len(others[0].cells) != len(first.cells):
+        return False
+    # Otherwise it could be a heading over the real names, which differ in kind from the data.
+    has_figures = [any(map(_FIGURE.fullmatch, row.filled)) for row in others[:20]]
+    return has_figures[0] or not any(has_figures)
 
 
 def _holds_names(row: Row, widest_above: int) -> bool:

@@ -34,7 +34,9 @@ def _pattern(decimal: str) -> str:
 _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 
 
-def decimal_marks(cells: Iterable[str], options: ReadOptions, delimiter: str = ",") -> Marks:
+def decimal_marks(
+    cells: Iterable[str], options: ReadOptions, delimiter: str | None = None
+) -> Marks:
     """What a sample of the whole file says about columns that could have either mark."""
     if options.decimal is not None:
         return Marks(options.decimal, options.decimal)
@@ -43,8 +45,10 @@ def decimal_marks(cells: Iterable[str], options: ReadOptions, delimiter: str = "
     point, comma = (matching(bare, _NUMBER[decimal]) for decimal in ".,")
     shown = {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
     settled = next(iter(shown)) if len(shown) == 1 else None
+    if delimiter is None:
+        return Marks(settled or ".", settled)
     if delimiter == ",":
-        return Marks(".", settled)
+        return Marks(None if settled == "," else ".", settled)
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     if delimiter == ";":
         return Marks(settled, settled)
@@ -130,9 +134,8 @@ def _without_false_ties(
     cells: pa.ChunkedArray, integers: pa.ChunkedArray, floats: pa.ChunkedArray, column: Column
 ) -> pa.ChunkedArray:
     rounded = without(floats, ~present(integers))
-    if pc.count_distinct(rounded).as_py() < len(
-        set(map(int, pc.unique(integers).drop_null().tolist()))
-    ):
+    unpadded = pc.replace_substring_regex(integers, r"^(-?)0+([1-9])|^-?0+$", r"\1\2")
+    if pc.count_distinct(pc.add(rounded, 0.0)).as_py() < pc.count_distinct(unpadded).as_py():
         raise column.error(
             cells,
             matching(integers, r"-?\d{16,}"),

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import re
 from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
@@ -9,6 +10,9 @@ import pyarrow as pa
 from rankeval.tables._cells import Marks
 from rankeval.tables._numbers import decimal_marks
 from rankeval.tables._options import ReadOptions
+
+_EITHER_MARK = re.compile(r"\W*[1-9]\d{0,2}[.,]\d{3}\W*")
+_DECIMAL_COMMA = re.compile(r"\W*[\d. ]*,(\d{1,2}|\d{4,})\W*")
 
 
 def as_text(value: object, decimal: str = ".") -> str:
@@ -37,8 +41,25 @@ def as_column(values: Sequence[object], marks: Marks) -> pa.ChunkedArray:
         isinstance(value, float) and not value.is_integer() for value in kept
     ):
         return pa.chunked_array([pa.array(kept, pa.float64())])
+    texts = [value for value in values if isinstance(value, str)]
+    if any(map(_EITHER_MARK.fullmatch, texts)):
+        # A stored number must not settle what "1,234" beside it means.
+        values = [_without_mark(value) if isinstance(value, float) else value for value in values]
     # Stored numbers among text take the text's decimal mark, so that one rule reads both.
-    has_commas = any(isinstance(value, str) and "," in value for value in values)
-    decimal = "," if marks.with_dots == "," or (has_commas and marks.with_commas == ",") else "."
+    has_commas = marks.with_commas != "." and any(map(_DECIMAL_COMMA.fullmatch, texts))
+    decimal = "," if marks.with_dots == "," or has_commas else "."
     cells = [as_text(value, decimal).encode(errors="replace") for value in values]
     return pa.chunked_array([pa.array(cells, pa.large_string())])
+
+
+def _without_mark(value: float) -> str:
+    """
+    >>> _without_mark(-1.25)
+    '-125e-2'
+    """
+    mantissa, _, exponent = as_text(value).partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    if not fraction:
+        return as_text(value)
+    sign = "-" if value < 0 else ""
+    return f"{sign}{abs(int(whole + fraction))}e{int(exponent or 0) - len(fraction)}"

@@ -55,6 +55,9 @@ def test_every_way_of_saving_gives_the_clean_table(load, name, roles):
         (",y\n0,1.5\n1,2.5\n", "Unnamed: 0"),
         (",name,y\nr1,a,NA\nr2,b,1\n", "Unnamed: 0"),
         ("name,kind\na,b\n\nc,d\ne,f\n", "name"),
+        (",y\na,Good\nb,Poor\n", "Unnamed: 0"),
+        (",,y\na,b,1\nc,d,2\n", "Unnamed: 0"),
+        (",,Results\nname,kind,y\na,b,1\n", "name"),
         ("#,y\n1,2\n2,3\n", "#"),
         ("0,1,2\n5,6,7\n", "0"),
         ("Sales\nname,2020,2021,note\na,1,2,x\n", "name"),
@@ -83,6 +86,7 @@ def test_header_row_and_delimiter_can_be_given(load):
         ("y,s,t\n1,2,\n1,234,5,\n", "Line 3 has 4 cells"),
         ('y,t\n1,a\n2,"b\n3,c\n4,d\n', "Line 3 opens a quote"),
         ('y,t\n1,"a\n2,b\n3,"c\n4,d\n', "Line 2 opens a quote"),
+        ('y,t\r1,a\r2,"b\r3,c\n', "Line 3 opens a quote"),
         ('t,y\n"a\nb",1\n\n,\nc,2\nd,oops\n', "'y', line 7: 'oops'"),
         ("t,y\na,1\nb,2\nTotal,3\n", "'Total'.*--skip-footer"),
     ],
@@ -95,6 +99,10 @@ def test_names_what_is_wrong_with_the_layout(load, content, message):
 @pytest.mark.parametrize(("footer", "rows"), [(0, 3), (1, 2)])
 def test_skip_footer_settles_a_total(load, footer, rows):
     assert len(load("t,y\na,1\nb,2\nTotal,3\n\n", skip_footer=footer).frame) == rows
+
+
+def test_a_long_footer(load):
+    assert load("y\n1\n" + ("x" * 100_000 + "\n") * 2, skip_footer=2).frame["y"].tolist() == [1]
 
 
 def test_a_row_that_lacks_only_the_needed_columns_is_not_an_empty_row(load):

@@ -103,6 +103,18 @@ def test_stored_numbers_keep_their_value_among_text(load):
     assert load(book, decimal=",").frame["y"].tolist() == [1.234, 2.5]
 
 
+def test_stored_numbers_do_not_settle_the_mark_of_text(load):
+    book = workbook(data=[["y"], [0.015], ["1,234"]])
+    with pytest.raises(InputError, match="'1,234' is ambiguous"):
+        load(book)
+    assert load(book, decimal=".").frame["y"].tolist() == [0.015, 1234]
+    assert load(book, decimal=",").frame["y"].tolist() == [0.015, 1.234]
+
+
+def test_text_in_a_sheet_settles_the_mark(load):
+    assert load(workbook(data=[["y", "s"], ["1.877", "2,5"]])).frame["y"].tolist() == [1877]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -113,9 +125,10 @@ def test_stored_numbers_keep_their_value_among_text(load):
         (b'{"y":1}\n{"y":\n', "Line 2 is not valid JSON"),
         (b'{"y":1}\n[1]\n', "Line 2 .* not a record"),
         (b'{"y":1,"y":2}\n', "'y' twice"),
+        (b'// made today\n{"y":1}\n', "Line 1 is not valid JSON"),
         (bytes(range(256)), "not a table"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_errors_say_where(load, content, message):
     with pytest.raises(InputError, match=message):

@@ -31,6 +31,11 @@ def test_text_stays_text(column, cells):
     assert column(cells).tolist() == cells
 
 
+def test_words_that_look_alike_are_one_group(column):
+    cells = ["São Paulo", "Sa\u0303o Paulo", "São\xa0Paulo", "\ufeffSão Paulo \0"]
+    assert set(column(cells, within="v")) == {"São Paulo"}
+
+
 def test_na_among_words_is_missing(column):
     assert column(["male", "NA", "female"]).isna().tolist() == [False, True, False]
 

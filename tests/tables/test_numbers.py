@@ -66,6 +66,7 @@ def test_another_column_settles_the_mark(load, other, value):
     assert load(f"y;s\n1.234;{other}\n", label="y").frame["y"].tolist() == [value]
 
 
-def test_a_dot_is_ambiguous_between_semicolons(load):
+@pytest.mark.parametrize("content", ["y;s\n1.234;1\n987;2\n", 'y,s\n1.234,"0,5"\n'])
+def test_a_dot_is_ambiguous_near_semicolons_or_decimal_commas(load, content):
     with pytest.raises(InputError, match="--decimal"):
-        load("y;s\n1.234;1\n987;2\n", label="y")
+        load(content, label="y")
