@@ -1,0 +1,184 @@
+"""``benchmark``: plan, reuse what the store has, run the rest, and gather."""
+
+import os
+import platform
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from rankeval._version import __version__
+from rankeval.harness._arguments import job_count, time_limit, whole_number
+from rankeval.harness._dataset import named_datasets
+from rankeval.harness._dispatch import dispatch
+from rankeval.harness._entrants import enter, jsonable
+from rankeval.harness._measure import measure
+from rankeval.harness._plan import Plan, Settings, make_plan
+from rankeval.harness._progress import show_progress
+from rankeval.harness._records import Outcome, Run
+from rankeval.harness._results import BenchmarkResult, assemble
+from rankeval.harness._sources import Sources
+from rankeval.harness._splits import check_cv
+from rankeval.harness._store import Store
+from rankeval.metrics._errors import InputError, check_choice
+
+
+def benchmark(
+    learners: Any = None,
+    datasets: Any = None,
+    metrics: str | Iterable[str] = ("iauc",),
+    cv: Any = 5,
+    repeats: int = 1,
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    timeout: float | None = None,
+    store: str | os.PathLike[str] | None = None,
+    tune: int = 0,
+    *,
+    inner_cv: int = 3,
+    threads: int = 1,
+    rerun: str | Iterable[str] = (),
+    scheduler: Any = None,
+    progress: bool = True,
+    command: str | None = None,
+    notes: Iterable[str] = (),
+) -> BenchmarkResult:
+    """Run every learner on the same splits of every data set.
+
+    Each fit runs in a child process, so a learner that raises, crashes or hangs costs only its
+    own row. The numbers are the same for any ``n_jobs``, and on a cluster.
+
+    Parameters
+    ----------
+    learners
+        A list of specs (``"crank"``, ``"crank(max_depth=3)"``, ``"module:Class"``,
+        ``"column:NAME"``), or a dict from names to specs or estimators. By default CRANK,
+        TreeRank and six quick baselines.
+    datasets
+        Built-in names, or a dict from names to ``(X, y)`` or a ``Dataset``. By default all the
+        built-in ones.
+    metrics
+        Names of metrics. The first is the main one, by which ``tune`` chooses.
+    cv
+        A number of folds, a scikit-learn splitter, or a list of ``(train, test)`` positions.
+    repeats
+        How many times to shuffle and run k-fold splits.
+    seed
+        Fixes the splits, the search, and every ``random_state`` that is None.
+    n_jobs
+        How many fits run at once on this machine; -1 fills the cores.
+    timeout
+        Seconds allowed to one learner on one split, for tuning, fitting and predicting.
+    store
+        An SQLite file that keeps each result as it arrives, and answers for those that it has.
+    tune
+        How many random settings to try for each learner that has a search space, on each split.
+    inner_cv
+        How many inner splits ``tune`` makes of each training set.
+    threads
+        How many threads each fit may use.
+    rerun
+        Names of learners to run again although the store has their results.
+    scheduler
+        The address of a Dask scheduler, or a client. ``joblib.parallel_config(backend="dask")``
+        has the same effect.
+    progress
+        Whether to show progress on standard error.
+    command, notes
+        How to repeat the run, and sentences for its reader. Both are kept with the result.
+
+    Examples
+    --------
+    >>> result = benchmark(["constant", "column:bmi"], ["diabetes"], n_jobs=1, progress=False)
+    >>> result.summary()[["learner", "mean", "best"]].round(1)
+          learner  mean   best
+    0    constant   0.5  False
+    1  column:bmi   0.8   True
+    """
+    settings = Settings(
+        cv=check_cv(cv),
+        repeats=whole_number("repeats", repeats, 1),
+        seed=whole_number("seed", seed, 0, 2**32 - 1),
+        tune=whole_number("tune", tune, 0),
+        inner_cv=whole_number("inner_cv", inner_cv, 2),
+        threads=whole_number("threads", threads, 1),
+        timeout=time_limit(timeout),
+    )
+    jobs = job_count(n_jobs, settings.threads)
+    if not isinstance(store, str | os.PathLike | None) or store == "":
+        raise InputError(f"store must be the path of a file, or None; got {store!r}.")
+    sources = Sources()
+    entrants = enter(learners, settings.tune, settings.seed, sources)
+    forced = [rerun] if isinstance(rerun, str) else list(rerun)
+    for name in forced:
+        check_choice("rerun", name, [entrant.info.name for entrant in entrants])
+    plan = make_plan(entrants, named_datasets(datasets), metrics, settings, sources)
+    stale = {cell.key for cell in plan.cells if cell.learner in forced}
+
+    with nullcontext() if store is None else Store(store) as kept:
+        stored = {} if kept is None else kept.outcomes(plan.tasks.keys() - stale)
+        # Failures are tried again: the cause may have been the machine's.
+        outcomes = {key: outcome for key, outcome in stored.items() if outcome.status == "ok"}
+        plan.notes[:0] = [notes] if isinstance(notes, str) else map(str, notes)
+        run = _record(plan, outcomes, command, n_jobs=n_jobs, store=store, scheduler=scheduler)
+        infos = {entrant.key: entrant.info for entrant in entrants}
+
+        def keep(key: str, outcome: Outcome) -> None:
+            outcomes[key] = outcome
+            if kept is not None:
+                task = plan.tasks[key]
+                kept.save(key, outcome, {"learner": infos[task.learner], "seed": task.seed})
+
+        if kept is not None:
+            kept.begin(run, plan.tests, forget=stale)
+        for key, outcome in list(outcomes.items()):
+            if plan.metrics.keys() - outcome.values.keys():
+                keep(key, _with_new_metrics(plan, key, outcome))
+        tasks = [task for key, task in plan.tasks.items() if key not in outcomes]
+        with show_progress(len(tasks), run.reused, progress) as advance:
+
+            def receive(key: str, outcome: Outcome) -> None:
+                keep(key, outcome)
+                advance(outcome.status == "ok")
+
+            if tasks:
+                dispatch(tasks, plan.objects, receive, jobs, settings.threads, scheduler)
+    return assemble(run, outcomes, plan.tests)
+
+
+def _with_new_metrics(plan: Plan, key: str, outcome: Outcome) -> Outcome:
+    """Measure stored predictions by the metrics that they lack, with no new fit."""
+    task, scores = plan.tasks[key], outcome.scores
+    assert scores is not None
+    lacking = {name: metric for name, metric in plan.metrics.items() if name not in outcome.values}
+    values, remarks = measure(
+        lacking, plan.objects[task.data], plan.objects[task.split].test, scores
+    )
+    return replace(outcome, values=outcome.values | values, remarks=outcome.remarks | remarks)
+
+
+def _record(plan: Plan, reused: Mapping[str, Outcome], command: str | None, **more: Any) -> Run:
+    settings = {**vars(plan.settings), **more}
+    if isinstance(settings["cv"], list):
+        settings["cv"] = f"{len(settings['cv'])} given splits"
+    if settings["store"] is not None:
+        settings["store"] = os.fspath(settings["store"])
+    versions = {"python": platform.python_version(), "rankeval": __version__}
+    for entrant in plan.entrants:
+        for name, stamp in entrant.info.versions.items():
+            if not stamp.startswith("source "):
+                shown = "scikit-learn" if name == "sklearn" else name
+                versions.setdefault(shown, stamp.partition(",")[0])
+    return Run(
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        command=None if command is None else str(command),
+        settings=jsonable(settings),
+        versions=versions,
+        datasets=tuple(plan.datasets),
+        learners=tuple(entrant.info for entrant in plan.entrants),
+        metrics=tuple(plan.metric_infos),
+        cells=tuple(plan.cells),
+        notes=tuple(plan.notes),
+        reused=sum(cell.key in reused for cell in plan.cells),
+    )

@@ -1,0 +1,82 @@
+"""The process that learners run in. It takes tasks on standard input until that closes."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from functools import lru_cache
+from typing import IO, Any
+
+STARTED, PREDICTED = "started", "predicted"
+
+
+def serve(shelf_address: str, lifeline: str) -> None:
+    """Answer each task with STARTED, PREDICTED (if it gets that far) and an outcome."""
+    requests, replies = _take_over_streams()
+    if lifeline:
+        _die_with_parent(int(lifeline))
+    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+
+    # Imported only now, so that a parent that dies during these seconds takes us with it.
+    from rankeval.harness._fit import run_task
+    from rankeval.harness._shelf import Reader
+    from rankeval.harness._sources import Sources
+
+    reader, sources, own_id = Reader(shelf_address), Sources(), os.getpid()
+    load_data = lru_cache(maxsize=1)(reader.load)
+
+    def reply(message: Any) -> None:
+        if os.getpid() != own_id:
+            os._exit(0)  # A learner forked, and its copy came back here.
+        replies.write(pickle.dumps(message))
+        replies.flush()
+
+    while True:
+        task, spans = pickle.loads(inbox.get())
+
+        def fetch(key: str, task: Any = task, spans: Any = spans) -> Any:
+            # Learners are unpickled anew for each task, so that no fit sees another's state.
+            return (load_data if key == task.data else reader.load)(spans[key])
+
+        outcome = run_task(task, fetch, sources, reply)
+        for stream in (sys.__stdout__, sys.__stderr__):
+            if stream is not None and not stream.closed:
+                stream.flush()
+        reply(outcome)
+
+
+def _take_over_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """Keep the pipes to ourselves. What a learner prints goes to standard error."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing if sys.stderr is None else 2, 1)
+    os.close(nothing)
+    return requests, replies
+
+
+def _die_with_parent(lifeline: int) -> None:
+    """Have Linux kill our process group when the pipe closes, even if C code holds the GIL."""
+    if sys.platform == "linux":
+        import fcntl
+
+        try:
+            fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+            fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+        except OSError:
+            return  # Some sandboxes lack this. _listen covers all but a held GIL.
+
+
+def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
+    try:
+        while True:
+            # Twice pickled, so that this thread imports nothing while the main one does.
+            inbox.put(pickle.load(requests))
+    finally:
+        if sys.platform != "win32":
+            os.killpg(0, signal.SIGKILL)
+        os._exit(1)

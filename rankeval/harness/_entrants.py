@@ -1,0 +1,156 @@
+"""From the ``learners`` argument to built, fingerprinted and pickled estimators."""
+
+import re
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import ParameterSampler
+
+from learners._specs import parse_spec
+from rankeval.harness._column import Column
+from rankeval.harness._fingerprint import Fingerprint, digest
+from rankeval.harness._fit import Candidates
+from rankeval.harness._records import LearnerInfo
+from rankeval.harness._sources import Sources
+from rankeval.metrics._errors import InputError
+
+DEFAULT_LEARNERS = (
+    "crank",
+    "treerank",
+    "cart",
+    "cart-on-ranks",
+    "ridge",
+    "ridge-on-ranks",
+    "gradient-boosting",
+    "gradient-boosting-on-ranks",
+)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A learner ready to run. ``key`` changes with its parameters, code and libraries."""
+
+    info: LearnerInfo
+    key: str
+    candidates: Candidates
+
+
+def enter(learners: Any, tune: int, seed: int, sources: Sources) -> list[Entrant]:
+    """Build every learner now, so that a wrong name or parameter stops the run at its start."""
+    return [_enter(name, given, tune, seed, sources) for name, given in _named(learners).items()]
+
+
+def seal(what: str, values: list[Any], sources: Sources) -> tuple[str, list[bytes], dict[str, str]]:
+    """A key for the values and the code behind them, their pickles, and that code's stamps."""
+    try:
+        found = Fingerprint(values)
+        fresh = found.unimportable - set(cloudpickle.list_registry_pickle_by_value())
+        for name in fresh:
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+        try:
+            pickles = [cloudpickle.dumps(value) for value in values]
+        finally:
+            for name in fresh:
+                cloudpickle.unregister_pickle_by_value(sys.modules[name])
+    except Exception as error:
+        raise InputError(
+            f"{what} cannot be sent to a worker ({type(error).__name__}: {error}). "
+            "Open files, locks and connections where they are used, and do not keep them."
+        ) from error
+    stamps = sources.stamps(found.imported)
+    return digest(found.digest, stamps), pickles, stamps
+
+
+def _named(learners: Any) -> dict[str, Any]:
+    if learners is None:
+        learners = DEFAULT_LEARNERS
+    if isinstance(learners, Mapping):
+        pairs = [(str(name), given) for name, given in learners.items()]
+    else:
+        single = isinstance(learners, str) or hasattr(learners, "fit")
+        listed = learners if isinstance(learners, Iterable) and not single else [learners]
+        pairs = [(_name_of(given), given) for given in listed]
+    if not pairs:
+        raise InputError("learners is empty. Name at least one, such as 'crank'.")
+    name, count = Counter(name for name, _ in pairs).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"Two learners are named {name!r}. Pass a dict, with a name for each.")
+    return dict(pairs)
+
+
+def _name_of(given: Any) -> str:
+    if isinstance(given, Column):
+        return f"column:{'-' * given.lower_is_better}{given.name}"
+    return given.strip() if isinstance(given, str) else type(given).__name__
+
+
+def _enter(name: str, given: Any, tune: int, seed: int, sources: Sources) -> Entrant:
+    plain, settings, models = given, [{}], None
+    if isinstance(given, str) and given.strip().startswith("column:"):
+        column = given.strip().removeprefix("column:")
+        plain = Column(column.removeprefix("-"), lower_is_better=column.startswith("-"))
+    elif isinstance(given, str):
+        spec = parse_spec(given)
+        plain = spec.build()
+        # What the user wrote in the spec stays fixed.
+        space = {k: v for k, v in (spec.search_space or {}).items() if k not in spec.params}
+        if tune and space:
+            settings = _draw(space, tune, seed)
+            models = [spec.build(**setting) for setting in settings]
+    if isinstance(plain, type) or not callable(getattr(plain, "fit", None)):
+        raise InputError(
+            f"Learner {name!r} is {_text(plain)}, not an estimator. Give a name such as 'crank', "
+            "or an instance with fit and predict."
+        )
+    key, pickles, stamps = seal(
+        f"Learner {name!r}", [_unfitted(model) for model in models or [plain]], sources
+    )
+    params = plain.get_params(deep=False) if hasattr(plain, "get_params") else {}
+    info = LearnerInfo(
+        name=name,
+        spec=given if isinstance(given, str) else None,
+        description=_text(plain),
+        params=jsonable(params),
+        tuned=models is not None,
+        versions=stamps,
+    )
+    return Entrant(info, key, Candidates(tuple(pickles), tuple(map(jsonable, settings)), stamps))
+
+
+def _draw(space: dict[str, Any], budget: int, seed: int) -> list[Any]:
+    with warnings.catch_warnings():
+        # A grid smaller than the budget is simply tried whole.
+        warnings.filterwarnings("ignore", "The total space of parameters")
+        return list(ParameterSampler(space, budget, random_state=seed))
+
+
+def _unfitted(model: Any) -> Any:
+    """Drop what an earlier fit learned, where the estimator follows scikit-learn's rules."""
+    try:
+        return clone(model)
+    except (TypeError, RuntimeError, AttributeError):
+        return model
+
+
+def _text(value: Any) -> str:
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(repr(value).split()))[:1000]
+
+
+def jsonable(value: Any) -> Any:
+    """The value as plain JSON, with anything else described in text."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if isinstance(value, float) and not np.isfinite(value):
+        return repr(value)
+    return value if value is None or type(value) in (bool, int, float, str) else _text(value)

@@ -1,0 +1,198 @@
+"""Reusable child processes, timed and killed, so that a learner can cost only its own row.
+
+joblib's workers cannot do this: a dead one aborts the whole call, and none can be timed singly.
+Dask's may not start ``multiprocessing`` children. A plain subprocess serves under both.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import IO, Any
+
+from rankeval.harness._child import PREDICTED, STARTED
+from rankeval.harness._fit import Task
+from rankeval.harness._records import Outcome
+from rankeval.harness._shelf import Shelf
+
+_BOOT = (
+    "import sys; own, sys.path[:] = sys.argv[1:3], sys.argv[3:]; del sys.argv[1:]; "
+    "from rankeval.harness._child import serve; serve(*own)"
+)
+_THREAD_LIMITS = [
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+    "POLARS_MAX_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+]
+# Starting up and scoring are not the learner's time, but under a timeout they may not hang either.
+_HOUSEKEEPING_SECONDS = 300
+
+
+class Pool:
+    """As many children as there are threads calling ``run``, all reading one shelf."""
+
+    def __init__(self, packed: Mapping[str, Sequence[Any]], threads: int) -> None:
+        self._shelf = Shelf(packed)
+        self._threads = threads
+        self._lock = threading.Lock()
+        self._idle: list[_Child] = []
+        self._children: set[_Child] = set()
+        self._closed = False
+
+    def run(self, task: Task) -> Outcome:
+        """Run the task in a child. Whatever the learner does, this returns an outcome."""
+        spans = {key: self._shelf.spans[key] for key in task.needs}
+        request = pickle.dumps((task, spans))
+        while True:
+            child = self._borrow()
+            try:
+                outcome = child.ask(request, task.timeout)
+            except EOFError:
+                ending = self._discard(child)
+                if child.served and not child.started:
+                    continue  # It died idle, of something that an earlier learner left behind.
+                when = "" if child.started else " before the fit began"
+                return Outcome("failed", f"The learner's process {ending}{when}.")
+            except TimeoutError:
+                self._discard(child)
+                return Outcome("timeout", f"Stopped at the time limit of {task.timeout:g} s.")
+            with self._lock:
+                self._idle.append(child)
+            return outcome
+
+    def close(self) -> None:
+        """Kill every child, busy or not, with all that it started."""
+        with self._lock:
+            self._closed = True
+            children = list(self._children)
+        for child in children:
+            self._discard(child)
+        self._shelf.close()
+
+    def _borrow(self) -> "_Child":
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("The benchmark has ended.")
+            if self._idle:
+                return self._idle.pop()
+            child = _Child(self._shelf.address, self._threads)
+            self._children.add(child)
+            return child
+
+    def _discard(self, child: "_Child") -> str:
+        ending = child.kill()
+        with self._lock:
+            self._children.discard(child)
+        return ending
+
+
+class _Child:
+    def __init__(self, shelf_address: int | str, threads: int) -> None:
+        self.served = self.started = False
+        self._killing = threading.Lock()
+        self._ending: str | None = None
+        self._lifeline: int | None = None
+        options: dict[str, Any]
+        # In a group of its own: Ctrl-C is the parent's to handle, and one kill takes the family.
+        if sys.platform == "win32":
+            far_end, options = None, {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        else:
+            far_end, self._lifeline = os.pipe()
+            options = {"start_new_session": True, "pass_fds": (shelf_address, far_end)}
+        own = [str(shelf_address), "" if far_end is None else str(far_end)]
+        limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _BOOT, *own, *map(str, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env={**os.environ, **limits, "PYTHONHASHSEED": "0"},
+                **options,
+            )
+        finally:
+            if far_end is not None:
+                os.close(far_end)
+        self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
+
+    def ask(self, request: bytes, timeout: float | None) -> Outcome:
+        """The outcome. Raises EOFError if the child dies, and TimeoutError if it is late."""
+        self.started = False
+        requests: Any = self._process.stdin
+        try:
+            requests.write(pickle.dumps(request))
+            requests.flush()
+        except (OSError, ValueError) as error:
+            raise EOFError from error
+        housekeeping = None if timeout is None else max(timeout, _HOUSEKEEPING_SECONDS)
+        limit = housekeeping
+        while not isinstance(message := self._receive(limit), Outcome):
+            self.started = True
+            limit = {STARTED: timeout, PREDICTED: housekeeping}[message]
+        self.served = True
+        return message
+
+    def kill(self) -> str:
+        """End the child and its descendants, and say how it ended."""
+        with self._killing:
+            if self._ending is None:
+                self._kill_family()
+                self._ending = _describe(self._process.wait())
+                requests: Any = self._process.stdin
+                with suppress(OSError):
+                    requests.close()
+                if self._lifeline is not None:
+                    os.close(self._lifeline)
+            return self._ending
+
+    def _kill_family(self) -> None:
+        if sys.platform == "win32":
+            if self._process.poll() is None:
+                command = ["taskkill", "/F", "/T", "/PID", str(self._process.pid)]
+                subprocess.run(command, capture_output=True, check=False)
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+
+    def _receive(self, limit: float | None) -> Any:
+        start = time.monotonic()
+        while True:
+            try:
+                message = self._inbox.get(timeout=0.05)
+            except queue.Empty:
+                # A learner's own fork can hold the pipe open after the child has died.
+                if self._process.poll() is not None:
+                    raise EOFError from None
+                if limit is not None and time.monotonic() - start > limit:
+                    raise TimeoutError from None
+            else:
+                if message is None:
+                    raise EOFError
+                return message
+
+    def _listen(self, replies: IO[bytes]) -> None:
+        with replies, suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                self._inbox.put(pickle.load(replies))
+        self._inbox.put(None)
+
+
+def _describe(code: int) -> str:
+    if code >= 0:
+        return f"exited with code {code}"
+    names = {member.value: member.name for member in signal.Signals}
+    name = names.get(-code, f"signal {-code}")
+    return f"was killed by {name}" + (" (often a lack of memory)" if name == "SIGKILL" else "")

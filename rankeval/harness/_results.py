@@ -1,0 +1,234 @@
+"""The result of a benchmark, fresh or read from a store."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rankeval.harness._across import AcrossDatasets, compare_across
+from rankeval.harness._notes import outcome_notes
+from rankeval.harness._records import (
+    DatasetInfo,
+    LearnerInfo,
+    MetricInfo,
+    Outcome,
+    Run,
+    TestRows,
+)
+from rankeval.harness._store import Store
+from rankeval.harness._summary import summarise
+from rankeval.metrics._errors import InputError, check_choice
+
+# The columns of the tables below. Metrics get columns beside them, so none may have these names.
+COLUMNS = frozenset(
+    [
+        "dataset",
+        "learner",
+        "split",
+        "status",
+        "error",
+        "fit_seconds",
+        "predict_seconds",
+        "tune_seconds",
+        "n_train",
+        "n_test",
+        "seed",
+        "chosen",
+        "scheme",
+        "traceback",
+        "metric",
+        "mean",
+        "low",
+        "high",
+        "folds_ok",
+        "folds",
+        "difference",
+        "p_value",
+        "best",
+        "tuned",
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BenchmarkResult:
+    """What ``benchmark`` and ``load_results`` return.
+
+    Attributes
+    ----------
+    folds
+        A row per ``dataset``, ``learner`` and ``split``: ``status`` ("ok", "failed", "timeout";
+        "missing" in the store of an unfinished run), ``error``, a column per metric,
+        ``fit_seconds``, ``predict_seconds``, ``tune_seconds``, ``n_train``, ``n_test``, ``seed``,
+        the parameters ``chosen`` by tuning, the split ``scheme``, and the ``traceback``.
+    datasets, learners, metrics
+        What was run, by name and in order. The first metric is the main one.
+    notes
+        Sentences to read before relying on the numbers.
+    reused
+        How many rows of ``folds`` came from the store.
+    settings, versions
+        The arguments of the call, and the versions of Python and the libraries.
+    command
+        The command that made the run, if one was given.
+    started
+        When the run began, in ISO 8601 form.
+    """
+
+    folds: pd.DataFrame
+    datasets: Mapping[str, DatasetInfo]
+    learners: Mapping[str, LearnerInfo]
+    metrics: Mapping[str, MetricInfo]
+    notes: tuple[str, ...]
+    reused: int
+    settings: Mapping[str, Any]
+    versions: Mapping[str, str]
+    command: str | None
+    started: str
+    _scores: Mapping[int, tuple[Any, Any, Any]] = field(default_factory=dict)
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The rows of ``folds`` whose status is not "ok"."""
+        return self.folds[self.folds["status"] != "ok"]
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Out-of-fold scores: ``dataset``, ``learner``, ``split``, ``row``, ``label``, ``score``.
+
+        ``row`` is a position in X; a given ``X_test`` is numbered on from the end of X. ``label``
+        is the number that was ranked, so it is negated under ``lower_is_better``.
+        """
+        sizes = [len(rows) for rows, _, _ in self._scores.values()]
+        owners = np.repeat(np.array(list(self._scores), dtype=np.intp), sizes)
+        table = self.folds[["dataset", "learner", "split"]].take(owners).reset_index(drop=True)
+        for i, name in enumerate(("row", "label", "score")):
+            table[name] = np.concatenate([part[i] for part in self._scores.values()] or [[]])
+        return table
+
+    def summary(self, metric: str | None = None, *, confidence: float = 0.95) -> pd.DataFrame:
+        """A row per data set and learner, for one metric (by default the first).
+
+        ``mean`` is over the ``folds_ok`` of ``folds`` that have a value; ``low`` and ``high`` are
+        Nadeau and Bengio's corrected interval. ``best`` marks the leader among the learners that
+        have every fold. ``difference`` is the learner less the best, on the folds that both have,
+        and ``p_value`` is its corrected paired t-test, with Holm's correction within the data set.
+        ``fit_seconds``, ``tuned``, ``scheme`` and the mean of every metric, by name, follow.
+        """
+        table = self._summarise(metric, confidence)
+        groups = self.folds.groupby(["dataset", "learner"], sort=False)
+        for name in self.metrics:
+            same = name == table["metric"].iloc[0]
+            table[name] = table["mean"] if same else groups[name].mean().to_numpy()
+        return table
+
+    def estimates(self, *, confidence: float = 0.95) -> pd.DataFrame:
+        """The summary in long form: a row per data set, learner and metric.
+
+        It opens with ``dataset, learner, metric, value, low, high, n``, where ``value`` is the
+        mean over ``n`` folds. The other columns are those of ``summary``.
+        """
+        table = pd.concat([self._summarise(name, confidence) for name in self.metrics])
+        table = table.sort_index(kind="stable").reset_index(drop=True)
+        return table.rename(columns={"mean": "value", "folds_ok": "n"})
+
+    def across(self, metric: str | None = None, *, alpha: float = 0.05) -> AcrossDatasets:
+        """Compare the learners over all data sets. It takes at least two of each."""
+        _check_share("alpha", alpha)
+        higher_is_better = self._metric(metric).higher_is_better
+        return compare_across(self._summarise(metric, 0.95), higher_is_better, alpha)
+
+    def _metric(self, name: str | None) -> MetricInfo:
+        if name is None:
+            return next(iter(self.metrics.values()))
+        check_choice("metric", name, self.metrics)
+        return self.metrics[name]
+
+    def _summarise(self, metric: str | None, confidence: float) -> pd.DataFrame:
+        _check_share("confidence", confidence)
+        tuned = {name: info.tuned for name, info in self.learners.items()}
+        return summarise(self.folds, self._metric(metric), tuned, confidence)
+
+    def __repr__(self) -> str:
+        main, *others = self.metrics
+        lines = []
+        for name, block in self.summary().groupby("dataset", sort=False):
+            shown = block[["learner", main, "low", "high", *others, "p_value"]].copy()
+            shown["folds"] = block["folds_ok"].astype(str) + " of " + block["folds"].astype(str)
+            if self.settings["tune"]:
+                shown["tuned"] = np.where(block["tuned"], "tuned", "untuned")
+            shown[""] = np.where(block["best"], "best", "")
+            info = self.datasets[name]
+            lines.append(f"{name}: {info.rows:,} rows, {info.scheme}")
+            text = shown.to_string(index=False, na_rep="-", float_format="{:#.4g}".format)
+            lines += [*map(str.rstrip, text.splitlines()), ""]
+        if self.reused:
+            lines.append(f"Reused {self.reused} of {len(self.folds)} results from the store.")
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)]).rstrip()
+
+
+def _check_share(argument: str, value: object) -> None:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{argument} must lie between 0 and 1; got {value!r}.")
+
+
+def assemble(
+    run: Run, outcomes: Mapping[str, Outcome], tests: Mapping[str, TestRows]
+) -> BenchmarkResult:
+    """Lay outcomes out in the order of the run, whatever order they arrived in."""
+    schemes = {info.name: info.scheme for info in run.datasets}
+    absent = Outcome("missing", "The run stopped before this fit finished.")
+    found = [outcomes.get(cell.key, absent) for cell in run.cells]
+    rows, scores = [], {}
+    for number, (cell, outcome) in enumerate(zip(run.cells, found, strict=True)):
+        rows.append(
+            {
+                "dataset": cell.dataset,
+                "learner": cell.learner,
+                "split": cell.split,
+                "status": outcome.status,
+                "error": outcome.error,
+                **{metric.name: outcome.values.get(metric.key) for metric in run.metrics},
+                "fit_seconds": outcome.fit_seconds,
+                "predict_seconds": outcome.predict_seconds,
+                "tune_seconds": outcome.tune_seconds,
+                "n_train": cell.n_train,
+                "n_test": cell.n_test,
+                "seed": cell.seed,
+                "chosen": dict(outcome.chosen),
+                "scheme": schemes[cell.dataset],
+                "traceback": outcome.traceback,
+            }
+        )
+        if outcome.scores is not None:
+            scores[number] = (*tests[cell.test_key], outcome.scores)
+    numbers = [m.name for m in run.metrics] + ["fit_seconds", "predict_seconds", "tune_seconds"]
+    return BenchmarkResult(
+        folds=pd.DataFrame(rows).astype(dict.fromkeys(numbers, "float64")),
+        datasets={info.name: info for info in run.datasets},
+        learners={info.name: info for info in run.learners},
+        metrics={info.name: info for info in run.metrics},
+        notes=(*run.notes, *outcome_notes(run, found)),
+        reused=run.reused,
+        settings=run.settings,
+        versions=run.versions,
+        command=run.command,
+        started=run.started,
+        _scores=scores,
+    )
+
+
+def load_results(path: str | os.PathLike[str], run: int | None = None) -> BenchmarkResult:
+    """Read a run from a store, finished or not. Neither its data nor its learners are needed.
+
+    ``run`` counts the calls that used the store, from 1; the default is the latest.
+    """
+    with Store(path, create=False) as store:
+        record = store.run(run)
+        outcomes = store.outcomes({cell.key for cell in record.cells})
+        return assemble(record, outcomes, store.tests({cell.test_key for cell in record.cells}))

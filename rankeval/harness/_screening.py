@@ -1,0 +1,112 @@
+"""What to tell the user about a data set before any learner runs."""
+
+import datetime
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rankeval.harness._dataset import Data, Dataset, Rows
+from rankeval.harness._measure import value_of
+from rankeval.metrics import Metric, cma
+from rankeval.metrics._errors import InputError, TiedLabelsWarning
+from rankeval.metrics._inputs import as_ordered
+
+# A cma of 0.995 is a rank correlation of 0.99. Carat ranks the price of diamonds at 0.98.
+_LEAK = 0.995
+# A look at few rows clears most features; only the rest are measured on all.
+_GLANCE_ROWS, _GLANCE_LEAK = 500, 0.95
+# With fewer rows than these outside the commonest label, chance can rank them perfectly.
+_FEWEST_ROWS, _FEWEST_OTHERS = 20, 8
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+
+
+def try_metrics(metrics: Iterable[Metric], data: Data, rows: Rows) -> bool:
+    """Refuse a metric that cannot take these labels. Returns whether they are heavily tied."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for metric in metrics:
+            try:
+                value_of(metric, data, rows, data.y[rows])
+            except InputError as error:
+                raise InputError(f"{metric.name} cannot be measured. {error}") from error
+            except Exception:
+                continue  # A user's metric may refuse labels as scores; the folds will tell.
+    return any(issubclass(item.category, TiedLabelsWarning) for item in caught)
+
+
+def leaks(data: Data) -> Iterator[str]:
+    """A sentence for each feature that ranks the label almost perfectly, either way."""
+    glance = np.random.default_rng(0).permutation(len(data.y))[:_GLANCE_ROWS]
+    for name, column in _columns(data.X):
+        try:
+            values, missing = as_ordered(column, "A feature")
+        except InputError:
+            continue  # Text has no order.
+        known = np.ones(len(values), dtype=bool) if missing is None else ~missing
+        rows = glance[known[glance]]
+        if _strength(data.y[rows], values[rows], unknown=1.0)[0] < _GLANCE_LEAK:
+            continue
+        strength, direction = _strength(data.y[known], values[known], unknown=0.0)
+        if strength >= _LEAK:
+            where = "" if known.all() else f" on the {known.sum():,} rows that have it"
+            yield (
+                f"feature {name!r} alone ranks the label almost perfectly{where} (cma "
+                f"{strength:.3f}{direction}). If it is derived from the label, or is not known "
+                "at prediction time, drop it."
+            )
+
+
+def _strength(y: Any, values: Any, unknown: float) -> tuple[float, str]:
+    counts = np.unique(y, return_counts=True)[1]
+    if len(y) < _FEWEST_ROWS or len(y) - counts.max() < _FEWEST_OTHERS:
+        return unknown, ""
+    value = cma(y, values)
+    return (value, "") if value >= 0.5 else (1 - value, ", in reverse")
+
+
+def _columns(X: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(X, pd.DataFrame):
+        return list(X.items())
+    return enumerate(X.T) if isinstance(X, np.ndarray) else ()
+
+
+def unused_dates(dataset: Dataset, data: Data) -> Iterator[str]:
+    """A sentence if the rows have dates that the splits ignore."""
+    if data.time is not None or data.is_test is not None:
+        return
+    places = []
+    if isinstance(data.X, pd.DataFrame):
+        places += [f"column {name!r}" for name, column in data.X.items() if _holds_dates(column)]
+    if isinstance(dataset.X, pd.DataFrame):
+        index = dataset.X.index
+        if any(_holds_dates(index.get_level_values(level)) for level in range(index.nlevels)):
+            places.append("the index")
+    for role in ("within", "split_by"):
+        if (given := getattr(dataset, role)) is not None:
+            named = isinstance(given, str)
+            if _holds_dates(dataset.X[given] if named else given):
+                places.append(f"column {given!r}" if named else role)
+    if places:
+        yield (
+            f"there are dates in {' and '.join(dict.fromkeys(places))}, but the splits ignore "
+            "time, so learners train on rows from after their test rows. If the model is to "
+            "predict the future, give time and gap."
+        )
+
+
+def _holds_dates(column: Any) -> bool:
+    if np.ndim(column) != 1:
+        return False
+    series = pd.Series(column)
+    if pd.api.types.is_numeric_dtype(series):
+        return False
+    sample = series.dropna().iloc[:20].tolist()
+    return bool(sample) and all(
+        isinstance(cell, datetime.date | pd.Period)
+        or (isinstance(cell, str) and _ISO_DATE.fullmatch(cell))
+        for cell in sample
+    )

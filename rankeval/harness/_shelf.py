@@ -1,0 +1,74 @@
+"""Data written once to a nameless file, which every child process maps and none copies.
+
+A file with no name cannot be left behind, even by ``kill -9``.
+"""
+
+import mmap
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import cloudpickle
+
+# The start and length of a pickle, and then of each of its arrays.
+Spans = tuple[tuple[int, int], ...]
+
+_ALIGNMENT = 64
+
+
+def pack(value: Any) -> list[Any]:
+    """A pickle of the value, followed by views of its arrays."""
+    arrays: list[pickle.PickleBuffer] = []
+    head = cloudpickle.dumps(value, protocol=5, buffer_callback=arrays.append)
+    return [head, *(array.raw() for array in arrays)]
+
+
+class Shelf:
+    """The writer's side: packed values by key."""
+
+    def __init__(self, packed: Mapping[str, Sequence[Any]]) -> None:
+        self._file = tempfile.TemporaryFile(prefix="rankeval-")  # noqa: SIM115
+        try:
+            self.spans = {key: tuple(map(self._write, parts)) for key, parts in packed.items()}
+            self._file.flush()
+        except OSError as error:
+            self.close()
+            raise OSError(
+                f"The data cannot be written to {tempfile.gettempdir()} for the workers "
+                f"({error.strerror}). Free some space there, or set TMPDIR to another folder."
+            ) from error
+
+    @property
+    def address(self) -> int | str:
+        """What ``Reader`` opens: a descriptor for the child to inherit, or on Windows a name."""
+        return str(self._file.name) if sys.platform == "win32" else self._file.fileno()
+
+    def close(self) -> None:
+        try:
+            self._file.close()
+        except OSError:
+            # Closing flushes again what a full disk refused; the file is gone all the same.
+            return
+
+    def _write(self, part: Any) -> tuple[int, int]:
+        self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
+        return self._file.tell(), self._file.write(part)
+
+
+class Reader:
+    """A child's side. The arrays that it returns are read-only views of the shared file."""
+
+    def __init__(self, address: str) -> None:
+        if sys.platform == "win32":
+            descriptor = os.open(address, os.O_RDONLY | os.O_BINARY | os.O_TEMPORARY)
+        else:
+            descriptor = int(address)
+        self._memory = memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
+        os.close(descriptor)
+
+    def load(self, spans: Spans) -> Any:
+        head, *arrays = (self._memory[start : start + length] for start, length in spans)
+        return pickle.loads(head, buffers=arrays)

@@ -1,0 +1,175 @@
+"""Stamps that change when imported code does: a library's version, or a digest of source files.
+
+Nothing here imports what it stamps, so a worker can check its own copy at little cost.
+"""
+
+import ast
+import hashlib
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import resolve_name
+from pathlib import Path
+
+from rankeval._version import __version__
+
+# Large libraries whose version can be trusted to name their code.
+_RELEASED = {
+    "catboost": ("catboost",),
+    "cloudpickle": ("cloudpickle",),
+    "joblib": ("joblib",),
+    "lightgbm": ("lightgbm",),
+    "numba": ("numba",),
+    "numpy": ("numpy",),
+    "pandas": ("pandas",),
+    "scipy": ("scipy",),
+    "sklearn": ("scikit-learn",),
+    "xgboost": ("xgboost", "xgboost-cpu"),
+}
+CORE = ("python", "rankeval", "numpy", "scipy", "pandas", "sklearn", "numba")
+# These carry a learner to its worker, and have no say in its result.
+_CARRIERS = ("cloudpickle", "joblib", "threadpoolctl")
+_OUR_NUMERICS = ("metrics", "inference", "harness")
+
+
+def is_importable(module: str) -> bool:
+    """Whether a fresh interpreter with this one's path would find the module."""
+    root = module.partition(".")[0]
+    if root in sys.stdlib_module_names or root in _RELEASED:
+        return True
+    spec = _find(root)
+    return spec is not None and (_is_installed(spec) or _find(module) is not None)
+
+
+class Sources:
+    """Stamps of modules, each read from disk once."""
+
+    def __init__(self) -> None:
+        self._stamps: dict[str, str] = {}
+        self._imports: dict[str, list[str]] = {}
+
+    def stamps(self, modules: Iterable[str]) -> dict[str, str]:
+        """Stamps of the core libraries, these modules, and what the user's modules import.
+
+        ``"package.*"`` stands for a package with all its modules.
+        """
+        names, seen, queue = set(CORE), set(), list(modules)
+        while queue:
+            module = queue.pop()
+            root = module.partition(".")[0]
+            if module in seen or root in (*sys.stdlib_module_names, *CORE, *_CARRIERS):
+                continue
+            seen.add(module)
+            if (spec := _find(root)) is None:
+                continue
+            if root == "learners":
+                # Stamped whole, but followed file by file: a tree does not depend on LightGBM.
+                names.add(root)
+                queue += self._imported_by(module) if module != root else []
+            elif root in _RELEASED or _is_installed(spec):
+                names.add(root)
+            elif module.endswith(".*"):
+                queue += _submodules(module[:-2])
+            elif _find(module) is not None:
+                names.add(module)
+                queue += [module.rpartition(".")[0] or root, *self._imported_by(module)]
+        return {name: self.stamp(name) for name in sorted(names)}
+
+    def stamp(self, name: str) -> str:
+        """The stamp of one name that ``stamps`` returned."""
+        if name not in self._stamps:
+            self._stamps[name] = self._read(name)
+        return self._stamps[name]
+
+    def _read(self, name: str) -> str:
+        if name == "python":
+            return "{}.{}".format(*sys.version_info)
+        if name == "rankeval":
+            home = Path(__file__).parents[1]
+            return f"{__version__}, {_source_stamp(home / part for part in _OUR_NUMERICS)}"
+        if (spec := _find(name)) is None:
+            return "not installed"
+        if name in _RELEASED and (version := _version(_RELEASED[name])):
+            return version
+        files = [spec.origin] if spec.has_location and spec.origin else []
+        if name != "learners" and not _is_installed(spec):
+            return _source_stamp(map(Path, files))
+        source = _source_stamp(map(Path, spec.submodule_search_locations or files))
+        version = None if name == "learners" else _version(self._distributions.get(name, ()))
+        return f"{version}, {source}" if version else source
+
+    @cached_property
+    def _distributions(self) -> dict[str, list[str]]:
+        return dict(metadata.packages_distributions())
+
+    def _imported_by(self, module: str) -> list[str]:
+        if module not in self._imports:
+            self._imports[module] = list(_read_imports(_find(module)))
+        return self._imports[module]
+
+
+def _find(module: str) -> ModuleSpec | None:
+    """Look on disk, not in ``sys.modules``, and run no package's ``__init__``."""
+    root, *rest = module.split(".")
+    finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+    spec = next(filter(None, (finder.find_spec(root, None) for finder in finders)), None)
+    folders = list(spec.submodule_search_locations or ()) if spec else []
+    for name in rest:
+        # By its bare name, since a dotted namespace package looks for its imported parent.
+        if (spec := PathFinder.find_spec(name, folders)) is None:
+            return None
+        folders = [str(Path(folder, name)) for folder in folders if Path(folder, name).is_dir()]
+        spec.name = module
+    return spec
+
+
+def _is_installed(spec: ModuleSpec) -> bool:
+    places = [spec.origin] if spec.origin else list(spec.submodule_search_locations or ())
+    return any({"site-packages", "dist-packages"} & set(Path(place).parts) for place in places)
+
+
+def _submodules(package: str) -> list[str]:
+    """The modules of a package that are loaded here."""
+    return [package, *(name for name in list(sys.modules) if name.startswith(f"{package}."))]
+
+
+def _read_imports(spec: ModuleSpec | None) -> Iterator[str]:
+    if spec is None or not (spec.origin or "").endswith(".py"):
+        return
+    try:
+        tree = ast.parse(Path(str(spec.origin)).read_bytes())
+    except (OSError, SyntaxError):
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            try:
+                source = resolve_name("." * node.level + (node.module or ""), spec.parent)
+            except ImportError:
+                continue
+            yield source
+            yield from (f"{source}.{alias.name}" for alias in node.names if alias.name != "*")
+
+
+def _version(distributions: Iterable[str]) -> str | None:
+    for name in sorted(distributions):
+        try:
+            return metadata.version(name)
+        except metadata.PackageNotFoundError:
+            continue
+    return None
+
+
+def _source_stamp(places: Iterable[Path]) -> str:
+    total = hashlib.sha256()
+    for place in places:
+        files = place.rglob("*.py") if place.is_dir() else [place] if place.is_file() else []
+        for file in sorted(files, key=Path.as_posix):
+            # A checkout on Windows may differ in its line endings only.
+            text = file.read_bytes().replace(b"\r\n", b"\n")
+            total.update(file.relative_to(place).as_posix().encode())
+            total.update(hashlib.sha256(text).digest())
+    return f"source {total.hexdigest()[:16]}"

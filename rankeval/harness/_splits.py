@@ -1,0 +1,176 @@
+"""Which rows train and which test, in the outer splits and in the inner ones that tune."""
+
+import copy
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection
+
+from rankeval.harness._arguments import whole_number
+from rankeval.harness._dataset import Data, Rows
+from rankeval.metrics._errors import InputError
+
+Pair = tuple[Rows, Rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Positions in the data set. The inner pairs divide ``train``."""
+
+    train: Rows
+    test: Rows
+    inner: tuple[Pair, ...] = ()
+
+
+def check_cv(cv: Any) -> Any:
+    """A number of folds, a splitter, or a list of pairs that every data set can read again."""
+    if not isinstance(cv, str):
+        if hasattr(cv, "split"):
+            return cv
+        if isinstance(cv, Iterable):
+            return list(cv)
+    return whole_number("cv", cv, 2)
+
+
+def can_repeat(data: Data, cv: Any) -> bool:
+    """Whether the splits are the harness's own shuffles, which ``repeats`` draws again."""
+    return isinstance(cv, int) and data.time is None and data.is_test is None
+
+
+def make_splits(
+    data: Data, cv: Any, repeats: int, seed: int, inner_cv: int | None = None
+) -> tuple[list[Split], str]:
+    """The splits, and the name of their scheme. ``inner_cv`` asks for inner splits too."""
+    if data.is_test is not None:
+        pairs, scheme = [_given(data, data.is_test)], "given test set"
+    elif isinstance(cv, list):
+        pairs, scheme = cv, f"{len(cv)} given splits"
+    else:
+        pairs, scheme = _divide(data, np.arange(len(data.y)), cv, repeats, seed)
+    if not pairs:
+        raise InputError("cv gave no splits. Pass a number of folds, or a splitter.")
+    splits = [Split(*_checked(data, pair, f"Split {number}")) for number, pair in enumerate(pairs)]
+    if inner_cv is not None:
+        # A splitter that lists its rows cannot divide a subset of them.
+        reusable = hasattr(cv, "split") and not isinstance(cv, model_selection.PredefinedSplit)
+        kind = cv if reusable and data.is_test is None else inner_cv
+        splits = [replace(split, inner=_inner(data, split.train, kind, seed)) for split in splits]
+    return splits, scheme if data.time is None else f"{scheme}, gap {data.gap}"
+
+
+def _inner(data: Data, train: Rows, cv: Any, seed: int) -> tuple[Pair, ...]:
+    try:
+        pairs = _divide(data, train, cv, 1, seed)[0]
+        return tuple(_checked(data, pair, "An inner split") for pair in pairs)
+    except InputError as error:
+        raise InputError(
+            f"tune must split each training set again (see inner_cv), and cannot. {error}"
+        ) from error
+
+
+def _divide(data: Data, rows: Rows, cv: Any, repeats: int, seed: int) -> tuple[list[Pair], str]:
+    if not isinstance(cv, int):
+        splitter = copy.deepcopy(cv)
+        if getattr(splitter, "random_state", 0) is None:
+            splitter.random_state = seed
+        pairs = _apply(splitter, data, rows, data.features(rows), data.y[rows])
+        return pairs, f"{type(cv).__name__}, {len(pairs)} splits"
+    if data.time is not None:
+        scheme = f"{cv} forward splits" + (", grouped" if data.split_by is not None else "")
+        return _forward(data, data.time, rows, cv), scheme
+    return _shuffled(data, rows, cv, repeats, seed)
+
+
+def _shuffled(data: Data, rows: Rows, cv: int, repeats: int, seed: int) -> tuple[list[Pair], str]:
+    levels, codes = np.unique(data.y[rows], return_inverse=True)
+    stratified, grouped = len(levels) == 2, data.split_by is not None
+    units = len(rows) if data.split_by is None else len(np.unique(data.split_by[rows]))
+    if units < cv:
+        what = "values of split_by" if grouped else "rows"
+        raise InputError(f"{cv} folds need {cv} {what}, and there are {units}. Use fewer folds.")
+    kind = {
+        (False, False): model_selection.KFold,
+        (True, False): model_selection.StratifiedKFold,
+        (False, True): model_selection.GroupKFold,
+        (True, True): model_selection.StratifiedGroupKFold,
+    }[stratified, grouped]
+    splitter = kind(cv, shuffle=True, random_state=np.random.RandomState(seed))
+    pairs = [pair for _ in range(repeats) for pair in _apply(splitter, data, rows, rows, codes)]
+    scheme = f"{'stratified ' * stratified}{'grouped' if grouped else 'shuffled'} {cv}-fold"
+    return pairs, scheme if repeats == 1 else f"{scheme}, {repeats} repeats"
+
+
+def _apply(splitter: Any, data: Data, rows: Rows, X: Any, y: Any) -> list[Pair]:
+    groups = None if data.split_by is None else data.split_by[rows]
+    try:
+        with warnings.catch_warnings():
+            # Ignored groups are refused by _checked, and a rare class shows as undefined folds.
+            warnings.filterwarnings("ignore", "The groups parameter|The least populated class")
+            return [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
+    except (ValueError, IndexError) as error:
+        raise InputError(
+            f"{type(splitter).__name__} cannot split these {len(rows)} rows: {error} "
+            "(A splitter's groups are the data set's split_by.)"
+        ) from error
+
+
+def _forward(data: Data, time: Rows, rows: Rows, cv: int) -> list[Pair]:
+    dates = np.unique(time[rows])
+    size = (len(dates) - data.gap) // (cv + 1)
+    if size < 1:
+        raise InputError(
+            f"{cv} forward splits with gap {data.gap} need {cv + data.gap + 1} distinct values of "
+            f"time, and there are {len(dates)}. Use fewer folds or a smaller gap."
+        )
+    pairs = []
+    for block in dates[-cv * size :].reshape(cv, size):
+        test = rows[(time[rows] >= block[0]) & (time[rows] <= block[-1])]
+        train = rows[time[rows] < block[0] - data.gap]
+        if data.split_by is not None:
+            train = train[~np.isin(data.split_by[train], data.split_by[test])]
+            if not len(train):
+                raise InputError(
+                    "Every earlier row shares its split_by value with a test row, so nothing is "
+                    "left to train on. If groups last through time, give time alone."
+                )
+        pairs.append((train, test))
+    return pairs
+
+
+def _given(data: Data, is_test: Any) -> Pair:
+    train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
+    if data.time is not None and len(test):
+        # Rows in the gap are dropped. Later ones stay, for _checked to refuse.
+        ahead = data.time[test].min() - data.time[train]
+        train = train[(ahead > data.gap) | (ahead <= 0)]
+    return train, test
+
+
+def _checked(data: Data, pair: Any, name: str) -> Pair:
+    """Hold every split, whoever made it, to what the data set asks for."""
+    try:
+        train, test = (np.asarray(side) for side in pair)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} of cv is not a (train, test) pair of row positions.") from error
+    for role, side in (("training", train), ("test", test)):
+        if not side.size:
+            raise InputError(f"{name} has no {role} rows. Check cv, test and gap.")
+        positions = side.ndim == 1 and side.dtype.kind in "iu"
+        if not positions or side.min() < 0 or side.max() >= len(data.y):
+            raise InputError(f"{name}: {role} rows must be positions from 0 to {len(data.y) - 1}.")
+    if np.isin(test, train).any():
+        raise InputError(f"{name} tests on rows that it trains on. Make the two sides disjoint.")
+    if data.split_by is not None and np.isin(data.split_by[test], data.split_by[train]).any():
+        raise InputError(
+            f"{name} has a value of split_by on both sides. Pass a number as cv, or splits that "
+            "keep each group whole."
+        )
+    if data.time is not None and data.time[train].max() + data.gap >= data.time[test].min():
+        raise InputError(
+            f"{name} does not train before its test rows with gap {data.gap}, as time requires. "
+            "Pass a number as cv, or splits that run forward."
+        )
+    return train.astype(np.intp), test.astype(np.intp)

@@ -1,0 +1,44 @@
+"""Nadeau and Bengio's corrected t, for the overlapping folds of a cross-validation."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+_Floats = NDArray[np.float64]
+
+# Folds that agree to this share of their size differ by rounding only.
+_ROUNDING = 1e-12
+
+
+def corrected_se(values: _Floats, test_share: float, scale: float) -> float:
+    """s·√(1/J + n_test/n_train) over J folds; NaN where the folds show no spread to go by."""
+    if len(values) < 2 or not np.isfinite(values).all():
+        return math.nan
+    spread = float(np.std(values, ddof=1))
+    if spread <= _ROUNDING * scale:
+        return math.nan
+    return spread * math.sqrt(1 / len(values) + test_share)
+
+
+def corrected_interval(
+    values: _Floats, test_share: float, confidence: float
+) -> tuple[float, float]:
+    """An interval for the mean of the folds. ``test_share`` is n_test/n_train."""
+    se = corrected_se(values, test_share, float(np.abs(values).max(initial=0)))
+    if math.isnan(se):
+        return math.nan, math.nan
+    half = float(stats.t.ppf((1 + confidence) / 2, len(values) - 1)) * se
+    return float(values.mean()) - half, float(values.mean()) + half
+
+
+def corrected_p_value(first: _Floats, second: _Floats, test_share: float) -> float:
+    """The two-sided p-value of two learners' values on the same folds."""
+    if len(first) < 2 or not (np.isfinite(first).all() and np.isfinite(second).all()):
+        return math.nan
+    differences, scale = first - second, float(np.abs([first, second]).max())
+    if np.abs(differences).max() <= _ROUNDING * scale:
+        return 1.0
+    t = float(differences.mean()) / corrected_se(differences, test_share, scale)
+    return float(2 * stats.t.sf(abs(t), len(differences) - 1))

@@ -1,0 +1,232 @@
+"""One SQLite file that keeps every result as it arrives. docs/studies.md describes the format.
+
+Results are keyed by a digest of all that went into them and written one to a transaction, so
+runs that share a store can only ever add valid rows to it.
+"""
+
+import io
+import json
+import os
+import sqlite3
+import struct
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from rankeval.harness._arguments import whole_number
+from rankeval.harness._records import (
+    Cell,
+    DatasetInfo,
+    LearnerInfo,
+    MetricInfo,
+    Outcome,
+    Run,
+    TestRows,
+)
+from rankeval.metrics._errors import InputError
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"RkEv")
+_PATIENCE_SECONDS = 600
+
+# In each table the last column is a CRC-32 of the others: SQLite checks only its own structure.
+_TABLES = {
+    "runs": "id INTEGER PRIMARY KEY, record TEXT NOT NULL",
+    "tests": "key TEXT PRIMARY KEY, rows BLOB NOT NULL, labels BLOB NOT NULL",
+    "results": "key TEXT PRIMARY KEY, status TEXT NOT NULL, record TEXT NOT NULL, scores BLOB",
+}
+
+
+class Store:
+    """An open store. Opening checks all of it, and writes nothing to a file that fails."""
+
+    def __init__(self, path: str | os.PathLike[str], *, create: bool = True) -> None:
+        self._path = Path(path).expanduser()
+        self._check_header(create)
+        with self._explained():
+            self._db = sqlite3.connect(
+                f"{self._path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}",
+                uri=True,
+                timeout=_PATIENCE_SECONDS,
+                isolation_level=None,
+            )
+        try:
+            self._open(create)
+        except BaseException:
+            self._db.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def begin(self, run: Run, tests: Mapping[str, TestRows], forget: Iterable[str]) -> None:
+        """Record a run before it starts, and drop the results that it is to make again."""
+        with self._transaction():
+            number = self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM runs").fetchone()[0]
+            self._insert("INSERT INTO runs", number, _to_json(run))
+            for key, (rows, labels) in tests.items():
+                self._insert("INSERT OR IGNORE INTO tests", key, _to_npy(rows), _to_npy(labels))
+            self._db.executemany("DELETE FROM results WHERE key = ?", [(key,) for key in forget])
+
+    def save(self, key: str, outcome: Outcome, provenance: Mapping[str, Any]) -> None:
+        """Commit one result. A failure never replaces a success of another run."""
+        fields = dict(vars(outcome))
+        status, scores = fields.pop("status"), fields.pop("scores")
+        with self._transaction():
+            earlier = self._row("results", key)
+            if earlier is not None and earlier[1] == "ok":
+                if status != "ok":
+                    return
+                if earlier[3] == _to_npy(scores):
+                    # Another run may have scored the same predictions by other metrics.
+                    known = json.loads(earlier[2])["outcome"]
+                    fields |= {name: known[name] | fields[name] for name in ("values", "remarks")}
+            record = _to_json({**provenance, "outcome": fields})
+            blob = None if scores is None else _to_npy(scores)
+            self._insert("INSERT OR REPLACE INTO results", key, status, record, blob)
+
+    def outcomes(self, keys: Iterable[str]) -> dict[str, Outcome]:
+        """The stored outcomes among these keys."""
+        return {
+            key: Outcome(
+                status,
+                scores=None if scores is None else _from_npy(scores),
+                **json.loads(record)["outcome"],
+            )
+            for key, status, record, scores, _ in self._rows("results", keys)
+        }
+
+    def tests(self, keys: Iterable[str]) -> dict[str, TestRows]:
+        """The test rows and their labels, by key."""
+        found = self._rows("tests", keys)
+        return {key: (_from_npy(rows), _from_npy(labels)) for key, rows, labels, _ in found}
+
+    def run(self, number: int | None) -> Run:
+        """One recorded run; the latest if no number is given."""
+        with self._explained():
+            last = self._db.execute("SELECT max(id) FROM runs").fetchone()[0]
+            if last is None:
+                raise InputError(f"The store {self._path} holds no run yet.")
+            number = last if number is None else whole_number("run", number, 1, last)
+            text = self._db.execute("SELECT record FROM runs WHERE id = ?", (number,)).fetchone()[0]
+        record = json.loads(text)
+        record["datasets"] = tuple(
+            DatasetInfo(**{**info, "features": tuple(info["features"])})
+            for info in record["datasets"]
+        )
+        for name, kind in (("learners", LearnerInfo), ("metrics", MetricInfo), ("cells", Cell)):
+            record[name] = tuple(kind(**fields) for fields in record[name])
+        return Run(**{**record, "notes": tuple(record["notes"])})
+
+    def _check_header(self, create: bool) -> None:
+        """Read the header by hand: merely opening a stranger's database can rewrite it."""
+        try:
+            with self._path.open("rb") as file:
+                header = file.read(100)
+        except FileNotFoundError:
+            if not create:
+                raise InputError(f"There is no store at {self._path}.") from None
+            if not self._path.parent.is_dir():
+                raise InputError(
+                    f"The folder of the store {self._path} does not exist. Make it first."
+                ) from None
+            return
+        except OSError as error:
+            raise InputError(f"The store {self._path} cannot be read: {error.strerror}.") from error
+        if not header:
+            return
+        version, _, owner = struct.unpack(">III", header.ljust(100, b"\0")[60:72])
+        if not header.startswith(b"SQLite format 3\0") or owner != _APPLICATION_ID:
+            raise self._refusal("is not a rankeval store", "Give the store another path.")
+        if version > FORMAT_VERSION:
+            raise self._refusal(
+                f"has format {version}, and this version of rankeval reads up to {FORMAT_VERSION}",
+                "Upgrade rankeval, or give the store another path.",
+            )
+
+    def _open(self, create: bool) -> None:
+        with self._transaction("IMMEDIATE" if create else "DEFERRED"):
+            if self._db.execute("PRAGMA application_id").fetchone()[0] == 0:
+                if not create:
+                    raise InputError(f"The store {self._path} holds no run yet.")
+                self._db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                for table, columns in _TABLES.items():
+                    self._db.execute(f"CREATE TABLE {table} ({columns}, checksum INTEGER NOT NULL)")
+            verdict = self._db.execute("PRAGMA integrity_check(1)").fetchone()[0]
+            if verdict != "ok":
+                raise self._damaged(" ".join(str(verdict).split()))
+            for table in _TABLES:
+                for *fields, checksum in self._db.execute(f"SELECT * FROM {table}"):
+                    if _checksum(fields) != checksum:
+                        raise self._damaged(f"a row of {table} fails its checksum")
+
+    def _row(self, table: str, key: str) -> Any:
+        return self._db.execute(f"SELECT * FROM {table} WHERE key = ?", (key,)).fetchone()
+
+    def _rows(self, table: str, keys: Iterable[str]) -> list[Any]:
+        with self._transaction("DEFERRED"):
+            return [row for key in keys if (row := self._row(table, key)) is not None]
+
+    def _insert(self, statement: str, *fields: Any) -> None:
+        marks = ", ".join("?" * (len(fields) + 1))
+        self._db.execute(f"{statement} VALUES ({marks})", (*fields, _checksum(fields)))
+
+    @contextmanager
+    def _transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
+        with self._explained(), self._db:
+            self._db.execute(f"BEGIN {kind}")
+            yield
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+                raise InputError(
+                    f"The store {self._path} cannot be written ({error}). Check the permissions "
+                    "of the file and its folder."
+                ) from error
+            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY):
+                remedy = "close what locks it" if code == sqlite3.SQLITE_BUSY else "free some space"
+                raise OSError(
+                    f"The store {self._path} cannot be written ({error}). The results so far are "
+                    f"safe in it: {remedy}, and run the same command again."
+                ) from error
+            raise self._damaged(str(error)) from error
+
+    def _damaged(self, evidence: str) -> InputError:
+        return self._refusal(f"is damaged ({evidence})", "Restore a copy, or start a new store.")
+
+    def _refusal(self, finding: str, remedy: str) -> InputError:
+        return InputError(f"{self._path} {finding}. It was left untouched. {remedy}")
+
+
+def _checksum(fields: Iterable[Any]) -> int:
+    total = 0
+    for value in fields:
+        total = zlib.crc32(value if isinstance(value, bytes) else str(value).encode(), total)
+    return total
+
+
+def _to_json(record: object) -> str:
+    return json.dumps(record, default=vars, separators=(",", ":"))
+
+
+def _to_npy(array: Any) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _from_npy(blob: bytes) -> Any:
+    return np.load(io.BytesIO(blob), allow_pickle=False)
