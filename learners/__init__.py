@@ -1,0 +1,26 @@
+"""Ranking learners with scikit-learn's interface, and a registry of them and their baselines."""
+
+from learners._booster import RankBooster
+from learners._calibrated import Calibrated
+from learners._crank import CRank
+from learners._encoded import Encoded
+from learners._forest import RankingForest
+from learners._rank_target import RankTarget
+from learners._registry import available, create, register
+from learners._saving import load, save
+from learners._treerank import TreeRank
+
+__all__ = [
+    "CRank",
+    "Calibrated",
+    "Encoded",
+    "RankBooster",
+    "RankTarget",
+    "RankingForest",
+    "TreeRank",
+    "available",
+    "create",
+    "load",
+    "register",
+    "save",
+]

@@ -9,22 +9,6 @@ from rankeval._lazy import lazy_exports
 from rankeval._version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from rankeval.harness import AcrossDatasets as AcrossDatasets
-    from rankeval.harness import BenchmarkResult as BenchmarkResult
-    from rankeval.harness import Column as Column
-    from rankeval.harness import Dataset as Dataset
-    from rankeval.harness import benchmark as benchmark
-    from rankeval.harness import load_results as load_results
-    from rankeval.inference import Band as Band
-    from rankeval.inference import Comparison as Comparison
-    from rankeval.inference import Estimate as Estimate
-    from rankeval.inference import GroupResult as GroupResult
-    from rankeval.inference import by_group as by_group
-    from rankeval.inference import compare as compare
-    from rankeval.inference import compare_all as compare_all
-    from rankeval.inference import estimate as estimate
-    from rankeval.inference import iroc_band as iroc_band
-    from rankeval.inference import roc_band as roc_band
     from rankeval.metrics import AucProfile as AucProfile
     from rankeval.metrics import InputError as InputError
     from rankeval.metrics import IrocCurve as IrocCurve
@@ -49,7 +33,23 @@ if TYPE_CHECKING:
     from rankeval.metrics import roc_curve as roc_curve
     from rankeval.metrics import scorer as scorer
     from rankeval.metrics import spearman as spearman
+    from rankeval.inference import Band as Band
+    from rankeval.inference import Comparison as Comparison
+    from rankeval.inference import Estimate as Estimate
+    from rankeval.inference import GroupResult as GroupResult
+    from rankeval.inference import by_group as by_group
+    from rankeval.inference import compare as compare
+    from rankeval.inference import compare_all as compare_all
+    from rankeval.inference import estimate as estimate
+    from rankeval.inference import iroc_band as iroc_band
+    from rankeval.inference import roc_band as roc_band
     from rankeval.tables import read_table as read_table
+    from rankeval.harness import AcrossDatasets as AcrossDatasets
+    from rankeval.harness import BenchmarkResult as BenchmarkResult
+    from rankeval.harness import Column as Column
+    from rankeval.harness import Dataset as Dataset
+    from rankeval.harness import benchmark as benchmark
+    from rankeval.harness import load_results as load_results
 else:
     _PARTS = {
         ".metrics": [

@@ -56,7 +56,7 @@ def estimate(
     are not independent. Other options, such as `sample_weight`, go to the metric.
 
     >>> estimate([1, 2, 3, 4, 5, 6, 7, 8], [3, 1, 2, 6, 4, 8, 5, 7], "concordance")
-    concordance 0.7857 (95% interval 0.6631 to 0.8723; se 0.053; 8 rows)
+    concordance 0.7857 (95% interval 0.6707 to 0.8684; se 0.051; 8 rows)
     """
     check_confidence(confidence)
     problem = pose(y_true, {"y_score": y_score}, metric, options, ("cluster", cluster))

@@ -1,0 +1,132 @@
+"""What all the estimators share: checks on labels and weights, seeds, and IAUC as their score."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.pipeline import Pipeline
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from learners._features import Schema, as_table
+from rankeval.inference._problem import group_codes
+from rankeval.metrics import InputError, iauc
+from rankeval.metrics._columns import convert
+from rankeval.metrics._inputs import check_weights, warn_of_different_indexes
+from rankeval.metrics._jit import Array, Floats
+
+
+class Ranker(RegressorMixin, BaseEstimator):
+    """An estimator whose predictions are scores: higher should mean a higher label."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The IAUC of the predictions."""
+        return iauc(y, self.predict(X), sample_weight=sample_weight)
+
+
+class Training(NamedTuple):
+    """The rows of a fit that have a positive weight."""
+
+    X: Array
+    labels: Array
+    weights: Floats | None
+    groups: Array | None
+    kept: Array | None
+
+
+class TableRanker(Ranker):
+    """A ranker that takes arrays, and data frames with text, dates and missing values."""
+
+    _schema: Schema
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Training:
+        table = as_table(self, X, reset=True)
+        labels, weights, codes = check_targets(self, X, y, sample_weight, groups)
+        kept = None if weights is None or weights.all() else weights > 0
+        if kept is not None and weights is not None:
+            table, labels, weights = table[kept], labels[kept], weights[kept]
+            codes = None if codes is None else codes[kept]
+        self._schema = Schema.of(table)
+        return Training(self._schema.encode(table), labels, weights, codes, kept)
+
+    def _matrix(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self._schema.encode(as_table(self, X, reset=False))
+
+
+def check_targets(
+    estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any = None
+) -> tuple[Array, Floats | None, Array | None]:
+    """The labels as ordered numbers, the weights, and the groups as codes, one a row of X."""
+    if y is None:
+        raise InputError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y is None."
+        )
+    labels, missing, _ = convert(y, "y")
+    if len(getattr(y, "shape", ())) == 2:
+        message = "A column-vector y was passed when a 1d array was expected. It was flattened."
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
+    unusable = missing if missing is not None else np.isinf(labels)
+    if unusable.any():
+        raise InputError(
+            f"y is {'infinite' if missing is None else 'missing (NaN)'} in {unusable.sum()} of "
+            f"{len(labels)} rows, first at position {unusable.argmax()}. Leave those rows out."
+        )
+    codes = None if groups is None else group_codes(groups, "groups")
+    rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X, dtype=object))
+    for name, values in (("y", labels), ("groups", codes)):
+        if values is not None and len(values) != rows:
+            raise InputError(f"X has {rows} rows, but {name} has {len(values)}. Give one a row.")
+    if not rows:
+        raise InputError("X has no rows. A fit needs at least one.")
+    warn_of_different_indexes({"X": X, "y": y, "sample_weight": sample_weight, "groups": groups})
+    return labels, check_weights(sample_weight, rows), codes
+
+
+def accepts_weights(estimator: Any) -> bool:
+    """Whether `fit_weighted` can give this estimator weights."""
+    if isinstance(estimator, Pipeline):
+        return accepts_weights(estimator.steps[-1][1])
+    if hasattr(estimator, "accepts_weights"):
+        return bool(estimator.accepts_weights())
+    if hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions"):
+        return bool(has_fit_parameter(estimator.estimator, "sample_weight"))
+    return bool(has_fit_parameter(estimator, "sample_weight"))
+
+
+def fit_weighted(estimator: Any, X: Any, y: Any, weights: Floats | None, **more: Any) -> Any:
+    """Fit with the weights, or refuse: dropping them would give a silently different model."""
+    if weights is not None:
+        if not accepts_weights(estimator):
+            raise InputError(
+                f"{type(estimator).__name__} cannot use sample_weight here. "
+                "Leave the weights out, or choose a learner that takes them."
+            )
+        prefix, last = "", estimator
+        while isinstance(last, Pipeline):
+            prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
+        more[f"{prefix}sample_weight"] = weights
+    estimator.fit(X, y, **more)
+    return estimator
+
+
+def draw_seed(random_state: Any) -> int:
+    """A seed from anything that scikit-learn takes as `random_state`."""
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """Set every `random_state` in the estimator that was left as None."""
+    unset = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return estimator.set_params(**dict.fromkeys(unset, seed))

@@ -1,0 +1,132 @@
+"""The baseline regressors. Keywords go to each library's own class, over these defaults."""
+
+import inspect
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.linear_model import Ridge, RidgeCV
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from learners._base import fit_weighted
+from learners._encoded import Encoded
+from rankeval.metrics._criteria import CMA
+from rankeval.metrics._sample import ranked
+from rankeval.metrics._statistics import Statistic
+from rankeval.metrics._threads import thread_limit
+
+
+def constant(**params: Any) -> Encoded:
+    """The same score for every row: what chance looks like."""
+    return Encoded(DummyRegressor(**params), "native")
+
+
+def ridge(**params: Any) -> Encoded:
+    """Ridge regression, with the penalty chosen by leave-one-out."""
+    if "alpha" in params:
+        return Encoded(Ridge(**params))
+    return Encoded(RidgeCV(**{"alphas": tuple(10.0**k for k in range(-3, 6)), **params}))
+
+
+def knn(**params: Any) -> Encoded:
+    """The ten nearest neighbours on standardised features, the nearer counting more."""
+    return Encoded(KNeighborsRegressor(**{"n_neighbors": 10, "weights": "distance", **params}))
+
+
+def cart(**params: Any) -> Encoded:
+    """A regression tree, with its size chosen by cross-validation unless one is given."""
+    sized = any(key.startswith(("max_depth", "max_leaf", "min_", "ccp_")) for key in params)
+    tree = DecisionTreeRegressor(**params)
+    return Encoded(tree if sized else SizedTree(tree), "one-hot")
+
+
+def random_forest(**params: Any) -> Encoded:
+    """scikit-learn's random forest."""
+    return Encoded(RandomForestRegressor(**params), "one-hot")
+
+
+def gradient_boosting(**params: Any) -> Encoded:
+    """scikit-learn's histogram gradient boosting."""
+    return Encoded(HistGradientBoostingRegressor(**params), "native")
+
+
+def lightgbm(**params: Any) -> Encoded:
+    """LightGBM, with its defaults."""
+    from lightgbm import LGBMRegressor
+
+    # n_jobs=0 follows OpenMP's limit, which the harness sets; the default takes every core.
+    quiet = {"n_jobs": 0, "verbose": -1, "deterministic": True, "force_col_wise": True}
+    return Encoded(LGBMRegressor(**{**quiet, **params}), "native")
+
+
+def xgboost(**params: Any) -> Encoded:
+    """XGBoost, with its defaults."""
+    from xgboost import XGBRegressor
+
+    return Encoded(XGBRegressor(**{"enable_categorical": True, **params}), "native")
+
+
+def catboost(random_state: int | None = None, **params: Any) -> Encoded:
+    """CatBoost, with its defaults."""
+    from catboost import CatBoostRegressor
+
+    inspect.signature(CatBoostRegressor).bind(**params)
+    return Encoded(CatBoost(params, random_state), "native")
+
+
+class SizedTree(RegressorMixin, BaseEstimator):
+    """A tree whose least leaf is the one that ranks held-out rows best."""
+
+    def __init__(self, tree: Any) -> None:
+        self.tree = tree
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        sizes = [size for size in (1, 2, 4, 8, 16, 32, 64, 128, 256) if size <= len(y) / 2]
+        # Small leaves never win on large tables, and they are the slowest to try.
+        grid = {
+            "min_samples_leaf": [size for size in sizes if size >= min(len(y) / 5000, 16)] or [1]
+        }
+        folds = KFold(min(5, max(len(y), 2)), shuffle=True, random_state=0)
+        search = GridSearchCV(self.tree, grid, scoring=_held_out_cma, cv=folds, error_score="raise")
+        self.tree_ = fit_weighted(search, X, y, sample_weight).best_estimator_
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.tree_.predict(X)
+
+
+def _held_out_cma(model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    value = Statistic(CMA).value(ranked(y, model.predict(X), sample_weight))
+    return 0.5 if np.isnan(value) else value
+
+
+class CatBoost(RegressorMixin, BaseEstimator):
+    """CatBoost names its categorical columns at the fit, and ignores OpenMP's thread limit."""
+
+    def __init__(self, params: dict[str, Any], random_state: int | None = None) -> None:
+        self.params = params
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        from catboost import CatBoostRegressor
+
+        settings = {"thread_count": thread_limit(), "allow_writing_files": False}
+        if not self.params.keys() & {"verbose", "silent", "logging_level"}:
+            settings["verbose"] = False
+        if self.random_state is not None and "random_seed" not in self.params:
+            settings["random_seed"] = self.random_state
+        categorical = list(X.select_dtypes("category"))
+        self.model_ = CatBoostRegressor(**{**settings, **self.params})
+        self.model_.fit(_coded(X), y, cat_features=categorical, sample_weight=sample_weight)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.model_.predict(_coded(X), thread_count=thread_limit())
+
+
+def _coded(X: Any) -> Any:
+    return X.assign(**{name: X[name].cat.codes for name in X.select_dtypes("category")})

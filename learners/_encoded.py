@@ -1,0 +1,39 @@
+"""Any regressor, on tables with text and missing values."""
+
+from typing import Any, Self
+
+from sklearn.base import clone
+
+from learners._base import TableRanker, accepts_weights, fit_weighted
+from learners._design import ENCODINGS, Design, Encoding
+from rankeval.metrics._errors import check_choice
+
+
+class Encoded(TableRanker):
+    """Give a regressor text, dates and missing values, encoded by the training rows alone.
+
+    `encoding` is "scaled" (one-hot categories, standardised numbers, medians for gaps), "one-hot"
+    (the same, unscaled) or "native" (pandas categories and NaN). The fitted one is `regressor_`.
+    """
+
+    def __init__(self, regressor: Any, encoding: Encoding = "scaled") -> None:
+        self.regressor = regressor
+        self.encoding = encoding
+
+    def accepts_weights(self) -> bool:
+        """Whether the regressor can use `sample_weight`."""
+        return accepts_weights(self.regressor)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        check_choice("encoding", self.encoding, ENCODINGS)
+        rows = self._training(X, y, sample_weight)
+        self._design = Design(rows.X, self._schema.categorical, self.encoding)
+        table, labels = self._design.transform(rows.X), rows.labels.astype(float)
+        # Penalties and leaf sizes are set for weights that average 1.
+        weights = None if rows.weights is None else rows.weights / rows.weights.mean()
+        self.regressor_ = fit_weighted(clone(self.regressor), table, labels, weights)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        matrix = self._matrix(X)
+        return self.regressor_.predict(self._design.transform(matrix))

@@ -1,0 +1,169 @@
+"""Trees and forests as versioned JSON. Loading one runs no code."""
+
+import dataclasses
+import hashlib
+import json
+import math
+import os
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from learners._crank import CRank
+from learners._features import Feature, Kind, Schema
+from learners._forest import RankingForest
+from learners._tree.conditions import CONDITION, Conditions
+from learners._tree.tree import CELL, Tree
+from learners._treerank import TreeRank
+from rankeval._files import write_atomically
+from rankeval._version import __version__
+from rankeval.metrics._errors import InputError
+from rankeval.metrics._jit import Array
+
+FORMAT, VERSION = "rankeval-model", 1
+Saveable = CRank | TreeRank | RankingForest
+_CLASSES = {kind.__name__: kind for kind in get_args(Saveable)}
+
+
+def save(model: Saveable, path: str | os.PathLike[str]) -> None:
+    """Write a fitted `CRank`, `TreeRank` or `RankingForest` that has a built-in splitter.
+
+    The file is replaced in one step, and every later release can load it.
+    """
+    if type(model) not in _CLASSES.values() or not isinstance(model.splitter, str):
+        raise InputError(
+            "save writes CRank, TreeRank and RankingForest with a built-in splitter; got "
+            f"{model!r}. Use pickle for other models, as for scikit-learn's."
+        )
+    check_is_fitted(model)
+    body = {
+        "class": type(model).__name__,
+        "params": {name: _param(value) for name, value in model.get_params(deep=False).items()},
+        "named_columns": hasattr(model, "feature_names_in_"),
+        "features": [dataclasses.asdict(feature) for feature in model._schema.features],
+    }
+    if isinstance(model, RankingForest):
+        body["trees"] = [_tree_to_json(tree) for tree in model._trees]
+        if hasattr(model, "oob_score_"):
+            body["out_of_bag"] = _listed(np.append(model.oob_score_, model.oob_prediction_))
+    else:
+        body["trees"] = [_tree_to_json(model._tree)]
+        body |= {"leaf_labels": model._leaf_labels, "prune_price": model.prune_price_}
+    header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+    write_atomically(path, _text({**header, "sha256": _digest(body), "model": body}))
+
+
+def load(path: str | os.PathLike[str]) -> Saveable:
+    """Read a model that `save` wrote. Its predictions are identical to the original's."""
+    content = Path(path).read_bytes()
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or is not a saved model: it is not JSON.") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is not a model that learners.save wrote.")
+    version = document.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(
+            f"{path} has format version {version}, which is newer than this release reads "
+            f"({VERSION}). Upgrade rankeval-toolkit."
+        )
+    try:
+        _require(version == VERSION, "its format version is unknown")
+        _require(document["sha256"] == _digest(document["model"]), "its checksum does not match")
+        return _model_from_json(document["model"])
+    except (KeyError, TypeError, ValueError, IndexError, OverflowError, AttributeError) as error:
+        reason = (
+            error if isinstance(error, ValueError) else f"a part is missing or wrong ({error!r})"
+        )
+        raise InputError(f"{path} is damaged: {reason}. Restore it, or fit it again.") from error
+
+
+def _text(document: Any) -> bytes:
+    return json.dumps(document, separators=(",", ":"), sort_keys=True, allow_nan=False).encode()
+
+
+def _digest(body: Any) -> str:
+    return hashlib.sha256(_text(body)).hexdigest()
+
+
+def _param(value: Any) -> Any:
+    """A generator's state is not kept, and a date as a threshold becomes its text."""
+    if isinstance(value, np.random.RandomState):
+        return None
+    value = value.item() if isinstance(value, np.number | np.bool_) else value
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def _listed(values: Array) -> list[Any]:
+    """JSON has no infinity or NaN, so those are written as text."""
+    return [value if math.isfinite(value) else str(value) for value in values.tolist()]
+
+
+def _tree_to_json(tree: Tree) -> dict[str, Any]:
+    def columns(table: Array) -> dict[str, list[Any]]:
+        return {name: _listed(table[name]) for name in table.dtype.names or ()}
+
+    table, members = tree.conditions
+    return {"cells": columns(tree.cells), "conditions": columns(table), "members": members.tolist()}
+
+
+def _model_from_json(body: Any) -> Saveable:
+    model: Saveable = _CLASSES[body["class"]](**body["params"])
+    features = [Feature(**{**f, "categories": tuple(f["categories"])}) for f in body["features"]]
+    _require(all(f.kind in get_args(Kind) for f in features), "a column is of no known kind")
+    model._schema, model.n_features_in_ = Schema(tuple(features)), len(features)
+    if body["named_columns"]:
+        model.feature_names_in_ = np.array([feature.name for feature in features], dtype=object)
+    trees = [_tree_from_json(tree, len(features)) for tree in body["trees"]]
+    _require(len(trees) > 0, "it has no tree")
+    if isinstance(model, RankingForest):
+        model._trees, model._leaf_ranks = trees, [tree.ranks() for tree in trees]
+        if "out_of_bag" in body:
+            values = np.array(body["out_of_bag"], dtype=object).astype(np.float64)
+            model.oob_score_, model.oob_prediction_ = float(values[0]), values[1:]
+    else:
+        model._tree, model._leaf_labels = trees[0], body["leaf_labels"]
+        model.prune_price_ = float(body["prune_price"])
+    return model
+
+
+def _table(columns: dict[str, list[Any]], dtype: np.dtype[Any]) -> Array:
+    names = dtype.names or ()
+    table = np.zeros(len(columns[names[0]]), dtype)
+    for name in names:
+        _require(len(columns[name]) == len(table), f"the list {name!r} has the wrong length")
+        table[name] = np.array(columns[name], dtype=object)
+    return table
+
+
+def _tree_from_json(saved: Any, features: int) -> Tree:
+    """Kernels do not check their indices, so every one is checked here, whatever the checksum."""
+    cells, table = _table(saved["cells"], CELL), _table(saved["conditions"], CONDITION)
+    members = np.array(saved["members"], np.int32).ravel()
+    _require(len(cells) > 0, "a tree has no cell")
+
+    def leads_on(edges: Array, after: Array | int) -> bool:
+        return bool(
+            np.where(edges < 0, ~edges < len(cells), (after < edges) & (edges < len(table))).all()
+        )
+
+    higher, places = cells["higher"], np.arange(len(table))
+    checks = [
+        leads_on(table["yes"], places) and leads_on(table["no"], places),
+        leads_on(cells["entry"], -1),
+        ((higher == -1) | ((higher > np.arange(len(cells))) & (higher < len(cells) - 1))).all(),
+        ((table["feature"] >= 0) & (table["feature"] < features)).all(),
+        ((table["cell"] >= 0) & (table["cell"] < len(cells))).all(),
+        ((table["first"] >= 0) & (table["first"] <= table["last"])).all(),
+        (table["last"] <= len(members)).all(),
+    ]
+    _require(all(checks), "a tree points outside itself")
+    return Tree(cells, Conditions(table, members))
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)

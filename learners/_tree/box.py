@@ -1,0 +1,275 @@
+"""The "box" splitter: a sub-rectangle, or its complement where that gains more.
+
+The first side is the interval of largest absolute sum on any feature, found exactly. Each further
+step redraws the one side that gains most, on the rows inside all the other sides.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy import uint64
+
+from learners._tree.conditions import CONDITION, HIGHER, LOWER, Conditions
+from learners._tree.frontier import Frontier, Splits
+from learners._tree.gains import GAIN, WEIGHT
+from learners._tree.sorting import MISSING, NEW, ROW
+from rankeval.metrics._jit import Array, Floats, Indices, kernel
+
+# The most steps for one box. A row's failed sides are the bits of one byte.
+STEPS = 8
+
+
+def split_by_box(frontier: Frontier) -> Splits:
+    count, n = len(frontier.tolerance), frontier.orders.shape[1]
+    table = np.zeros((count, STEPS), CONDITION)
+    table["feature"] = table["cell"] = -1
+    # Room for each side's categories, in its cell's stretch. Untouched pages cost no memory.
+    members = np.empty(n * min(STEPS, int(frontier.categorical.sum())), np.int32)
+    roots = np.full(count, LOWER)
+    rows = (frontier.X, frontier.categorical, frontier.orders, *frontier.cells, frontier.stats)
+    rules = (frontier.tolerance, frontier.sample_features(count), frontier.min_rows)
+    room = (
+        np.zeros(len(frontier.X), np.uint8),
+        np.empty(n + 1),
+        np.empty(n + 1, np.int32),
+        np.empty(n + 1, np.uint32),
+        np.empty(n + 1, np.int32),
+    )
+    _grow_boxes(*rows, *rules, *room, table, members, roots)
+    return Splits(roots, Conditions(table.ravel(), members).tidy())
+
+
+@kernel
+def _grow_boxes(
+    X: Array,
+    categorical: Array,
+    orders: Indices,
+    starts: Array,
+    stops: Array,
+    stats: Floats,
+    tolerance: Floats,
+    allowed: Array,
+    min_rows: int,
+    failed: Array,
+    sums: Floats,
+    counts: Array,
+    leaders: Indices,
+    queue: Array,
+    table: Array,
+    members: Array,
+    roots: Array,
+) -> None:
+    for cell in range(len(starts)):
+        sides, size, equal = table[cell], stops[cell] - starts[cell], tolerance[cell]
+        best, sign, used, stored, last = 0.0, 0, 0, 0, -1
+        for _ in range(STEPS):
+            before, winner = best, (-1, 0, 0, 0, 0, 0)
+            for feature in range(allowed.shape[1]):
+                if not allowed[cell, feature] or feature == last:
+                    continue
+                slot = 0
+                while slot < used and sides[slot].feature != feature:
+                    slot += 1
+                entries = orders[feature, starts[cell] : stops[cell]]
+                runs, has_gap = _tally(entries, stats, failed, slot, sums, counts, leaders)
+                # A side, too, must leave out enough rows, or it would chase single ones.
+                most = min(size, counts[runs]) - min_rows
+                for way in range(1 if sign == 0 else sign, -2 if sign == 0 else sign - 1, -2):
+                    for joins in range(2 if has_gap and not categorical[feature] else 1):
+                        limits = (min_rows, most, best + equal, equal)
+                        if categorical[feature]:
+                            gain, low, high = _best_set(sums, counts, runs, way, limits), 0, 0
+                        else:
+                            span = (runs - has_gap, joins, way)
+                            gain, low, high = _best_interval(sums, counts, queue, span, limits)
+                        if gain > best + equal:
+                            best, winner = gain, (feature, slot, way, joins, low, high)
+            last, slot, way, joins, low, high = winner
+            if last < 0:
+                break
+            side, sign, entries = sides[slot], way, orders[last, starts[cell] : stops[cell]]
+            runs, has_gap = _tally(entries, stats, failed, slot, sums, counts, leaders)
+            if slot == used and categorical[last]:
+                side.first = stored * orders.shape[1] + starts[cell]
+                stored += 1
+            used = max(used, slot + 1)
+            side.feature, side.cell = last, cell
+            side.credit += (best - before) * 1e-12 / equal
+            if categorical[last]:
+                for run in range(runs):
+                    queue[run] = sign * (sums[run + 1] - sums[run]) > equal
+                _draw_set(X, entries, stats, failed, slot, queue, leaders, runs, side, members)
+            else:
+                _draw_interval(X, leaders, runs - has_gap, low, high, side)
+                side.missing = joins == 1
+                _enforce_interval(X, entries, stats, failed, slot, has_gap, side)
+        # Chain the sides. `yes` was set to whether meeting the condition is being inside.
+        for slot in range(used):
+            onward = cell * STEPS + slot + 1 if slot + 1 < used else HIGHER if sign > 0 else LOWER
+            outside = LOWER if sign > 0 else HIGHER
+            side = sides[slot]
+            side.yes, side.no = (onward, outside) if side.yes else (outside, onward)
+            roots[cell] = cell * STEPS
+
+
+@kernel
+def _tally(
+    entries: Indices,
+    stats: Floats,
+    failed: Array,
+    slot: int,
+    sums: Floats,
+    counts: Array,
+    leaders: Indices,
+) -> tuple[int, int]:
+    """Running gains and counts before each distinct value, of the rows inside the other sides.
+
+    Gives the number of values, and 1 if the last is the missing one.
+    """
+    others = 255 ^ (1 << slot)
+    runs, pending = uint64(0), uint64(1)
+    gain, count = 0.0, 0
+    last = uint64(0)
+    for at in range(len(entries)):
+        entry = entries[at]
+        row = uint64(entry & ROW)
+        inside = uint64((failed[row] & others) == 0)
+        pending |= uint64(entry >= NEW)
+        sums[runs], counts[runs], leaders[runs] = gain, count, entry
+        runs += pending & inside
+        pending &= uint64(1) - inside
+        gain += stats[row, GAIN] * inside
+        count += np.int64(inside)
+    sums[runs], counts[runs] = gain, count
+    if runs:
+        last = uint64(leaders[runs - uint64(1)] & MISSING)
+    return np.int64(runs), np.int64(last > 0)  # type: ignore[return-value]
+
+
+@kernel
+def _best_interval(
+    sums: Floats,
+    counts: Array,
+    queue: Array,
+    span: tuple[int, int, int],
+    limits: tuple[int, int, float, float],
+) -> tuple[float, int, int]:
+    """The values low ≤ k < high of largest signed sum, with the missing ones if they join."""
+    (runs, joins, way), (fewest, most, bar, equal) = span, limits
+    bonus = way * (sums[runs + 1] - sums[runs]) if joins else 0.0
+    extra = counts[runs + 1] - counts[runs] if joins else 0
+    # Most features cannot win even with no limit on the rows, which is quick to see.
+    least = bound = 0.0
+    for high in range(runs + 1):
+        value = way * sums[uint64(high)]
+        least = value if value < least else least
+        bound = value - least if value - least > bound else bound
+    best, best_low, best_high = 0.0, 0, 0
+    if bound + bonus <= bar:
+        return best, best_low, best_high
+    # The queue holds the permitted lows, with rising sums.
+    head = tail = low = 0
+    for high in range(runs + 1):
+        while low <= high and counts[high] - counts[low] + extra >= fewest:
+            while tail > head and way * sums[queue[tail - 1]] > way * sums[low] + equal:
+                tail -= 1
+            queue[tail] = low
+            tail, low = tail + 1, low + 1
+        while tail > head and counts[high] - counts[queue[head]] + extra > most:
+            head += 1
+        if tail > head:
+            gain = way * (sums[high] - sums[queue[head]]) + bonus
+            if gain > bar:
+                best, best_low, best_high, bar = gain, np.int64(queue[head]), high, gain + equal  # type: ignore[assignment]
+    return best, best_low, best_high
+
+
+@kernel
+def _best_set(
+    sums: Floats, counts: Array, runs: int, way: int, limits: tuple[int, int, float, float]
+) -> float:
+    """The signed sum of the categories that gain, or 0 if they hold too few rows or too many."""
+    gain, rows = 0.0, 0
+    for run in range(runs):
+        own = way * (sums[run + 1] - sums[run])
+        if own > limits[3]:
+            gain, rows = gain + own, rows + counts[run + 1] - counts[run]
+    return gain if limits[0] <= rows <= limits[1] else 0.0
+
+
+@kernel
+def _draw_interval(X: Array, leaders: Indices, runs: int, low: int, high: int, side: Any) -> None:
+    """Put the edges midway between neighbouring values, and leave the outer ones open."""
+    side.low, side.high = (-np.inf, np.inf) if low < high else (np.inf, -np.inf)
+    for edge in range(2 if low < high else 0):
+        run = high if edge else low
+        if 0 < run < runs:
+            below = np.float64(X[leaders[run - 1] & ROW, side.feature])
+            above = np.float64(X[leaders[run] & ROW, side.feature])
+            middle = below / 2 + above / 2
+            middle = middle if below <= middle < above else below
+            if edge:
+                side.high = middle
+            else:
+                side.low = np.nextafter(middle, np.inf)
+
+
+@kernel
+def _enforce_interval(
+    X: Array, entries: Indices, stats: Floats, failed: Array, slot: int, has_gap: int, side: Any
+) -> None:
+    """Set the side's bit in `failed`. With no missing value to learn from, they follow the many."""
+    bit = 1 << slot
+    inside = whole = 0.0
+    for entry in entries:
+        row = uint64(entry & ROW)
+        if entry & MISSING and not has_gap:
+            side.missing = inside > whole * (0.5 + 1e-9)
+        value = X[row, uint64(side.feature)]
+        met = side.missing if entry & MISSING else (side.low <= value) & (value <= side.high)
+        failed[row] = failed[row] & (255 ^ bit) | bit * (not met)
+        weight = stats[row, WEIGHT] * ((failed[row] & (255 ^ bit)) == 0)
+        inside, whole = inside + weight * met, whole + weight
+    if not has_gap:
+        side.missing = inside > whole * (0.5 + 1e-9)
+    side.yes = 1
+
+
+@kernel
+def _draw_set(
+    X: Array,
+    entries: Indices,
+    stats: Floats,
+    failed: Array,
+    slot: int,
+    gaining: Array,
+    leaders: Indices,
+    runs: int,
+    side: Any,
+    members: Array,
+) -> None:
+    """Name the lighter of the two sets, so that an unseen category follows the heavier."""
+    bit = 1 << slot
+    inside = whole = 0.0
+    run, pending = -1, True
+    for entry in entries:
+        pending |= entry >= NEW
+        if not failed[entry & ROW] & (255 ^ bit):
+            run, pending = run + pending, False
+            whole += stats[entry & ROW, WEIGHT]
+            inside += stats[entry & ROW, WEIGHT] * gaining[run]
+    side.yes = inside <= whole * (0.5 + 1e-9)
+    side.low, side.high, side.last, side.missing = np.inf, -np.inf, side.first, False
+    for run in range(runs):
+        if gaining[run] == side.yes and leaders[run] & MISSING:
+            side.missing = True
+        elif gaining[run] == side.yes:
+            members[side.last] = X[leaders[run] & ROW, side.feature]
+            side.last += 1
+    member = side.first
+    for entry in entries:
+        value = X[entry & ROW, side.feature]
+        while member < side.last and members[member] < value:
+            member += 1
+        met = side.missing if entry & MISSING else member < side.last and members[member] == value
+        failed[entry & ROW] = failed[entry & ROW] & (255 ^ bit) | bit * (met != side.yes)

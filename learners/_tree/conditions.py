@@ -1,0 +1,124 @@
+"""Yes-or-no conditions on one feature, joined by edges, and rows walking through them.
+
+A cut is one condition, a box a chain of them and a LeafRank split a small tree. A negative edge
+is an exit; any other leads to a later condition.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from learners._tree.sorting import ROW, Stretches
+from rankeval.metrics._jit import Array, Indices, kernel
+
+HIGHER, LOWER = -1, -2
+
+CONDITION = np.dtype(
+    [
+        ("low", np.float64),  # a number meets the condition if low ≤ x ≤ high
+        ("high", np.float64),
+        ("feature", np.int32),
+        ("yes", np.int32),
+        ("no", np.int32),
+        ("first", np.int32),  # a category does if it is among members[first:last], which is sorted
+        ("last", np.int32),
+        ("cell", np.int32),  # the cell that it helps to split; -1 if it is not in use
+        ("credit", np.float32),  # its part in that split's gain, relative to the others'
+        ("missing", np.bool_),  # whether a missing value meets it
+    ],
+    align=True,
+)
+
+_BLOCK = 256
+
+
+class Conditions(NamedTuple):
+    table: Array
+    members: Array
+
+    @classmethod
+    def none(cls) -> "Conditions":
+        return cls(np.zeros(0, CONDITION), np.zeros(0, np.int32))
+
+    @classmethod
+    def joined(cls, parts: list["Conditions"]) -> "Conditions":
+        """Parts whose edges already count from the start of the whole."""
+        table = np.zeros(sum(len(part.table) for part in parts), CONDITION)
+        at = members = 0
+        for part in parts:
+            own = table[at : at + len(part.table)]
+            own[:] = part.table
+            own["first"] += members
+            own["last"] += members
+            at, members = at + len(own), members + len(part.members)
+        return cls(table, np.concatenate([np.zeros(0, np.int32), *(p.members for p in parts)]))
+
+    def tidy(self) -> "Conditions":
+        """The same conditions, with only the members that they use."""
+        sizes = self.table["last"] - self.table["first"]
+        lasts = np.cumsum(sizes)
+        places = np.repeat(self.table["last"] - lasts, sizes) + np.arange(sizes.sum())
+        self.table["first"], self.table["last"] = lasts - sizes, lasts
+        return Conditions(self.table, self.members[places])
+
+    def exits(self, X: Array, rows: Indices, start: int) -> Array:
+        """The exit that each listed row of X reaches from one condition."""
+        nodes = np.full(len(rows), start, np.int32)
+        _walk(self.table, self.members, X, rows, nodes)
+        return nodes
+
+    def mark(
+        self, X: Array, entries: Indices, stretches: Stretches, roots: Array, higher: Array
+    ) -> None:
+        """Set `higher` for the rows of each stretch, by the exit that they reach from its root."""
+        count = int((stretches.stops - stretches.starts).sum())
+        rows, nodes = np.empty(count, np.uint32), np.empty(count, np.int32)
+        _line_up(entries, *stretches, roots.astype(np.int32), rows, nodes)
+        _walk(self.table, self.members, X, rows, nodes)
+        higher[rows] = nodes == HIGHER
+
+
+@kernel
+def _line_up(
+    entries: Indices, starts: Array, stops: Array, roots: Array, rows: Indices, nodes: Array
+) -> None:
+    place = 0
+    for stretch in range(len(starts)):
+        for at in range(starts[stretch], stops[stretch]):
+            rows[place], nodes[place] = entries[at] & ROW, roots[stretch]
+            place += 1
+
+
+@kernel
+def _walk(table: Array, members: Array, X: Array, rows: Indices, nodes: Array) -> None:
+    """Move each row from its node to an exit.
+
+    A block of rows takes each step together, so the processor overlaps their memory reads, and
+    no branch depends on an answer.
+    """
+    moving = np.empty(_BLOCK, np.uint64)
+    for begin in range(0, len(rows), _BLOCK):
+        count = uint64(0)
+        for at in range(begin, min(begin + _BLOCK, len(rows))):
+            moving[count] = at
+            count += uint64(nodes[at] >= 0)
+        while count:
+            still = uint64(0)
+            for slot in range(count):
+                place = moving[slot]
+                condition = table[uint64(nodes[place])]
+                value = X[rows[place], uint64(condition.feature)]
+                met = (condition.low <= value) & (value <= condition.high)
+                if condition.last > condition.first:
+                    first, size = uint64(condition.first), uint64(condition.last - condition.first)
+                    while size > 1:
+                        half = size >> uint64(1)
+                        first += half * uint64(members[first + half] <= value)
+                        size -= half
+                    met = members[first] == value
+                met |= (value != value) & condition.missing
+                node = condition.no + (condition.yes - condition.no) * met
+                nodes[place], moving[still] = node, place
+                still += uint64(node >= 0)
+            count = still

@@ -1,0 +1,188 @@
+"""The "cut" splitter: a half-space on one feature, or a set of its categories."""
+
+import numpy as np
+from numpy import uint64
+
+from learners._tree.conditions import CONDITION, HIGHER, LOWER, Conditions
+from learners._tree.frontier import Frontier, Splits
+from learners._tree.gains import GAIN, WEIGHT, sums
+from learners._tree.sorting import MISSING, NEW, ROW, Stretches
+from rankeval.metrics._jit import Array, Floats, Indices, kernel
+
+
+def split_by_cut(frontier: Frontier) -> Splits:
+    cuts, gains = best_cuts(frontier, frontier.orders, frontier.cells, frontier.tolerance)
+    found = cuts.table["feature"] >= 0
+    cuts.table["cell"] = np.arange(len(found))
+    cuts.table["yes"] = np.where(gains > 0, HIGHER, LOWER)
+    cuts.table["no"] = np.where(gains > 0, LOWER, HIGHER)
+    return Splits(np.where(found, cuts.table["cell"], LOWER), cuts)
+
+
+def best_cuts(
+    frontier: Frontier,
+    orders: Indices,
+    stretches: Stretches,
+    tolerance: Floats,
+    *,
+    by_variance: bool = False,
+) -> tuple[Conditions, Floats]:
+    """The best condition in each stretch, with feature -1 where none gains.
+
+    The best has the largest sum of gains on one side or, `by_variance`, is the least-squares
+    split of gain / weight. Also gives the gain of the rows that meet it, beyond their share.
+    """
+    count = len(tolerance)
+    table = np.zeros(count, CONDITION)
+    table["feature"] = -1
+    totals = sums(orders[-1], stretches, frontier.stats, np.ones(len(frontier.X), np.bool_))
+    allowed = frontier.sample_features(count)
+    best, gains = np.zeros(count), np.zeros(count)
+    search = (frontier.X, orders, *stretches, frontier.stats, totals, tolerance)
+    rules = (frontier.min_rows, by_variance, table, best, gains)
+    _cut_numbers(*search, allowed & ~frontier.categorical, *rules)
+    members = np.zeros(0, np.int32)
+    if frontier.categorical.any():
+        members = np.empty(orders.shape[1], np.int32)
+        _cut_categories(*search, allowed & frontier.categorical, *rules, members)
+    # In units of the cell's own pair weight, which fit a float32 whatever the row weights are.
+    table["credit"] = np.minimum((best * 1e-12 / tolerance) ** 2 / totals[WEIGHT], 1e30)
+    return Conditions(table, members).tidy(), gains
+
+
+@kernel
+def _excess(
+    gain: float, weight: float, rate: float, whole: float, by_variance: bool
+) -> tuple[float, float]:
+    """A part's gain beyond its share, and what the square of that is divided by to score it."""
+    share = weight / whole
+    return gain - weight * rate, 4 * share * (1 - share) if by_variance else 1.0
+
+
+@kernel
+def _cut_numbers(
+    X: Array,
+    orders: Indices,
+    starts: Array,
+    stops: Array,
+    stats: Floats,
+    totals: Floats,
+    tolerance: Floats,
+    allowed: Array,
+    min_rows: int,
+    by_variance: bool,
+    table: Array,
+    best: Floats,
+    gains: Floats,
+) -> None:
+    for feature in range(allowed.shape[1]):
+        for k in range(len(starts)):
+            if not allowed[k, feature]:
+                continue
+            entries = orders[feature, starts[k] : stops[k]]
+            size = present = len(entries)
+            whole, rate = totals[WEIGHT, k], totals[GAIN, k] / totals[WEIGHT, k]
+            missing_gain = missing_weight = 0.0
+            while present and entries[present - 1] & MISSING:
+                present -= 1
+                missing_gain += stats[entries[present] & ROW, GAIN]
+                missing_weight += stats[entries[present] & ROW, WEIGHT]
+            # Missing values go with the high side first, and then, if there are any, the low.
+            for joins in range(2 if present < size else 1):
+                gain, weight = joins * missing_gain, joins * missing_weight
+                extra = joins * (size - present)
+                bar, cut, cut_weight = (best[k] + tolerance[k]) ** 2, 0, 0.0
+                for at in range(1, min(present + 1, size - min_rows - extra + 1)):
+                    row = uint64(entries[uint64(at - 1)] & ROW)
+                    gain += stats[row, GAIN]
+                    weight += stats[row, WEIGHT]
+                    excess, scale = _excess(gain, weight, rate, whole, by_variance)
+                    boundary = (entries[uint64(at)] >= NEW) & (at + extra >= min_rows)
+                    if boundary & (excess * excess > bar * scale) & (scale > 1e-12):
+                        best[k], gains[k] = abs(excess) / np.sqrt(scale), excess
+                        bar, cut, cut_weight = (best[k] + tolerance[k]) ** 2, at, weight
+                if cut:
+                    condition = table[k]
+                    condition.feature, condition.low, condition.high = feature, -np.inf, np.inf
+                    if cut < present:
+                        below = np.float64(X[entries[cut - 1] & ROW, feature])
+                        above = np.float64(X[entries[cut] & ROW, feature])
+                        middle = below / 2 + above / 2
+                        condition.high = middle if below <= middle < above else below
+                    # With no missing value to learn from, they follow the heavier side.
+                    heavier = cut_weight > whole * (0.5 + 1e-9)
+                    condition.missing = joins == 1 if present < size else heavier
+
+
+@kernel
+def _cut_categories(
+    X: Array,
+    orders: Indices,
+    starts: Array,
+    stops: Array,
+    stats: Floats,
+    totals: Floats,
+    tolerance: Floats,
+    allowed: Array,
+    min_rows: int,
+    by_variance: bool,
+    table: Array,
+    best: Floats,
+    gains: Floats,
+    members: Array,
+) -> None:
+    """The best set is a prefix of the categories in order of mean gain. Missing counts as one.
+
+    The condition names the lighter side, so that an unseen category follows the heavier.
+    """
+    tally = np.empty((4, orders.shape[1]))  # each category's gain, weight, rows and code
+    chosen = np.empty(orders.shape[1], np.bool_)
+    for feature in range(allowed.shape[1]):
+        for k in range(len(starts)):
+            if not allowed[k, feature]:
+                continue
+            entries = orders[feature, starts[k] : stops[k]]
+            whole, rate = totals[WEIGHT, k], totals[GAIN, k] / totals[WEIGHT, k]
+            count = 0
+            for at in range(len(entries)):
+                row = uint64(entries[at] & ROW)
+                if at == 0 or entries[at] & NEW:
+                    tally[0, count] = tally[1, count] = tally[2, count] = 0.0
+                    tally[3, count] = X[row, feature]
+                    count += 1
+                tally[0, count - 1] += stats[row, GAIN]
+                tally[1, count - 1] += stats[row, WEIGHT]
+                tally[2, count - 1] += 1
+            means = np.empty(count)
+            for category in range(count):
+                # Rounded, so that equal means keep one order however the weights are scaled.
+                mean = tally[0, category] / tally[1, category]
+                means[category] = np.rint(mean * whole / (1e3 * tolerance[k]))
+            by_mean = np.argsort(means, kind="mergesort")
+            gain = weight = rows = cut_weight = 0.0
+            cut = 0
+            for at in range(count - 1):
+                gain += tally[0, by_mean[at]]
+                weight += tally[1, by_mean[at]]
+                rows += tally[2, by_mean[at]]
+                excess, scale = _excess(gain, weight, rate, whole, by_variance)
+                fits = min_rows <= rows <= len(entries) - min_rows and scale > 1e-12
+                if fits and excess * excess > (best[k] + tolerance[k]) ** 2 * scale:
+                    best[k], gains[k] = abs(excess) / np.sqrt(scale), excess
+                    cut, cut_weight = at + 1, weight
+            if not cut:
+                continue
+            prefix = cut_weight <= whole * (0.5 + 1e-9)
+            gains[k] = gains[k] if prefix else -gains[k]
+            for at in range(count):
+                chosen[by_mean[at]] = (at < cut) == prefix
+            condition = table[k]
+            condition.feature, condition.low, condition.high = feature, np.inf, -np.inf
+            condition.first = condition.last = starts[k]
+            condition.missing = False
+            for category in range(count):
+                if chosen[category] and np.isnan(tally[3, category]):
+                    condition.missing = True
+                elif chosen[category]:
+                    members[condition.last] = tally[3, category]
+                    condition.last += 1

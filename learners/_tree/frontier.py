@@ -1,0 +1,50 @@
+"""What a splitter is given, and what it gives back: all the open cells of one depth at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from learners._tree.conditions import Conditions
+from learners._tree.sorting import Stretches
+from rankeval.metrics._jit import Array, Floats, Indices
+
+
+@dataclass(frozen=True)
+class Frontier:
+    X: Array
+    categorical: Array  # for each feature, whether it holds the codes of unordered categories
+    orders: Indices
+    cells: Stretches
+    stats: Floats  # each row's gain and weight
+    tolerance: Floats  # for each cell, the difference below which two gains are equal
+    min_rows: int
+    max_features: int
+    random: np.random.Generator
+
+    def sample_features(self, count: int) -> Array:
+        """For each of `count` searches, a mask of the features that it may use."""
+        features = self.X.shape[1]
+        if self.max_features >= features:
+            return np.ones((count, features), np.bool_)
+        draws = self.random.random((count, features))
+        cutoff = np.partition(draws, self.max_features - 1, axis=1)[:, self.max_features - 1]
+        allowed: Array = draws <= cutoff[:, None]
+        return allowed
+
+
+@dataclass(frozen=True)
+class Splits:
+    """A proposal for each cell. The grower keeps those that gain and leave enough rows.
+
+    `roots` is each cell's first condition, or an exit. The conditions' edges and cells count from
+    0 in this proposal. `models` holds, by cell, the splits that are not made of conditions.
+    """
+
+    roots: Array
+    conditions: Conditions
+    models: dict[int, Any] = field(default_factory=dict)
+
+
+Splitter = Callable[[Frontier], Splits]

@@ -1,0 +1,94 @@
+"""Each row's gain: lifting a part of a cell raises the criterion by its sum over 2 ΣW."""
+
+import numpy as np
+from numpy import uint64
+
+from learners._tree.sorting import NEW, ROW, Stretches
+from rankeval.metrics._criteria import Criterion, Levels
+from rankeval.metrics._jit import Array, Floats, Indices, kernel
+
+GAIN, WEIGHT = 0, 1
+
+
+def row_uv(by_label: Indices, weights: Floats, criterion: Criterion) -> Floats:
+    """u and v for each row, from the whole training set."""
+    rows = by_label & ROW
+    level = np.cumsum(by_label >= NEW) - 1
+    mass = np.bincount(level, weights[rows]).astype(np.float64)
+    uv = np.zeros((len(weights), 2))
+    for column, values in enumerate(criterion.for_levels(len(mass)).uv(Levels.of(mass))):
+        uv[rows, column] = values[level]
+    return uv
+
+
+def write_gains(
+    by_label: Indices, cells: Stretches, uv: Floats, stats: Floats
+) -> tuple[Floats, Array]:
+    """Fill the GAIN column of `stats`. Gives each cell's pair weight, and whether it counts.
+
+    It does not count where the criterion gives the cell's pairs no weight, as IAUC does for two
+    neighbouring levels. The gains are then those of concordance, so that the cell still splits.
+    """
+    totals, counts = np.empty(len(cells.starts)), np.empty(len(cells.starts), np.bool_)
+    _gains(by_label, *cells, uv, stats, totals, counts)
+    return totals, counts
+
+
+@kernel
+def _gains(
+    by_label: Indices,
+    starts: Array,
+    stops: Array,
+    uv: Floats,
+    stats: Floats,
+    totals: Floats,
+    counts: Array,
+) -> None:
+    for cell in range(len(starts)):
+        entries = by_label[starts[cell] : stops[cell]]
+        size = len(entries)
+        own = counts[cell] = uv[entries[size - 1] & ROW, 0] > uv[entries[0] & ROW, 1]
+        # Measuring u and v from inside the cell keeps their differences precise.
+        origin = uv[entries[size // 2] & ROW, 1]
+        total = weight = moment = level_weight = level_moment = 0.0
+        for at in range(size):
+            if entries[at] & NEW:
+                weight, moment = level_weight, level_moment
+            row = uint64(entries[at] & ROW)
+            u, v = (uv[row, 0] - origin, uv[row, 1] - origin) if own else (1.0, 0.0)
+            stats[row, GAIN] = stats[row, WEIGHT] * (u * weight - moment)
+            total += stats[row, GAIN]
+            level_weight += stats[row, WEIGHT]
+            level_moment += stats[row, WEIGHT] * v
+        totals[cell] = total
+        weight = moment = level_weight = level_moment = 0.0
+        for at in range(size - 1, -1, -1):
+            row = uint64(entries[at] & ROW)
+            u, v = (uv[row, 0] - origin, uv[row, 1] - origin) if own else (1.0, 0.0)
+            stats[row, GAIN] -= stats[row, WEIGHT] * (moment - v * weight)
+            level_weight += stats[row, WEIGHT]
+            level_moment += stats[row, WEIGHT] * u
+            if entries[at] & NEW:
+                weight, moment = level_weight, level_moment
+
+
+def sums(entries: Indices, stretches: Stretches, stats: Floats, mask: Array) -> Floats:
+    """Three rows: the gain, the weight and the number of the masked rows in each stretch."""
+    out = np.empty((3, len(stretches.starts)))
+    _sums(entries, *stretches, stats, mask, out)
+    return out
+
+
+@kernel
+def _sums(
+    entries: Indices, starts: Array, stops: Array, stats: Floats, mask: Array, out: Floats
+) -> None:
+    for stretch in range(len(starts)):
+        gain = weight = count = 0.0
+        for at in range(uint64(starts[stretch]), uint64(stops[stretch])):
+            row = uint64(entries[at] & ROW)
+            member = 1.0 * mask[row]
+            gain += member * stats[row, GAIN]
+            weight += member * stats[row, WEIGHT]
+            count += member
+        out[0, stretch], out[1, stretch], out[2, stretch] = gain, weight, count

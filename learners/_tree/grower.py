@@ -1,0 +1,120 @@
+"""The one grower. CRANK, KENDALL and TreeRank differ only in the criterion that it is given."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from learners._tree.conditions import HIGHER, LOWER, Conditions
+from learners._tree.frontier import Frontier, Splits, Splitter
+from learners._tree.gains import GAIN, WEIGHT, row_uv, sums, write_gains
+from learners._tree.sorting import ROW, Stretches, partition
+from learners._tree.tree import CELL, Tree
+from rankeval.metrics._criteria import Criterion
+from rankeval.metrics._jit import Array, Floats, Indices
+
+# Gains within this share of a cell's pair weight are equal. Otherwise rounding would decide
+# between equal splits, and rescaling the weights would change the tree.
+TOLERANCE = 1e-12
+
+
+@dataclass(frozen=True)
+class Grower:
+    X: Array
+    categorical: Array
+    criterion: Criterion
+    splitter: Splitter
+    max_depth: int
+    min_rows: int
+    max_features: int
+
+    def grow(self, orders: Indices, weights: Floats, random: np.random.Generator) -> Tree:
+        """Grow a tree, a depth at a time, on the rows in `orders`, which it rearranges."""
+        by_label = orders[-1]
+        uv = row_uv(by_label, weights, self.criterion)
+        stats = np.stack([np.zeros(len(weights)), weights], axis=1)
+        higher = np.ones(len(weights), np.bool_)
+        stretches = Stretches(np.zeros(1, np.int64), np.array([len(by_label)], np.int64))
+        whole = sums(by_label, stretches, stats, higher)[WEIGHT, 0]
+        built = _Builder(len(by_label))
+        all_pairs = 0.0
+        for depth in range(self.max_depth):
+            pairs, counts = write_gains(by_label, stretches, uv, stats)
+            all_pairs = all_pairs or pairs[0]
+            sizes = stretches.stops - stretches.starts
+            open_ = np.flatnonzero((pairs > 0) & (sizes >= 2 * self.min_rows))
+            if not len(open_):
+                break
+            stretches, tolerance = stretches.pick(open_), pairs[open_] * TOLERANCE
+            rules = (self.min_rows, self.max_features, random)
+            frontier = Frontier(
+                self.X, self.categorical, orders, stretches, stats, tolerance, *rules
+            )
+            splits = self.splitter(frontier)
+            self._mark(frontier, splits, higher)
+            gain, weight, rows = sums(by_label, stretches, stats, higher)
+            rest = sums(by_label, stretches, stats, ~higher)
+            kept = (gain > tolerance) & (np.minimum(rows, rest[2]) >= self.min_rows)
+            gains = (gain - rest[GAIN]) / (4 * all_pairs) * counts[open_]
+            halves = np.array([[weight, rest[WEIGHT]], [rows, rest[2]]]) / [[[whole]], [[1]]]
+            built.add(open_, kept, splits, gains, halves)
+            stretches = stretches.pick(kept)
+            if depth + 1 < self.max_depth:
+                partition(orders, stretches, higher)
+            stretches = stretches.halves(rows[kept].astype(np.int64))
+        return built.finish()
+
+    def _mark(self, frontier: Frontier, splits: Splits, higher: Array) -> None:
+        by_label, cells = frontier.orders[-1], frontier.cells
+        splits.conditions.mark(self.X, by_label, cells, splits.roots, higher)
+        for cell, model in splits.models.items():
+            rows = by_label[cells.starts[cell] : cells.stops[cell]] & ROW
+            higher[rows] = model.lifts(self.X[rows])
+
+
+class _Builder:
+    """Collects the cells and conditions of each depth, and joins them into a tree."""
+
+    def __init__(self, rows: int) -> None:
+        self.tiers = [np.array([(-1, ~0, 0, rows, 1.0, 1.0, 0.0)], CELL)]
+        self.parts: list[Conditions] = []
+        self.models: dict[int, Any] = {}
+
+    def add(self, open_: Array, kept: Array, splits: Splits, gains: Floats, halves: Floats) -> None:
+        """Split some cells of the last depth. `halves` has their children's weights and rows."""
+        tier, depth = self.tiers[-1], len(self.tiers)
+        next_cell = sum(map(len, self.tiers))
+        numbers = np.where(kept, next_cell - len(tier) + open_, -1)
+        table, members = splits.conditions
+        cells = np.where(table["cell"] >= 0, numbers[table["cell"]], -1)
+        places = np.append(np.cumsum(cells >= 0) - 1, 0) + sum(len(p.table) for p in self.parts)
+        table = table[cells >= 0]
+        table["cell"] = cells[cells >= 0]
+        for edge in ("yes", "no"):
+            table[edge] = np.where(
+                table[edge] >= 0, places[np.maximum(table[edge], 0)], table[edge]
+            )
+        self.parts.append(Conditions(table, members).tidy())
+        self.models |= {int(numbers[k]): model for k, model in splits.models.items() if kept[k]}
+
+        split, roots = open_[kept], splits.roots[kept]
+        tier["higher"][split] = next_cell + 2 * np.arange(len(split))
+        tier["entry"][split[roots >= 0]] = places[roots[roots >= 0]]
+        tier["gain"][split] = gains[kept]
+        children = np.zeros(2 * len(split), CELL)
+        children["higher"], children["depth"] = -1, depth
+        children["entry"] = ~(next_cell + np.arange(len(children)))
+        children["score"] = np.repeat(tier["score"][split], 2)
+        children["score"][1::2] -= 0.5**depth
+        children["weight"], children["rows"] = (half[:, kept].T.ravel() for half in halves)
+        self.tiers.append(children)
+
+    def finish(self) -> Tree:
+        cells, conditions = np.concatenate(self.tiers), Conditions.joined(self.parts)
+        table = conditions.table
+        higher = cells["higher"][table["cell"]]
+        for edge in ("yes", "no"):
+            exits = [table[edge] == HIGHER, table[edge] == LOWER]
+            entries = [cells["entry"][higher], cells["entry"][higher + 1]]
+            table[edge] = np.select(exits, entries, table[edge])
+        return Tree(cells, conditions, self.models)

@@ -1,0 +1,106 @@
+"""Weakest-link pruning on the tree's own criterion, with the size chosen on held-out folds."""
+
+import numpy as np
+
+from learners._tree.grower import Grower
+from learners._tree.sorting import NEW, ROW, restrict
+from learners._tree.tree import Tree
+from rankeval.metrics._jit import Array, Floats, Indices, kernel
+from rankeval.metrics._sample import ranked
+from rankeval.metrics._statistics import Statistic
+
+# The prices of a leaf, in units of the criterion, that cross-validation chooses among.
+PRICES = np.append(np.geomspace(0.1, 1e-8, 43), 0.0)
+# Up to this many copies of a row stay in one fold.
+_FEW_COPIES = 10
+
+
+def splits_worth(tree: Tree, price: float) -> Array:
+    """Which cells split in the subtree that maximises its criterion less `price` a leaf.
+
+    These subtrees are nested, and are those that cutting the weakest link in turn passes through.
+    """
+    splits = np.zeros(len(tree.cells), np.bool_)
+    higher, gains = (np.ascontiguousarray(tree.cells[name]) for name in ("higher", "gain"))
+    if price == 0:
+        return higher >= 0
+    _mark_worthy(higher, gains, price, np.zeros(len(splits)), splits)
+    return splits
+
+
+@kernel
+def _mark_worthy(higher: Array, gains: Floats, price: float, worth: Floats, splits: Array) -> None:
+    for cell in range(len(higher) - 1, -1, -1):
+        if higher[cell] >= 0:
+            worth[cell] = max(
+                gains[cell] - price + worth[higher[cell]] + worth[higher[cell] + 1], 0
+            )
+            splits[cell] = worth[cell] > price * 1e-9
+    for cell in range(len(higher)):
+        if higher[cell] >= 0 and not splits[cell]:
+            splits[higher[cell]] = splits[higher[cell] + 1] = False
+
+
+def choose_price(
+    grower: Grower,
+    orders: Indices,
+    labels: Array,
+    weights: Floats,
+    folds: int,
+    random: np.random.Generator,
+) -> float:
+    """The price whose subtrees score best on held-out rows; the highest among equals."""
+    fold_of, statistic = _deal(orders, folds), Statistic(grower.criterion)
+    curves = []
+    for fold in range(folds):
+        held = fold_of == fold
+        if held.all() or len(np.unique(labels[held])) < 2:
+            continue
+        tree = grower.grow(restrict(orders, ~held), weights, random)
+        leaves = tree.apply(grower.X, np.flatnonzero(held))
+        own_labels, own_weights = labels[held], weights[held]
+        curves.append(
+            [
+                statistic.value(ranked(own_labels, _scores(tree, price)[leaves], own_weights))
+                for price in PRICES
+            ]
+        )
+    totals = np.nansum(curves, axis=0) if curves else np.zeros(1)
+    if not totals.any():
+        return 0.0
+    return float(PRICES[np.argmax(totals >= totals.max() - 1e-9)])
+
+
+def _scores(tree: Tree, price: float) -> Floats:
+    """Each cell's score once the tree is pruned: that of its last ancestor to be kept."""
+    splits, parents, scores = splits_worth(tree, price), tree.parents(), tree.cells["score"].copy()
+    depths = tree.cells["depth"]
+    for depth in range(1, depths.max() + 1):
+        merged = (depths == depth) & ~splits[parents]
+        scores[merged] = scores[parents[merged]]
+    own: Floats = scores
+    return own
+
+
+def _deal(orders: Indices, folds: int) -> Array:
+    """Each row's fold, dealt in label order, whatever order the rows came in.
+
+    A few copies of one row stay together: they would otherwise vouch for each other, and weights
+    would not act as repeats. Many copies are a real share of the data, and are spread out.
+    """
+    n = orders.shape[1]
+    fingerprints = np.zeros(n, np.uint64)
+    for entries in orders[:-1]:
+        fingerprints[entries & ROW] += np.cumsum(entries >= NEW, dtype=np.uint64)
+        fingerprints *= np.uint64(0x9E3779B97F4A7C15)
+        fingerprints ^= fingerprints >> np.uint64(29)
+    levels = np.empty(n, np.int64)
+    levels[orders[-1] & ROW] = np.cumsum(orders[-1] >= NEW)
+    in_turn = np.lexsort((fingerprints, levels))
+    _, first, kinds, copies = np.unique(
+        fingerprints[in_turn], return_index=True, return_inverse=True, return_counts=True
+    )
+    leader = np.where(copies[kinds] > _FEW_COPIES, np.arange(n), first[kinds])
+    fold_of = np.empty(n, np.int64)
+    fold_of[in_turn] = np.cumsum(leader == np.arange(n))[leader] % folds
+    return fold_of

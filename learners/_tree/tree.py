@@ -1,0 +1,110 @@
+"""A grown oriented tree: a few flat arrays."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from learners._tree.conditions import Conditions
+from rankeval.metrics._jit import Array, Floats
+
+# Scores are 1 − k / 2^d, which a float holds exactly up to this depth.
+MAX_DEPTH = 52
+
+CELL = np.dtype(
+    [
+        (
+            "higher",
+            np.int32,
+        ),  # the child that ranks higher, and the lower one is next; -1 in a leaf
+        ("entry", np.int32),  # the first condition of its split; ~cell where it has none
+        ("depth", np.int32),
+        ("rows", np.int32),
+        ("score", np.float64),  # (2^D − k) / 2^D for its highest descendant
+        ("weight", np.float64),  # its share of the training weight
+        ("gain", np.float64),  # what its split adds to the training criterion
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Parents come before their children. An exit of the conditions is ~cell, for a leaf."""
+
+    cells: Array
+    conditions: Conditions
+    models: dict[int, Any] = field(default_factory=dict)
+
+    def leaves(self) -> Array:
+        """The cells that are not split, highest first."""
+        leaves = np.flatnonzero(self.cells["higher"] < 0)
+        return leaves[np.argsort(-self.cells["score"][leaves])]
+
+    def parents(self) -> Array:
+        """Each cell's parent; the root is its own."""
+        split = np.flatnonzero(self.cells["higher"] >= 0)
+        parents = np.zeros(len(self.cells), np.int64)
+        parents[self.cells["higher"][split]] = parents[self.cells["higher"][split] + 1] = split
+        return parents
+
+    def apply(self, X: Array, rows: Array | None = None) -> Array:
+        """The leaf of each row, or of those listed."""
+        rows = np.arange(len(X), dtype=np.uint32) if rows is None else rows.astype(np.uint32)
+        if not self.models:
+            return ~self.conditions.exits(X, rows, self.cells["entry"][0])
+        leaves = np.zeros(len(X), np.int32)
+        waiting = [(0, rows)]
+        while waiting:
+            cell, own = waiting.pop()
+            leaves[own] = cell
+            if cell in self.models and len(own):
+                lifted, higher = self.models[cell].lifts(X[own]), int(self.cells["higher"][cell])
+                waiting += [(higher, own[lifted]), (higher + 1, own[~lifted])]
+        return leaves[rows]
+
+    def ranks(self) -> Floats:
+        """For each leaf, the share of the training weight that ranks below it, and half its own."""
+        leaves = self.leaves()[::-1]
+        weights = self.cells["weight"][leaves]
+        ranks = np.zeros(len(self.cells))
+        ranks[leaves] = np.cumsum(weights) - weights / 2
+        return ranks
+
+    def feature_gains(self, features: int) -> Floats:
+        """The cells' gains, shared among the features that their splits use."""
+        table, gains = self.conditions.table, self.cells["gain"]
+        credit = table["credit"] + np.float64(1e-300)
+        shares = credit / np.bincount(table["cell"], credit)[table["cell"]]
+        totals = np.zeros(features)
+        np.add.at(totals, table["feature"], shares * gains[table["cell"]])
+        for cell, model in self.models.items():
+            if model.credit.any():
+                totals += gains[cell] * model.credit / model.credit.sum()
+        return totals
+
+    def cell_behind(self, edges: Array) -> Array:
+        """The cell that each edge leads into."""
+        owners = np.append(self.conditions.table["cell"], 0)
+        return np.where(edges < 0, ~edges, owners[np.maximum(edges, 0)])
+
+    def pruned(self, splits: Array) -> "Tree":
+        """The tree in which only the masked cells split. The mask must hold their parents too."""
+        kept = splits[self.parents()]
+        kept[0] = True
+        numbers = np.cumsum(kept) - 1
+        table, members = self.conditions
+        used = splits[table["cell"]]
+        places = np.append(np.cumsum(used) - 1, 0)
+
+        def relinked(edges: Array) -> Array:
+            cells = self.cell_behind(edges)
+            onward = splits[cells] & (edges >= 0)
+            return np.where(onward, places[np.maximum(edges, 0)], ~numbers[cells])
+
+        table, cells = table[used], self.cells[kept]
+        table["yes"], table["no"] = relinked(table["yes"]), relinked(table["no"])
+        table["cell"], cells["entry"] = numbers[table["cell"]], relinked(cells["entry"])
+        cells["higher"] = np.where(splits[kept], numbers[cells["higher"]], -1)
+        cells["gain"] *= splits[kept]
+        models = {int(numbers[cell]): model for cell, model in self.models.items() if splits[cell]}
+        return Tree(cells, Conditions(table, members).tidy(), models)

@@ -1,0 +1,30 @@
+"""The base of estimators that hand X, untouched, to another estimator."""
+
+from typing import Any
+
+from sklearn.utils import get_tags
+
+from learners._base import Ranker, accepts_weights
+
+
+class Wrapper(Ranker):
+    """Takes the same input as the estimator in the parameter named by `_inner`."""
+
+    _inner: str
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inner = getattr(self, self._inner)
+        if hasattr(inner, "__sklearn_tags__"):
+            tags.input_tags = get_tags(inner).input_tags
+        return tags
+
+    def accepts_weights(self) -> bool:
+        """Whether the wrapped estimator can use `sample_weight`."""
+        return accepts_weights(getattr(self, self._inner))
+
+    def _adopt_columns(self, fitted: Any) -> None:
+        for name in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(name, None)
+            if hasattr(fitted, name):
+                setattr(self, name, getattr(fitted, name))
