@@ -19,7 +19,7 @@ from joblib._dask import DaskDistributedBackend
 
 from rankeval.harness._dispatch import Receiver, drain
 from rankeval.harness._fit import Task
-from rankeval.harness._isolation import Pool
+from rankeval.harness._isolation import Pool, PoolClosedError
 from rankeval.harness._records import Outcome
 from rankeval.metrics._errors import InputError
 
@@ -124,8 +124,13 @@ class _Janitor(SchedulerPlugin):
                 self._removal = asyncio.ensure_future(removal)
 
 
-def _run(key: str, name: str, task: bytes) -> tuple[str, Outcome]:
-    return key, get_worker().plugins[name].pool.run(pickle.loads(task))
+def _run(key: str, name: str, task: bytes) -> tuple[str, Outcome | None]:
+    """The outcome, or None if this worker is shutting down."""
+    runner = get_worker().plugins.get(name)
+    with suppress(PoolClosedError):
+        if runner is not None:
+            return key, runner.pool.run(pickle.loads(task))
+    return key, None
 
 
 class _Backend(DaskDistributedBackend):

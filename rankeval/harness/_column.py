@@ -54,7 +54,7 @@ class Column(BaseEstimator):
                 )
             return X[named[str(self.name)]]
         sparse = hasattr(X, "tocsr")
-        table = X.tocsr() if sparse else np.asarray(X)
+        table: Any = X.tocsr() if sparse else np.asarray(X)
         if not str(self.name).isdecimal() or int(self.name) >= table.shape[1]:
             raise InputError(
                 f"X is an array, so a column is a position from 0 to {table.shape[1] - 1}; "

@@ -92,7 +92,8 @@ def _name_of(given: Any) -> str:
 
 
 def _enter(name: str, given: Any, tune: int, seed: int, sources: Sources) -> Entrant:
-    plain, settings, models = given, [{}], None
+    plain, models = given, None
+    settings: list[dict[str, Any]] = [{}]
     if isinstance(given, str) and given.strip().startswith("column:"):
         column = given.strip().removeprefix("column:")
         plain = Column(column.removeprefix("-"), lower_is_better=column.startswith("-"))

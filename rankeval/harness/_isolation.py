@@ -40,6 +40,10 @@ _THREAD_LIMITS = [
 _HOUSEKEEPING_SECONDS = 300
 
 
+class PoolClosedError(RuntimeError):
+    """The pool was closed under a task, which is no fault of its learner."""
+
+
 class Pool:
     """As many children as there are threads calling ``run``, all reading one shelf."""
 
@@ -61,6 +65,8 @@ class Pool:
                 outcome = child.ask(request, task.timeout)
             except EOFError:
                 ending = self._discard(child)
+                if self._closed:
+                    raise PoolClosedError from None
                 if child.served and not child.started:
                     continue  # It died idle, of something that an earlier learner left behind.
                 when = "" if child.started else " before the fit began"
@@ -84,7 +90,7 @@ class Pool:
     def _borrow(self) -> "_Child":
         with self._lock:
             if self._closed:
-                raise RuntimeError("The benchmark has ended.")
+                raise PoolClosedError
             if self._idle:
                 return self._idle.pop()
             child = _Child(self._shelf.address, self._threads)

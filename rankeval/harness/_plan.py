@@ -15,7 +15,7 @@ from rankeval.harness._fingerprint import digest
 from rankeval.harness._fit import METRICS, Task
 from rankeval.harness._records import Cell, DatasetInfo, MetricInfo, TestRows
 from rankeval.harness._results import COLUMNS
-from rankeval.harness._screening import leaks, try_metrics, unused_dates
+from rankeval.harness._screening import broken_groups, leaks, try_metrics, unused_dates
 from rankeval.harness._sources import Sources
 from rankeval.harness._splits import can_repeat, make_splits
 from rankeval.metrics import Metric, get_metric
@@ -122,7 +122,8 @@ def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
     )
     tested = np.unique(np.concatenate([split.test for split in splits]))
     tied = try_metrics(plan.metrics.values(), data, tested)
-    for finding in (*leaks(data), *unused_dates(dataset, data)):
+    tests = [split.test for split in splits]
+    for finding in (*leaks(data), *unused_dates(dataset, data), *broken_groups(data, tests)):
         _caution(plan, f"In {name!r}, {finding}")
     if settings.repeats > 1 and not can_repeat(data, settings.cv):
         plan.notes.append(f"repeats does not apply to {name!r}, whose splits are fixed: {scheme}.")

@@ -21,6 +21,7 @@ _LEAK = 0.995
 _GLANCE_ROWS, _GLANCE_LEAK = 500, 0.95
 # With fewer rows than these outside the commonest label, chance can rank them perfectly.
 _FEWEST_ROWS, _FEWEST_OTHERS = 20, 8
+_MOST_ALONE = 0.2
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 
 
@@ -72,6 +73,19 @@ def _columns(X: Any) -> Iterable[tuple[Any, Any]]:
     if isinstance(X, pd.DataFrame):
         return list(X.items())
     return enumerate(X.T) if isinstance(X, np.ndarray) else ()
+
+
+def broken_groups(data: Data, tests: Iterable[Rows]) -> Iterator[str]:
+    """A sentence if many test rows have no other row of their group to be ranked against."""
+    if data.within is None:
+        return
+    sizes = np.concatenate([np.unique(data.within[rows], return_counts=True)[1] for rows in tests])
+    alone = (sizes == 1).sum() / sizes.sum()
+    if alone > _MOST_ALONE:
+        yield (
+            f"{alone:.0%} of the test rows are alone in their group of within, and count for "
+            "nothing. If the splits break the groups up, give the same column as split_by."
+        )
 
 
 def unused_dates(dataset: Dataset, data: Data) -> Iterator[str]:

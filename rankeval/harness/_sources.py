@@ -5,6 +5,8 @@ Nothing here imports what it stamps, so a worker can check its own copy at littl
 
 import ast
 import hashlib
+import pkgutil
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -31,7 +33,12 @@ _RELEASED = {
 CORE = ("python", "rankeval", "numpy", "scipy", "pandas", "sklearn", "numba")
 # These carry a learner to its worker, and have no say in its result.
 _CARRIERS = ("cloudpickle", "joblib", "threadpoolctl")
-_OUR_NUMERICS = ("metrics", "inference", "harness")
+# The parts of rankeval that can change a stored number.
+_OUR_NUMERICS = (
+    "metrics",
+    "inference",
+    *(f"harness/_{name}.py" for name in ("column", "dataset", "fit", "measure")),
+)
 
 
 def is_importable(module: str) -> bool:
@@ -40,7 +47,12 @@ def is_importable(module: str) -> bool:
     if root in sys.stdlib_module_names or root in _RELEASED:
         return True
     spec = _find(root)
-    return spec is not None and (_is_installed(spec) or _find(module) is not None)
+    if spec is not None and _is_installed(spec):
+        # Its submodules may be made at import. But it may also be a namesake of the loaded one.
+        return (
+            root not in sys.modules or getattr(sys.modules[root], "__file__", None) == spec.origin
+        )
+    return _find(module) is not None
 
 
 class Sources:
@@ -67,7 +79,8 @@ class Sources:
             if root == "learners":
                 # Stamped whole, but followed file by file: a tree does not depend on LightGBM.
                 names.add(root)
-                queue += self._imported_by(module) if module != root else []
+                whole = module in (root, f"{root}.*")
+                queue += _modules_on_disk(spec) if whole else self._imported_by(module)
             elif root in _RELEASED or _is_installed(spec):
                 names.add(root)
             elif module.endswith(".*"):
@@ -97,8 +110,9 @@ class Sources:
         if name != "learners" and not _is_installed(spec):
             return _source_stamp(map(Path, files))
         source = _source_stamp(map(Path, spec.submodule_search_locations or files))
-        version = None if name == "learners" else _version(self._distributions.get(name, ()))
-        return f"{version}, {source}" if version else source
+        owners = () if name == "learners" else sorted(self._distributions.get(name, ()))
+        version = _version(owners)
+        return ", ".join([version, source, *_requirements(owners)]) if version else source
 
     @cached_property
     def _distributions(self) -> dict[str, list[str]]:
@@ -133,6 +147,18 @@ def _is_installed(spec: ModuleSpec) -> bool:
 def _submodules(package: str) -> list[str]:
     """The modules of a package that are loaded here."""
     return [package, *(name for name in list(sys.modules) if name.startswith(f"{package}."))]
+
+
+def _modules_on_disk(package: ModuleSpec) -> list[str]:
+    found = pkgutil.iter_modules(package.submodule_search_locations or [])
+    return [f"{package.name}.{module.name}" for module in found]
+
+
+def _requirements(distributions: Iterable[str]) -> list[str]:
+    """The installed versions of what these require outright."""
+    lines = (line for name in distributions for line in metadata.requires(name) or ())
+    names = {re.split(r"[^\w.-]", line)[0] for line in lines if ";" not in line}
+    return [f"{name} {_version([name])}" for name in sorted(names)]
 
 
 def _read_imports(spec: ModuleSpec | None) -> Iterator[str]:

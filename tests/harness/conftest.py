@@ -1,0 +1,40 @@
+import pickle
+import sys
+from pathlib import Path
+
+import pytest
+
+import learners
+from rankeval.harness import _benchmark
+from rankeval.harness._fit import run_task
+from rankeval.harness._sources import Sources
+from rankeval.metrics import _registry as metric_registry
+
+# Child processes import the test learners by name. "tests" will not do: some packages install one.
+sys.path.append(str(Path(__file__).with_name("support")))
+
+
+@pytest.fixture
+def inline(monkeypatch):
+    """Run tasks in this process, sparing a test the start of a child. Lists the tasks run."""
+    ran = []
+
+    def dispatch(tasks, objects, receive, *_):
+        sources = Sources()
+        for task in tasks:
+            ran.append(task)
+            outcome = run_task(task, objects.__getitem__, sources, lambda stage: None)
+            receive(task.key, pickle.loads(pickle.dumps(outcome)))
+
+    monkeypatch.setattr(_benchmark, "dispatch", dispatch)
+    return ran
+
+
+@pytest.fixture
+def registries(monkeypatch):
+    """Let a test register learners and metrics, and forget them afterwards."""
+    learners.available()
+    for module in (learners._registry, metric_registry):
+        for name, value in list(vars(module).items()):
+            if isinstance(value, dict) and not name.startswith("__"):
+                monkeypatch.setattr(module, name, dict(value))
