@@ -21,12 +21,18 @@ def serve(shelf_address: str, lifeline: str) -> None:
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
 
     # Imported only now, so that a parent that dies during these seconds takes us with it.
+    from threadpoolctl import ThreadpoolController
+
     from rankeval.harness._fit import run_task
     from rankeval.harness._shelf import Reader
     from rankeval.harness._sources import Sources
 
     reader, sources, own_id = Reader(shelf_address), Sources(), os.getpid()
     load_data = lru_cache(maxsize=1)(reader.load)
+
+    threads = int(os.environ["OMP_NUM_THREADS"])
+    # Finding the thread pools is slow, and only an import can add one.
+    thread_pools = lru_cache(maxsize=1)(lambda module_count: ThreadpoolController())
 
     def reply(message: Any) -> None:
         if os.getpid() != own_id:
@@ -41,6 +47,8 @@ def serve(shelf_address: str, lifeline: str) -> None:
             # Learners are unpickled anew for each task, so that no fit sees another's state.
             return (load_data if key == task.data else reader.load)(spans[key])
 
+        # The last learner may have raised the limit for the whole process.
+        thread_pools(len(sys.modules)).limit(limits=threads)
         outcome = run_task(task, fetch, sources, reply)
         for stream in (sys.__stdout__, sys.__stderr__):
             if stream is not None and not stream.closed:

@@ -25,6 +25,8 @@ from rankeval.metrics._errors import InputError
 
 _CONNECT_SECONDS = 5
 _WORKERLESS_SECONDS = 60
+# Older versions of joblib have the second name.
+_SUBMIT = vars(DaskDistributedBackend).get("submit") or DaskDistributedBackend.apply_async
 _RESUME = "With a store, the same command resumes the run."
 
 
@@ -154,10 +156,12 @@ class _Backend(DaskDistributedBackend):
             else:
                 callback(error or done.result())
 
-        future = super().submit(func, lambda _: None)
+        future = _SUBMIT(self, func, lambda _: None)
         self._unanswered[future] = callback
         future.add_done_callback(settle)
         return future
+
+    apply_async = submit
 
     def retrieve_result_callback(self, out: Any) -> Any:
         if isinstance(out, BaseException):

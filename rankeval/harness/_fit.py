@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -57,7 +58,8 @@ def run_task(
     task: Task, fetch: Callable[[str], Any], sources: Sources, report: Callable[[str], None]
 ) -> Outcome:
     """The task's outcome. ``report`` is told when the learner's own time starts and ends."""
-    with warnings.catch_warnings(record=True) as caught:
+    # The two contexts undo what a learner sets globally, which would reach the next one.
+    with config_context(), np.errstate(), warnings.catch_warnings(record=True) as caught:
         warnings.resetwarnings()
         # The benchmark has warned of ties once, and deprecations are for a learner's author.
         for category in (TiedLabelsWarning, DeprecationWarning, PendingDeprecationWarning):

@@ -3,6 +3,7 @@
 A file with no name cannot be left behind, even by ``kill -9``.
 """
 
+import io
 import mmap
 import os
 import pickle
@@ -12,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 # The start and length of a pickle, and then of each of its arrays.
 Spans = tuple[tuple[int, int], ...]
@@ -19,11 +21,20 @@ Spans = tuple[tuple[int, int], ...]
 _ALIGNMENT = 64
 
 
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        # A strided array, such as a frame's block less a column, would be copied by each reader.
+        if type(value) is np.ndarray and not value.flags.forc:
+            return np.ascontiguousarray(value).__reduce_ex__(5)
+        return super().reducer_override(value)
+
+
 def pack(value: Any) -> list[Any]:
     """A pickle of the value, followed by views of its arrays."""
     arrays: list[pickle.PickleBuffer] = []
-    head = cloudpickle.dumps(value, protocol=5, buffer_callback=arrays.append)
-    return [head, *(array.raw() for array in arrays)]
+    head = io.BytesIO()
+    _Pickler(head, protocol=5, buffer_callback=arrays.append).dump(value)
+    return [head.getvalue(), *(array.raw() for array in arrays)]
 
 
 class Shelf:

@@ -24,6 +24,7 @@ def test_results_are_the_same_for_any_n_jobs(capfd):
         "noisy": Line(noise=1),
         "global": GlobalNoise(),
         "chatty": Bad("chatter"),
+        "meddler": Bad("meddle"),
         "threads": Inspector(),
     }
     one, two = (run(entries, cv=3, n_jobs=n_jobs) for n_jobs in (1, 2))
@@ -104,7 +105,8 @@ def test_threads_share_out_the_cores(monkeypatch):
 @posix
 def test_numeric_data_is_mapped_and_not_copied():
     X = linear(1000)[0]
-    shelf = Shelf({"array": pack(X), "frame": pack(pd.DataFrame(X).assign(text="a"))})
+    frame = pd.DataFrame(X, copy=False).drop(columns=2).assign(text="a")
+    shelf = Shelf({"array": pack(X[:, :2]), "frame": pack(frame)})
     reader = Reader(str(os.dup(shelf.address)))
     shelf.close()
     for key, pick in (("array", lambda a: a[:, 1]), ("frame", lambda f: f[1].to_numpy())):

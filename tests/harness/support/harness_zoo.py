@@ -8,9 +8,13 @@ import sys
 import time
 from pathlib import Path
 
+import joblib
+import numba
 import numpy as np
 import psutil
+from sklearn import get_config, set_config
 from sklearn.base import BaseEstimator
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from rankeval.harness import benchmark
 
@@ -149,6 +153,12 @@ class Bad(Line):
     def _hang(self, scores):
         time.sleep(600)
 
+    def _meddle(self, scores):
+        threadpool_limits(2)
+        np.seterr(all="raise")
+        set_config(transform_output="pandas")
+        return scores
+
     def _chatter(self, scores):
         print("chatter")
         os.write(1, b"more chatter\n")
@@ -191,9 +201,6 @@ class Inspector(Line):
     """Scores every row with the largest thread count that it finds in its process."""
 
     def predict(self, X):
-        import joblib
-        import numba
-        from threadpoolctl import threadpool_info
-
+        assert (np.geterr()["divide"], get_config()["transform_output"]) == ("warn", "default")
         pools = [pool["num_threads"] for pool in threadpool_info()]
         return np.full(len(X), max(*pools, joblib.cpu_count(), numba.config.NUMBA_NUM_THREADS))
