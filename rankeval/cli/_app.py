@@ -1,0 +1,45 @@
+"""The commands, gathered under one program."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from rankeval._version import __version__
+from rankeval.cli._bench import bench
+from rankeval.cli._list import list_names
+from rankeval.cli._paper import paper
+from rankeval.cli._report import report
+from rankeval.cli._score import score
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(score)
+app.command()(bench)
+app.command()(paper)
+app.command()(report)
+app.command("list")(list_names)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"rankeval {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Measure and compare rankings when the label is a real number."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line, and exit with its status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    # The context's object is the command as typed, which reports show.
+    app(words, prog_name="rankeval", obj=shlex.join(["rankeval", *words]))

@@ -1,0 +1,120 @@
+"""`rankeval bench`."""
+
+import functools
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rankeval.cli import _flags as flags
+from rankeval.cli._flags import columns, running
+from rankeval.cli._learners import allow_local_modules
+from rankeval.cli._terminal import guarded
+
+_entering = functools.partial(flags.flag, "Learners and data sets")
+_splitting = functools.partial(flags.flag, "Splits")
+
+
+@flags.with_read_flags
+def bench(
+    context: typer.Context,
+    file: Annotated[
+        str | None,
+        typer.Argument(metavar="FILE", help="A table, or -. Without one, the built-in data sets."),
+    ] = None,
+    *,
+    label: Annotated[str | None, columns("COL", "The values to rank by.")] = None,
+    feature: Annotated[
+        list[str] | None, columns("COL", "Use only the features named. Repeatable.")
+    ] = None,
+    drop: Annotated[list[str] | None, columns("COL", "Not a feature. Repeatable.")] = None,
+    lower_is_better: Annotated[
+        list[str] | None,
+        columns("COL", "The label or a baseline, if its low values rank first. Repeatable."),
+    ] = None,
+    positive: flags.Positive = None,
+    within: flags.Within = None,
+    weight: flags.Weight = None,
+    learner: Annotated[
+        list[str] | None,
+        _entering("SPEC", "crank, 'crank(max_depth=3)' or module:Class. Repeatable."),
+    ] = None,
+    baseline: Annotated[
+        list[str] | None, _entering("COL", "A raw column that competes too. Repeatable.")
+    ] = None,
+    dataset: Annotated[
+        list[str] | None, _entering("NAME", "A built-in data set. Repeatable.")
+    ] = None,
+    tune: Annotated[int, _entering("N", "Random settings to try for each learner.")] = 0,
+    cv: Annotated[int | None, _splitting("N", "The number of folds; 5 by default.")] = None,
+    repeats: Annotated[int, _splitting("N", "How often to shuffle and run the folds.")] = 1,
+    split_by: Annotated[str | None, _splitting("COL", "Groups that stay on one side.")] = None,
+    time: Annotated[str | None, _splitting("COL", "Train on the past, test on the future.")] = None,
+    gap: Annotated[int | None, _splitting("N", "Dates left out before each test block.")] = None,
+    test: Annotated[str | None, _splitting("FILE", "A test set, in place of folds.")] = None,
+    inner_cv: Annotated[int, _splitting("N", "The inner folds of --tune.")] = 3,
+    seed: Annotated[int, _splitting("N", "Fixes the splits, the search and the learners.")] = 0,
+    metric: flags.Metrics = None,
+    confidence: flags.Confidence = 0.95,
+    jobs: flags.Jobs = -1,
+    threads: Annotated[int, running("N", "The threads that each fit may use.")] = 1,
+    timeout: flags.Timeout = None,
+    store: Annotated[Path | None, running("FILE", "Keep each result here, and resume.")] = None,
+    rerun: Annotated[
+        list[str] | None, running("NAME", "Run this learner again despite the store. Repeatable.")
+    ] = None,
+    scheduler: Annotated[str | None, running("ADDRESS", "Run on this Dask scheduler.")] = None,
+    layout: flags.Format = flags.Layout.table,
+    table: flags.WhichBenchTable = None,
+    output: flags.Output = None,
+    report: flags.Report = None,
+    reading: dict[str, Any],
+) -> None:
+    """Compare learners on the same splits of a file, or of the built-in data sets."""
+    with guarded() as note:
+        from rankeval.cli._bench_input import FileFlags, plan_study
+        from rankeval.cli._delivery import Delivery, exit_if_failed
+        from rankeval.harness import benchmark
+        from rankeval.metrics import InputError
+
+        delivery = Delivery(layout, table, output, report, confidence)
+        delivery.check(file, test, store)
+        if test is not None and cv is not None and not dataset:
+            raise InputError("--test gives the one split, so --cv has no use. Leave one out.")
+        if rerun and store is None:
+            raise InputError("--rerun overrides stored results, so it needs --store.")
+        allow_local_modules(learner or ())
+        study = plan_study(
+            file,
+            FileFlags(label, split_by, time, gap, within, weight, positive, feature, drop, test),
+            reading,
+            built_in=dataset or (),
+            learners=learner or (),
+            baselines=baseline or (),
+            lower_is_better=lower_is_better or (),
+            uses_mse="mse" in (metric or ()),
+        )
+        is_single = len(study.learners) < 2 or len(study.datasets or ()) == 1
+        if table in ("ranks", "pairs") and is_single:
+            raise InputError(f"--table {table} needs at least two learners and two data sets.")
+        note(study.notes)
+        result = benchmark(
+            study.learners,
+            study.datasets,
+            metric or "iauc",
+            cv=5 if cv is None else cv,
+            repeats=repeats,
+            seed=seed,
+            n_jobs=jobs,
+            timeout=timeout,
+            store=store,
+            tune=tune,
+            inner_cv=inner_cv,
+            threads=threads,
+            rerun=rerun or (),
+            scheduler=scheduler,
+            command=context.obj,
+            notes=study.notes,
+        )
+        delivery.send(result, note)
+        exit_if_failed(result)

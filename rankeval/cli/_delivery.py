@@ -1,0 +1,76 @@
+"""Where a command's result goes, checked before the work that makes it."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from rankeval.cli._terminal import TASK_FAILED, Note, show, tell
+from rankeval.cli._wording import reworded
+from rankeval.inference._intervals import check_confidence
+from rankeval.metrics._errors import InputError
+from rankeval.report import export
+
+
+@dataclass(frozen=True)
+class Delivery:
+    format: str
+    table: str | None
+    output: Path | None
+    report: Path | None
+    confidence: float
+
+    def check(self, *inputs: str | Path | None) -> None:
+        """Refuse now what would fail after the run, or would overwrite one of its inputs."""
+        check_confidence(self.confidence)
+        taken = [Path(path) for path in inputs if path is not None]
+        for flag, path in (("--output", self.output), ("--report", self.report)):
+            if path is not None:
+                _check_path(flag, path, taken)
+                taken.append(path)
+
+    def send(self, result: Any, note: Note) -> None:
+        note(result.notes)
+        table = None if self.table is None else str(self.table)
+        text = export(result, self.format, self.output, table=table, confidence=self.confidence)
+        try:
+            if self.output is None:
+                show(text)
+        finally:
+            # A reader who closes the pipe early still asked for the page.
+            if self.report is not None:
+                from rankeval.report import write_report
+
+                worded = replace(result, notes=tuple(map(reworded, result.notes)))
+                write_report(worded, self.report, confidence=self.confidence)
+                tell(f"Wrote {self.report}.")
+
+
+def exit_if_failed(result: Any) -> None:
+    if len(result.failures):
+        raise typer.Exit(TASK_FAILED)
+
+
+def _check_path(flag: str, path: Path, taken: Iterable[Path]) -> None:
+    if path.is_dir():
+        raise InputError(f"{flag} {path} is a folder. Give the name of a file.")
+    if path.exists() and not path.is_file():
+        return  # A device or a pipe.
+    target = Path(os.path.realpath(path))
+    for other in taken:
+        is_same = path.exists() and other.exists() and path.samefile(other)
+        if is_same or target == Path(os.path.realpath(other)):
+            raise InputError(f"{flag} would overwrite {other}, which is in use. Give another name.")
+    try:
+        tempfile.TemporaryFile(dir=target.parent).close()
+        if os.path.lexists(target):
+            target.open("ab").close()
+    except OSError as error:
+        raise InputError(
+            f"{flag} {path} cannot be written: {error.strerror}. "
+            "Choose a folder that exists and that you may write to."
+        ) from error

@@ -1,0 +1,81 @@
+"""`rankeval score`."""
+
+import warnings
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from rankeval.cli import _flags as flags
+from rankeval.cli._flags import columns, measuring
+from rankeval.cli._terminal import guarded
+
+
+class ScoreTable(StrEnum):
+    estimates = "estimates"
+    differences = "differences"
+    groups = "groups"
+
+
+@flags.with_read_flags
+def score(
+    context: typer.Context,
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A table, or - for standard input.")],
+    *,
+    label: Annotated[str, columns("COL", "The true values.")],
+    scores: Annotated[list[str], columns("COL", "A score. Repeat it to compare.", "--score")],
+    lower_is_better: Annotated[
+        list[str] | None,
+        columns("COL", "The label or a score, if its low values rank first. Repeatable."),
+    ] = None,
+    positive: flags.Positive = None,
+    within: flags.Within = None,
+    cluster: Annotated[str | None, columns("COL", "Groups whose rows are not independent.")] = None,
+    weight: flags.Weight = None,
+    metric: flags.Metrics = None,
+    confidence: flags.Confidence = 0.95,
+    lags: Annotated[str, measuring("N", "Newey-West lags for the mean over groups.")] = "auto",
+    min_size: Annotated[int, measuring("N", "Skip groups with fewer rows.")] = 2,
+    average: Annotated[str, measuring("equal|size", "How groups count in their mean.")] = "equal",
+    resamples: Annotated[int, measuring("N", "Bootstrap samples, for mse.")] = 1000,
+    seed: Annotated[int, measuring("N", "The seed of the bootstrap.")] = 0,
+    layout: flags.Format = flags.Layout.table,
+    table: Annotated[
+        ScoreTable | None,
+        flags.output("NAME", "One table alone: estimates, differences or groups."),
+    ] = None,
+    output: flags.Output = None,
+    report: flags.Report = None,
+    reading: dict[str, Any],
+) -> None:
+    """Measure the scores in a file against its label, with intervals and paired tests."""
+    with guarded() as note:
+        from rankeval.cli._delivery import Delivery
+        from rankeval.harness._scoring import score_table
+        from rankeval.metrics import RankevalWarning
+
+        delivery = Delivery(layout, table, output, report, confidence)
+        delivery.check(file)
+        grouping: dict[str, Any] = {"min_size": min_size, "average": average}
+        grouping["lags"] = int(lags) if lags.removeprefix("-").isdecimal() else lags
+        with warnings.catch_warnings():
+            # The result's notes hold them all, in a better order.
+            warnings.simplefilter("ignore", RankevalWarning)
+            result = score_table(
+                file,
+                label,
+                scores,
+                metric or "iauc",
+                within=within,
+                cluster=cluster,
+                weight=weight,
+                positive=positive,
+                lower_is_better=lower_is_better or (),
+                confidence=confidence,
+                n_resamples=resamples,
+                seed=seed,
+                command=context.obj,
+                **grouping,
+                **reading,
+            )
+        delivery.send(result, note)

@@ -1,0 +1,137 @@
+"""The experiment of Clémençon and Achab (arXiv:1801.05772), over many draws of its data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rankeval.harness import datasets
+from rankeval.harness._arguments import whole_number
+from rankeval.harness._benchmark import benchmark
+from rankeval.harness._dataset import Dataset
+from rankeval.harness._entrants import _named
+from rankeval.harness._results import BenchmarkResult
+from rankeval.metrics._errors import InputError
+from rankeval.metrics._jit import Floats
+
+TRAIN_ROWS, TEST_ROWS = 100, 2000
+METRICS = ("iauc", "concordance", "kendall_tau", "mse")
+LEARNERS = {
+    "CRANK": "crank(max_depth=3, splitter='cut')",
+    "KENDALL": "crank-kendall(max_depth=3, splitter='cut')",
+    "CART": "cart(max_depth=3)",
+    "CRANK, box": "crank(max_depth=3)",
+    "CART on ranks": "cart-on-ranks(max_depth=3)",
+    "CART, no depth limit": "cart(max_depth=None)",
+}
+# The paper's τ is a probability: our concordance.
+PUBLISHED = {
+    "CRANK": {"iauc": 0.95, "concordance": 0.92, "mse": 0.10},
+    "KENDALL": {"iauc": 0.94, "concordance": 0.93, "mse": 0.10},
+    "CART": {"iauc": 0.61, "concordance": 0.58, "mse": 7.4e-4},
+}
+WHY_TAU_DIFFERS = (
+    "The published tau is our concordance. Its 0.92 and 0.93 lie above what the definition gives "
+    "because the authors' script counts every pair in different leaves as concordant, whichever "
+    "leaf ranks higher."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PaperResult:
+    """What `paper_experiment` returns.
+
+    Attributes
+    ----------
+    folds
+        A row per learner and draw, as in `BenchmarkResult`. `split` is the draw's seed.
+    seeds
+        The number of draws.
+    notes, command
+        Sentences to read before relying on the numbers, and how to repeat the run.
+    """
+
+    folds: pd.DataFrame
+    seeds: int
+    notes: tuple[str, ...]
+    command: str | None
+    _run: BenchmarkResult
+    _x: Floats
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The rows of `folds` whose status is not "ok"."""
+        return self._run.failures
+
+    def estimates(self, *, confidence: float = 0.95) -> pd.DataFrame:
+        """A row per learner and metric: `dataset, learner, metric, value, low, high, n`, and more.
+
+        `value` is the mean over `n` draws, with Student's interval. `sd` is the spread of single
+        draws, and `published` the paper's figure. The rest is as in `BenchmarkResult.summary`.
+        """
+        # Draws share no rows, and with no share of test rows the corrected t is the plain one.
+        independent = replace(self._run, folds=self.folds.assign(n_test=0))
+        table = independent.estimates(confidence=confidence).drop(columns="tuned")
+        spread = self.folds.groupby("learner")[list(self._run.metrics)].std()
+        keys = list(zip(table["learner"], table["metric"], strict=True))
+        table.insert(7, "sd", [spread.at[key] for key in keys])
+        table.insert(8, "published", [PUBLISHED.get(a, {}).get(b, np.nan) for a, b in keys])
+        table["spec"] = [self._run.learners[name].spec for name in table["learner"]]
+        return table.assign(scheme=f"{self.seeds} independent draws")
+
+    def _scores_of(self, seed: int) -> dict[str, tuple[Floats, Floats]]:
+        """Each learner's scores on the test rows of one draw, in order of x."""
+        predictions = self._run.predictions
+        rows = predictions[predictions["split"] == seed]
+        rows = rows.assign(x=self._x[rows["row"].to_numpy(np.intp)]).sort_values("x")
+        blocks = dict(list(rows.groupby("learner")))
+        return {
+            name: (blocks[name]["x"].to_numpy(), blocks[name]["score"].to_numpy(np.float64))
+            for name in self._run.learners
+            if name in blocks
+        }
+
+    def __repr__(self) -> str:
+        shown = self.estimates()[["learner", "metric", "value", "sd", "published", "n"]]
+        text = shown.to_string(index=False, na_rep="-", float_format="{:#.3g}".format)
+        return "\n".join([text, "", WHY_TAU_DIFFERS, *(f"Note: {note}" for note in self.notes)])
+
+
+def paper_experiment(
+    learners: Any = None,
+    seeds: int = 100,
+    *,
+    n_jobs: int | None = -1,
+    timeout: float | None = None,
+    progress: bool = True,
+    command: str | None = None,
+) -> PaperResult:
+    """Rerun the paper's experiment: train on 100 rows and test on 2,000, for each of `seeds` draws.
+
+    The paper's three learners always run, with CRANK on boxes, CART on the label's ranks and CART
+    with no depth limit. `learners` adds yours; it and the other arguments are as in `benchmark`.
+    """
+    seeds = whole_number("seeds", seeds, 1, 10_000)
+    is_empty = learners is None or (isinstance(learners, list | tuple | Mapping) and not learners)
+    own = {} if is_empty else _named(learners)
+    if taken := [name for name in own if name in LEARNERS]:
+        raise InputError(
+            f"{taken[0]!r} is the name of a learner that always runs. Give yours another."
+        )
+    size = TRAIN_ROWS + TEST_ROWS
+    draws = [datasets.paper(size, seed) for seed in range(seeds)]
+    X, y = (np.concatenate(part) for part in zip(*draws, strict=True))
+    blocks = np.arange(seeds * size).reshape(seeds, size)
+    run = benchmark(
+        LEARNERS | own,
+        {"paper": Dataset(X, y)},
+        METRICS,
+        cv=[(rows[:TRAIN_ROWS], rows[TRAIN_ROWS:]) for rows in blocks],
+        n_jobs=n_jobs,
+        timeout=timeout,
+        progress=progress,
+        command=command,
+    )
+    return PaperResult(run.folds, seeds, run.notes, command, run, X[:, 0])

@@ -1,0 +1,86 @@
+"""Numbers and names as a reader sees them."""
+
+import datetime
+import math
+import re
+from typing import Any
+
+import pandas as pd
+
+ABSENT = "-"
+# Control characters, and the marks that reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: object) -> str:
+    r"""A user's text on one line, with nothing that a terminal would act on.
+
+    >>> print(printable("a\x1b[31m\nb"))
+    a\x1b[31m\nb
+    """
+    return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], str(text))
+
+
+def number(value: float, width: float = math.nan, *, sign: str = "") -> str:
+    """Four decimals, or more where an interval of this width needs them.
+
+    >>> number(0.5), number(0.99996, 0.00002), number(7.4e-6), number(1234567.8)
+    ('0.5000', '0.999960', '7.400e-06', '1.235e+06')
+    """
+    if math.isnan(value):
+        return "undefined"
+    if math.isinf(value):
+        return f"{value:{sign}}"
+    # The last digit shown is the width's second.
+    last = math.floor(math.log10(width)) - 1 if 0 < width < math.inf else math.inf
+    size = math.floor(math.log10(abs(value))) if value else 0
+    is_noise = width >= 1e-3
+    if size >= 6 or (size < -4 and not is_noise):
+        return f"{value:{sign}.{int(min(max(3, size - last), 15))}e}"
+    decimals = 4 if size < 1 else max(0, 3 - size)
+    if size < -2 and not is_noise:
+        decimals = 1 - size
+    return f"{value:{sign}.{int(min(max(decimals, -last), 15))}f}"
+
+
+def value_of(row: Any) -> str:
+    """A record's value, with the digits of its interval."""
+    return number(row.value, row.high - row.low)
+
+
+def interval(low: float, high: float, *, sign: str = "") -> str:
+    """
+    >>> interval(0.25, 0.75), interval(math.nan, math.nan)
+    ('0.2500 to 0.7500', 'no interval')
+    """
+    if math.isnan(low) or math.isnan(high):
+        return "no interval"
+    return " to ".join(number(end, high - low, sign=sign) for end in (low, high))
+
+
+def percent(confidence: float) -> str:
+    return f"{confidence * 100:g}%"
+
+
+def p_value(value: float) -> str:
+    """
+    >>> p_value(0.0496), p_value(1e-9), p_value(math.nan)
+    ('0.0496', '<0.0001', '-')
+    """
+    if math.isnan(value):
+        return ABSENT
+    return "<0.0001" if value < 1e-4 else f"{value:.4f}"
+
+
+def fixed(value: float, spec: str) -> str:
+    return ABSENT if math.isnan(value) else format(value, spec)
+
+
+def group_name(value: Any) -> str:
+    """An id as it was written: a date has no time of day, and a whole number no decimals."""
+    if isinstance(value, datetime.datetime):
+        stamp = pd.Timestamp(value)
+        return str(stamp.date().isoformat() if stamp == stamp.normalize() else stamp.isoformat())
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    return str(value)

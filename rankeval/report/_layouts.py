@@ -1,0 +1,90 @@
+"""Tables as aligned text, Markdown and LaTeX. A user's name stays text in each."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from rich.cells import cell_len
+
+from rankeval.report._cells import printable
+from rankeval.report._view import Table
+
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "#$%&_{}"},
+    # After a row's \\, these would be read as its options.
+    **{mark: f"{{{mark}}}" for mark in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    '"': r'\texttt{"}',
+    "−": "$-$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "λ": r"$\lambda$",  # Unicode spells its name "lamda".
+    "Λ": r"$\Lambda$",
+    **{c: f"$\\{unicodedata.name(c).split()[-1].lower()}$" for c in "αβγδεζηθικμνξπρστυφχψω"},
+    **{c: f"$\\{unicodedata.name(c).split()[-1].title()}$" for c in "ΓΔΘΞΠΣΦΨΩ"},
+}
+
+
+def _aligned(table: Table, escape: Callable[[str], str], least: int = 0) -> list[list[str]]:
+    """The header and the rows, padded to their columns' widths."""
+    grid = [[escape(cell) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(least, *map(cell_len, column)) for column in zip(*grid, strict=True)]
+
+    def pad(place: int, cell: str) -> str:
+        space = " " * (widths[place] - cell_len(cell))
+        return cell + space if place < table.names else space + cell
+
+    return [[pad(place, cell) for place, cell in enumerate(row)] for row in grid]
+
+
+def text(table: Table) -> str:
+    """Plain columns, never cut to the terminal's width: a shortened number is a wrong one."""
+    header, *rows = _aligned(table, printable)
+    rule = ["-" * cell_len(cell) for cell in header]
+    lines = ["  ".join(row).rstrip() for row in (header, rule, *rows)]
+    footnote = textwrap.wrap(printable(table.footnote), 100, break_on_hyphens=False)
+    return "\n".join([printable(table.title), *lines, *footnote])
+
+
+def _markdown_text(cell: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|$&~#@]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(cell))
+
+
+def markdown(table: Table) -> str:
+    header, *rows = _aligned(table, _markdown_text, least=3)
+    dashes = ["-" * (cell_len(cell) - 1) for cell in header]
+    rule = [f":{line}" if at < table.names else f"{line}:" for at, line in enumerate(dashes)]
+    body = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+    parts = [f"**{_markdown_text(table.title).strip()}**", body, _markdown_text(table.footnote)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _latex_text(cell: str) -> str:
+    escaped = "".join(_LATEX.get(letter, letter) for letter in printable(cell))
+    return re.sub("-(?=-)", "-{}", escaped)
+
+
+def latex(table: Table) -> str:
+    """A booktabs `tabular`, with its title and footnote as comments for the author's caption."""
+
+    def line(row: Sequence[str]) -> str:
+        names, numbers = row[: table.names], row[table.names :]
+        signed = [re.sub(r"(?<!\S)-(?=\d)", "−", cell) for cell in numbers]
+        return " & ".join(map(_latex_text, [*names, *signed])) + r" \\"
+
+    columns = "l" * table.names + "r" * (len(table.header) - table.names)
+    # TeX reads ^^M as a line's end, even in a comment.
+    comments = [
+        f"% {printable(remark).replace('^^', '^ ^')}"
+        for remark in (table.title, table.footnote)
+        if remark
+    ]
+    top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.header), r"\midrule"]
+    return "\n".join([*comments, *top, *map(line, table.rows), r"\bottomrule", r"\end{tabular}"])

@@ -1,0 +1,45 @@
+"""`write_report`: a result as one HTML page that needs nothing else."""
+
+import os
+from typing import Any
+
+import jinja2
+
+from rankeval._files import write_atomically
+from rankeval.report._cells import printable
+from rankeval.report._figures import pictures
+from rankeval.report._views import view_of
+
+
+def write_report(
+    result: Any, path: str | os.PathLike[str], *, confidence: float | None = None
+) -> None:
+    """Write the finding, the tables, the plots, the notes and how to rerun it, as one page.
+
+    `result` and `confidence` are as for `export`. The page has no scripts and works offline.
+    """
+    view = view_of(result, confidence)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("rankeval.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=printable,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("page.html").render(
+        title=view.title,
+        findings=view.findings(),
+        tables=[table for group in view.tables().values() for table in group],
+        pictures=pictures(view),
+        failures=view.failures(),
+        notes=list(dict.fromkeys(result.notes)),
+        command=result.command,
+        settings={
+            name: ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
+            for name, value in view.settings().items()
+            if value not in (None, (), [])
+        },
+        versions=", ".join(f"{name} {version}" for name, version in view.versions().items()),
+    )
+    write_atomically(path, page.encode())

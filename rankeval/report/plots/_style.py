@@ -1,0 +1,81 @@
+"""Colours, names and legends, the same in every plot."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
+
+from rankeval.report._cells import printable
+
+# Okabe and Ito's palette, less the yellow that white paper hides.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#767676"
+NAME_SIZE = 9
+_DASHES = ("-", "--", ":", "-.")
+_MOST_LINES = 3
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """28 lines that differ in colour or in dashes."""
+    turn, place = divmod(index, len(COLOURS))
+    return {"color": COLOURS[place], "linestyle": _DASHES[turn % len(_DASHES)]}
+
+
+def plain(name: object, width: int = 32) -> str:
+    r"""A user's name, wrapped, and never read as a formula.
+
+    >>> print(plain("cost in $ of $x"))
+    cost in \$ of \$x
+    """
+    lines = textwrap.wrap(printable(name), width) or [""]
+    if len(lines) > _MOST_LINES:
+        # Long names tend to differ at their ends.
+        lines = [*lines[: _MOST_LINES - 1], "…" + printable(name)[1 - width :]]
+    return "\n".join(lines).replace("$", r"\$")
+
+
+def rows_height(names: Iterable[object], least: float = 0.3) -> float:
+    """The inches that evenly spaced rows need for these names."""
+    lines = [plain(name).count("\n") + 1 for name in names]
+    return max(len(lines), 2) * max(least, 0.155 * max(lines, default=1) + 0.07)
+
+
+def axes(ax: Axes | None, width: float, height: float, legend: Sequence[object] = ()) -> Axes:
+    """The caller's axes, or new ones on a figure with room for a legend of these names."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        room = sum(0.16 * (plain(name, 60).count("\n") + 1) + 0.06 for name in legend)
+        ax = pyplot.figure(figsize=(width, height + room), layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def legend_below(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
+    """A legend under the axes, where it hides no data however long it is."""
+    below_label = ScaledTranslation(0, -0.55, ax.figure.dpi_scale_trans)
+    legend = ax.legend(
+        handles,
+        ["name"] * len(names),
+        loc="upper left",
+        bbox_to_anchor=(0, 0),
+        bbox_transform=ax.transAxes + below_label,
+        borderaxespad=0,
+        borderpad=0,
+        frameon=False,
+        fontsize=NAME_SIZE,
+    )
+    # Set afterwards, because matplotlib drops a label that starts with an underscore.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(plain(name, 60))
+
+
+def name_rows(ax: Axes, names: Sequence[object]) -> None:
+    """Label rows 0, 1, … from the top down."""
+    ax.set_yticks(range(len(names)), [plain(name) for name in names], fontsize=NAME_SIZE)
+    ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0)
