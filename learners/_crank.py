@@ -21,8 +21,8 @@ class CRank(TreeRanker):
     min_samples_leaf
         The fewest rows in a cell, whatever their weights.
     prune
-        True chooses the size on `cv` held-out folds, and False keeps every split. "auto" prunes
-        unless `max_depth` is given. A number is the gain that each extra leaf must bring.
+        True chooses the size on `prune_folds` held-out folds, and False keeps every split. "auto"
+        prunes unless `max_depth` is given. A number is the gain that each extra leaf must bring.
     leafrank_depth
         The depth of the small tree inside each "leafrank" split.
     random_state
@@ -43,7 +43,7 @@ class CRank(TreeRanker):
         min_samples_leaf: int = 1,
         *,
         prune: bool | float | str = "auto",
-        cv: int = 5,
+        prune_folds: int = 5,
         leafrank_depth: int = 3,
         random_state: Any = None,
     ) -> None:
@@ -52,7 +52,7 @@ class CRank(TreeRanker):
         self.splitter = splitter
         self.min_samples_leaf = min_samples_leaf
         self.prune = prune
-        self.cv = cv
+        self.prune_folds = prune_folds
         self.leafrank_depth = leafrank_depth
         self.random_state = random_state
 

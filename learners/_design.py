@@ -1,17 +1,78 @@
 """Encoded tables in the form that ordinary regressors need, learnt from the training rows only."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from rankeval.metrics._criteria import sum_by
 from rankeval.metrics._jit import Array, Floats
 
 Encoding = Literal["scaled", "one-hot", "native"]
 ENCODINGS = ("scaled", "one-hot", "native")
 
-# Rarer categories than these many share one code. Histogram boosting takes at most 255.
-_MOST_CATEGORIES = {"scaled": 64, "one-hot": 64, "native": 254}
+# Categories rarer than these many share one code. Histogram boosting takes at most 255.
+_MOST_CATEGORIES = {"scaled": 128, "one-hot": 128, "native": 253}
+
+
+class Numbers(NamedTuple):
+    """What the training rows say of one numeric column."""
+
+    low: float
+    high: float
+    median: float
+    centre: float
+    spread: float
+    has_gaps: bool
+
+    @classmethod
+    def of(cls, column: Array, weights: Floats, scaled: bool) -> "Numbers":
+        finite = np.isfinite(column)
+        if not finite.any():
+            return cls(0.0, 0.0, 0.0, 0.0, 1.0, True)
+        values, mass = column[finite].astype(np.float64), weights[finite]
+        low, high = values.min(), values.max()
+        median = np.quantile(values, 0.5, weights=mass, method="inverted_cdf")
+        centre, spread = 0.0, 1.0
+        if scaled:
+            centre = np.average(values, weights=mass) if low < high else low
+            spread = np.sqrt(np.average((values - centre) ** 2, weights=mass)) or 1.0
+        return cls(low, high, float(median), centre, spread, bool(np.isnan(column).any()))
+
+    def bounded(self, column: Array) -> Floats:
+        floats = column.astype(np.float64)
+        return np.nan_to_num(floats, copy=False, nan=np.nan, neginf=self.low, posinf=self.high)
+
+    def native(self, column: Array) -> Floats:
+        values = self.bounded(column)
+        # Some boosters fail on a column that had no value at all, so a constant one is filled.
+        return values if self.low < self.high else np.where(np.isnan(values), 1.0, 0.0)
+
+    def dense(self, column: Array) -> Array:
+        missing = np.isnan(column)
+        values = (np.where(missing, self.median, self.bounded(column)) - self.centre) / self.spread
+        return np.column_stack([values, missing]) if self.has_gaps else values
+
+
+class Categories(NamedTuple):
+    """The codes of one column's commonest categories."""
+
+    common: Floats
+
+    @classmethod
+    def of(cls, column: Array, weights: Floats, most: int) -> "Categories":
+        present = ~np.isnan(column)
+        mass = sum_by(column[present].astype(np.int64), weights[present])
+        top = np.argsort(-mass, kind="stable")[: min(most, np.count_nonzero(mass))]
+        return cls(np.sort(top).astype(np.float64))
+
+    def native(self, column: Array) -> Any:
+        rare = len(self.common)
+        codes = np.where(np.isin(column, self.common), np.searchsorted(self.common, column), rare)
+        return pd.Categorical.from_codes(np.where(np.isnan(column), -1, codes), range(rare + 1))
+
+    def dense(self, column: Array) -> Array:
+        return np.column_stack([column[:, None] == self.common, np.isnan(column)]).astype(float)
 
 
 class Design:
@@ -23,53 +84,20 @@ class Design:
     Infinities become the extreme finite values of their column.
     """
 
-    def __init__(self, X: Array, categorical: Array, encoding: Encoding) -> None:
+    def __init__(
+        self, X: Array, categorical: Array, encoding: Encoding, weights: Floats | None = None
+    ) -> None:
+        mass = np.ones(len(X)) if weights is None else weights
         self.encoding = encoding
-        self.common: dict[int, Floats] = {}
-        self.numbers: dict[int, tuple[float, float, float, float, float, bool]] = {}
-        for place, column in enumerate(X.T):
-            finite = column[np.isfinite(column)].astype(np.float64)
-            if categorical[place]:
-                codes, counts = np.unique(finite, return_counts=True)
-                top = np.argsort(-counts, kind="stable")[: _MOST_CATEGORIES[encoding]]
-                self.common[place] = np.sort(codes[top])
-                continue
-            finite = finite if len(finite) else np.zeros(1)
-            centre, spread = 0.0, 1.0
-            if encoding == "scaled" and finite.min() < finite.max():
-                centre, spread = finite.mean(), finite.std()
-            ends, gaps = (finite.min(), finite.max()), bool(np.isnan(column).any())
-            self.numbers[place] = (*ends, float(np.median(finite)), centre, spread, gaps)
-        # Some boosters fail on a column with no value at all.
-        self.blank = np.isnan(X).all(axis=0)
+        self.columns = [
+            Categories.of(column, mass, _MOST_CATEGORIES[encoding])
+            if is_category
+            else Numbers.of(column, mass, encoding == "scaled")
+            for column, is_category in zip(X.T, categorical, strict=True)
+        ]
 
     def transform(self, X: Array) -> Any:
+        pairs = list(zip(self.columns, X.T, strict=True))
         if self.encoding == "native":
-            return pd.DataFrame({f"x{k}": self._native(k, column) for k, column in enumerate(X.T)})
-        return np.column_stack([self._dense(k, column) for k, column in enumerate(X.T)])
-
-    def _bounded(self, place: int, column: Array) -> Floats:
-        low, high = self.numbers[place][:2]
-        bounded: Floats = np.nan_to_num(
-            column.astype(np.float64), nan=np.nan, neginf=low, posinf=high
-        )
-        return bounded
-
-    def _native(self, place: int, column: Array) -> Any:
-        if self.blank[place]:
-            return np.zeros(len(column))
-        if place in self.numbers:
-            return self._bounded(place, column)
-        common = self.common[place]
-        codes = np.where(np.isin(column, common), np.searchsorted(common, column), len(common))
-        return pd.Categorical.from_codes(
-            np.where(np.isnan(column), -1, codes), range(len(common) + 1)
-        )
-
-    def _dense(self, place: int, column: Array) -> Array:
-        missing = np.isnan(column)
-        if place in self.common:
-            return np.column_stack([column[:, None] == self.common[place], missing]).astype(float)
-        median, centre, spread, gaps = self.numbers[place][2:]
-        values = (np.where(missing, median, self._bounded(place, column)) - centre) / spread
-        return np.column_stack([values, missing]) if gaps else values
+            return pd.DataFrame({f"x{k}": own.native(x) for k, (own, x) in enumerate(pairs)})
+        return np.column_stack([own.dense(x) for own, x in pairs])

@@ -27,7 +27,7 @@ class Encoded(TableRanker):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         check_choice("encoding", self.encoding, ENCODINGS)
         rows = self._training(X, y, sample_weight)
-        self._design = Design(rows.X, self._schema.categorical, self.encoding)
+        self._design = Design(rows.X, self._schema.categorical, self.encoding, rows.weights)
         table, labels = self._design.transform(rows.X), rows.labels.astype(float)
         # Penalties and leaf sizes are set for weights that average 1.
         weights = None if rows.weights is None else rows.weights / rows.weights.mean()

@@ -51,6 +51,12 @@ class Feature:
     def encode(self, column: Any) -> Floats:
         if self.kind in ("category", "ordered"):
             codes, distinct = _distinct(column, self.name)
+            was_text = all(isinstance(category, str) for category in self.categories)
+            if was_text and column.dtype.kind in "biuf" and len(distinct):
+                raise InputError(
+                    f"Column {self.name!r} held text in the fit, but now holds numbers, such as "
+                    f"{distinct[0]}, which match none of its categories. Read it as text."
+                )
             places = {category: place for place, category in enumerate(self.categories)}
             unseen = len(places) if self.kind == "category" else np.nan
             found = [places.get(_plain(value), unseen) for value in distinct]
@@ -64,8 +70,7 @@ class Feature:
             raise InputError(
                 f"Column {self.name!r} held {self.kind}s in the fit, but does not now: {error}"
             ) from error
-        encoded = numbers_.to_numpy(np.float64, na_value=np.nan)
-        return encoded
+        return np.asarray(numbers_.to_numpy(np.float64, na_value=np.nan))
 
 
 def _plain(value: Any) -> Category:

@@ -45,6 +45,9 @@ class RankingForest(TableRanker):
     """
 
     _trees: list[Tree]
+    _leaf_ranks: list[Floats]
+    oob_prediction_: Floats
+    oob_score_: float
 
     def __init__(
         self,
@@ -95,7 +98,7 @@ class RankingForest(TableRanker):
         self._trees = trees
         self._leaf_ranks = [tree.ranks() for tree in trees]
         for stale in ("oob_prediction_", "oob_score_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if self.oob_score:
             scores = np.divide(sums, votes, out=np.full(len(sums), np.nan), where=votes > 0)
             self.oob_score_ = _criterion(grower, labels, scores, rows.weights)
@@ -104,9 +107,6 @@ class RankingForest(TableRanker):
                 self.oob_prediction_ = np.full(len(rows.kept), np.nan)
                 self.oob_prediction_[rows.kept] = scores
         return self
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_trees")
 
     def predict(self, X: Any) -> Floats:
         """The mean, over the trees, of the share of training rows that rank below each row."""

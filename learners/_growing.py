@@ -19,7 +19,8 @@ from learners._tree.leafrank import split_by_leafrank
 from learners._tree.tree import MAX_DEPTH
 from rankeval.inference._intervals import check_count
 from rankeval.metrics._classes import check_classes
-from rankeval.metrics._criteria import CRITERIA, Levels
+from rankeval.metrics._columns import convert
+from rankeval.metrics._criteria import CRITERIA, Levels, sum_by
 from rankeval.metrics._errors import InputError, check_choice
 from rankeval.metrics._jit import Array, Floats
 from rankeval.metrics._ranking import rank
@@ -93,7 +94,7 @@ def targets(rows: Training, y: Any, criterion: str, threshold: Any) -> tuple[Arr
 
 
 def _two_classes(rows: Training, y: Any, weights: Floats, threshold: Any) -> Array:
-    if isinstance(threshold, str) and hasattr(y, "dtype") and y.dtype.kind in "biuf":
+    if isinstance(threshold, str) and convert(y, "y").are_numbers:
         check_choice("threshold", threshold, ["median"])
     levels = rank(rows.labels).levels().astype(np.int64)
     top = int(levels.max())
@@ -101,7 +102,7 @@ def _two_classes(rows: Training, y: Any, weights: Floats, threshold: Any) -> Arr
         return levels
     if isinstance(threshold, str) and threshold == "median":
         # Lowered a hair, so that an even split is not decided by rounding in the weights.
-        mass = Levels.of(np.bincount(levels, weights).astype(np.float64))
+        mass = Levels.of(sum_by(levels, weights))
         median = int(np.argmax(mass.below + mass.mass >= mass.above * (1 - 1e-12)))
         return (levels > min(median, top - 1)).astype(np.int64)
     positive = check_classes({"y_true": y}, rows.kept, "raise", level=threshold).columns[0]

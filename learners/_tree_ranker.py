@@ -47,7 +47,7 @@ class TreeRanker(TableRanker):
         seed = 0 if isinstance(self.splitter, str) else draw_seed(self.random_state)
         random = np.random.default_rng(seed)
         if price is None:
-            price = choose_price(grower, orders, labels, weights, self.cv, random)
+            price = choose_price(grower, orders, labels, weights, self.prune_folds, random)
         tree = grower.grow(orders, weights, random)
         del orders
         self._tree = tree.pruned(splits_worth(tree, price)) if price else tree
@@ -57,7 +57,7 @@ class TreeRanker(TableRanker):
 
     def _given_price(self) -> float | None:
         """The price of a leaf, or None where cross-validation is to choose it."""
-        check_count("cv", self.cv, 2)
+        check_count("prune_folds", self.prune_folds, 2)
         prune = self.max_depth is None if self.prune == "auto" else self.prune
         if isinstance(prune, bool | np.bool_):
             return None if prune else 0.0

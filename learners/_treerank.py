@@ -24,7 +24,7 @@ class TreeRank(TreeRanker):
         min_samples_leaf: int = 1,
         *,
         prune: bool | float | str = "auto",
-        cv: int = 5,
+        prune_folds: int = 5,
         leafrank_depth: int = 3,
         random_state: Any = None,
     ) -> None:
@@ -33,7 +33,7 @@ class TreeRank(TreeRanker):
         self.splitter = splitter
         self.min_samples_leaf = min_samples_leaf
         self.prune = prune
-        self.cv = cv
+        self.prune_folds = prune_folds
         self.leafrank_depth = leafrank_depth
         self.random_state = random_state
 

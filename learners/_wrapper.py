@@ -25,6 +25,6 @@ class Wrapper(Ranker):
 
     def _adopt_columns(self, fitted: Any) -> None:
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
             if hasattr(fitted, name):
                 setattr(self, name, getattr(fitted, name))

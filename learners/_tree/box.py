@@ -139,7 +139,7 @@ def _tally(
         runs += pending & inside
         pending &= uint64(1) - inside
         gain += stats[row, GAIN] * inside
-        count += np.int64(inside)
+        count += 1 if inside else 0
     sums[runs], counts[runs] = gain, count
     if runs:
         last = uint64(leaders[runs - uint64(1)] & MISSING)

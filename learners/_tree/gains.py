@@ -4,7 +4,7 @@ import numpy as np
 from numpy import uint64
 
 from learners._tree.sorting import NEW, ROW, Stretches
-from rankeval.metrics._criteria import Criterion, Levels
+from rankeval.metrics._criteria import Criterion, Levels, sum_by
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 GAIN, WEIGHT = 0, 1
@@ -14,7 +14,7 @@ def row_uv(by_label: Indices, weights: Floats, criterion: Criterion) -> Floats:
     """u and v for each row, from the whole training set."""
     rows = by_label & ROW
     level = np.cumsum(by_label >= NEW) - 1
-    mass = np.bincount(level, weights[rows]).astype(np.float64)
+    mass = sum_by(level, weights[rows])
     uv = np.zeros((len(weights), 2))
     for column, values in enumerate(criterion.for_levels(len(mass)).uv(Levels.of(mass))):
         uv[rows, column] = values[level]

@@ -49,7 +49,7 @@ def choose_price(
     folds: int,
     random: np.random.Generator,
 ) -> float:
-    """The price whose subtrees score best on held-out rows; the highest among equals."""
+    """The highest price that scores within one standard error of the best on held-out rows."""
     fold_of, statistic = _deal(orders, folds), Statistic(grower.criterion)
     curves = []
     for fold in range(folds):
@@ -65,10 +65,15 @@ def choose_price(
                 for price in PRICES
             ]
         )
-    totals = np.nansum(curves, axis=0) if curves else np.zeros(1)
-    if not totals.any():
+    values = np.array([curve for curve in curves if not np.isnan(curve).any()])
+    if len(values) < 2:
         return 0.0
-    return float(PRICES[np.argmax(totals >= totals.max() - 1e-9)])
+    # A split on noise only reorders rows that were tied, which costs nothing on average. The
+    # curve is therefore flat past the right size, and its maximum lies anywhere on the flat.
+    means = values.mean(axis=0)
+    losses = values[:, [np.argmax(means >= means.max() - 1e-9)]] - values
+    errors = losses.std(axis=0, ddof=1) / np.sqrt(len(values))
+    return float(PRICES[np.argmax(losses.mean(axis=0) <= errors + 1e-9)])
 
 
 def _scores(tree: Tree, price: float) -> Floats:

@@ -48,7 +48,8 @@ class GroupResult:
     def __repr__(self) -> str:
         text = (
             f"mean {self.metric} {self.mean:.4f} over {len(self.table):,} groups "
-            f"({describe(self.low, self.high, self.confidence)}; se {self.se:.2g}, {self.lags} lags)"
+            f"({describe(self.low, self.high, self.confidence)}; "
+            f"se {self.se:.2g}, {self.lags} lags)"
         )
         if self.chance is not None:
             text += f"; t {self.t:.2f} against chance; {self.share_above_chance:.0%} above it"

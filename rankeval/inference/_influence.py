@@ -48,7 +48,8 @@ def _discordant_slope(
         sums = np.empty(len(weights))
         discordance_behind(sample.bounds, sample.ranks, scaled, top, side, tree, sums)
         np.multiply(sample.per_row(own), plain, out=scaled)
-        np.subtract(*((scaled, sums) if side == UP else (sums, scaled)), out=sums)
+        with_u, with_v = (scaled, sums) if side == UP else (sums, scaled)
+        np.subtract(with_u, with_v, out=sums)
         plain *= weights
         return sample.per_level(plain), sums
 

@@ -106,7 +106,7 @@ def name_scores(scores: Any) -> dict[str, Any]:
 
 
 def _statistic(metric: str, options: Mapping[str, Any]) -> Statistic | None:
-    if metric == "iauc" or ("weighting" in options and metric == "iauc-uniform"):
+    if metric == "iauc":
         return iauc_statistic(options.get("weighting", "triplet"))
     if metric == "kendall_tau":
         return tau_statistic(options.get("variant", "b"))

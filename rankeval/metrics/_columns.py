@@ -101,7 +101,8 @@ def _from_numpy(array: Array, name: str) -> Converted:
         return _with_missing(Converted(array.astype(np.int64), None, False), np.isnat(array))
     if kind in "OUST" or array.size == 0:
         return _from_objects(array.astype(object), name)
-    raise InputError(f"{name} has dtype {array.dtype}, which has no order. Pass real numbers.")
+    what = "Complex data" if kind == "c" else "Such data"
+    raise InputError(f"{what} not supported: {name} has dtype {array.dtype}, which has no order.")
 
 
 def _from_pandas(values: Any, name: str) -> Converted:

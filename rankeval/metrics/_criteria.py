@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankeval.metrics._jit import Floats
+from rankeval.metrics._jit import Array, Floats
 
 
 class Levels(NamedTuple):
@@ -92,6 +92,11 @@ CRITERIA = {
     "cma": CMA,
     "cpa": CPA,
 }
+
+
+def sum_by(places: Array, amounts: Floats, count: int = 0) -> Floats:
+    """The sum of the amounts at each place, for at least `count` places."""
+    return np.bincount(places, amounts, count).astype(np.float64, copy=False)
 
 
 def sum_before(values: Floats) -> Floats:

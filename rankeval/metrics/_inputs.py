@@ -61,7 +61,7 @@ def check_weights(sample_weight: Any, rows: int) -> Floats | None:
         if where is not None and where.any():
             raise InputError(
                 f"sample_weight is {fault} in {where.sum()} of {rows} rows, first at position "
-                f"{where.argmax()}. Weights must be finite and at least 0; use 0 to leave a row out."
+                f"{where.argmax()}. Weights must be finite and at least 0; 0 leaves a row out."
             )
     if not weights.any():
         raise InputError(

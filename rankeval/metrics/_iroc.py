@@ -1,4 +1,4 @@
-"""Curves along a continuous label: the AUC at each level, and the mean of the levels' ROC curves."""
+"""Curves along a continuous label: the AUC at each level, and the levels' mean ROC curve."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rankeval.metrics._counting import DOWN, UP
-from rankeval.metrics._criteria import TRIPLET, Levels, sum_before
+from rankeval.metrics._criteria import TRIPLET, Levels, sum_before, sum_by
 from rankeval.metrics._functions import Weighting, iauc_statistic
 from rankeval.metrics._inputs import NanPolicy, check_pair
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
@@ -126,7 +126,7 @@ def iroc_of(
         shares = _thinned(shares, level_aucs(sample), area)
     blocks = _score_blocks(sample, levels)
     weights = sample.row_weights()
-    whole = np.bincount(blocks, weights)
+    whole = sum_by(blocks, weights)
     middle = int(np.count_nonzero(levels.below <= levels.above))
 
     def half(side: int) -> Floats:
@@ -147,7 +147,7 @@ def two_level_corners(sample: Sample) -> tuple[Floats, Floats]:
     """The ROC curve of a ranked sample that has two label levels."""
     split, count, weights = sample.bounds[1], len(sample.score_bounds) - 1, sample.row_weights()
     fpr, tpr = (
-        rates(np.bincount(sample.ranks[part], weights[part], count).astype(np.float64))
+        rates(sum_by(sample.ranks[part], weights[part], count))
         for part in (slice(split), slice(split, None))
     )
     return fpr, tpr
@@ -191,7 +191,7 @@ def _score_blocks(sample: Sample, levels: Levels) -> Indices:
     measure = sample.row_weights().copy()
     for part in np.split(measure, sample.bounds[middle : middle + 2]):
         part *= _BLOCKS / 3 / (part.sum() or 1.0)
-    size = np.bincount(sample.ranks, measure)[::-1]
+    size = sum_by(sample.ranks, measure)[::-1]
     begins = (np.diff(sum_before(size).astype(np.int64)) > 0) | (size[1:] > 1)
     return np.append(0, np.cumsum(begins)).astype(np.uint32)[::-1][sample.ranks]
 
@@ -222,7 +222,7 @@ def _add_curves(
 
 @kernel
 def _add_curve(negatives: Floats, positives: Floats, share: float, heights: Floats) -> None:
-    """Read one curve at evenly spaced rates: at the top of a vertical rise, but at its foot at 1."""
+    """Read one curve at even rates: at the top of a vertical rise, but at its foot at 1."""
     steps = len(heights) - 1
     spacing, scale = negatives.sum() / steps, share / positives.sum()
     x = y = foot = 0.0

@@ -126,7 +126,7 @@ def _refine(
                 row = packed[at] & row_mask
                 low = (uint64(_key(bits[row], is_float)) - uint64(least)) & low_mask
                 packed[at] = tag | low << shift | row
-                in_order &= low >= last
+                in_order &= bool(low >= last)
                 last = low
             if not in_order and stop - start > _SHORT_RUN:
                 pending[found], pending[found + 1] = start, stop

@@ -1,6 +1,5 @@
 """Metrics by name."""
 
-import functools
 import inspect
 import math
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from typing import Any
 
 from rankeval.metrics import _functions
 from rankeval.metrics._errors import InputError, did_you_mean
+from rankeval.metrics._inputs import NanPolicy
 from rankeval.metrics._roc import auc
 
 MetricFunction = Callable[..., float]
@@ -26,6 +26,14 @@ class Metric:
     summary: str = ""
 
 
+def _uniform_iauc(
+    y_true: Any, y_score: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
+) -> float:
+    return _functions.iauc(
+        y_true, y_score, weighting="uniform", sample_weight=sample_weight, nan_policy=nan_policy
+    )
+
+
 def _share(name: str, function: MetricFunction, summary: str) -> Metric:
     return Metric(name, function, True, (0.0, 1.0), 0.5, summary)
 
@@ -36,11 +44,7 @@ def _correlation(name: str, function: MetricFunction, summary: str) -> Metric:
 
 _BUILT_IN = (
     _share("iauc", _functions.iauc, "integrated AUC over triplets"),
-    _share(
-        "iauc-uniform",
-        functools.partial(_functions.iauc, weighting="uniform"),
-        "mean AUC over the label's levels",
-    ),
+    _share("iauc-uniform", _uniform_iauc, "mean AUC over the label's levels"),
     _share("auc", auc, "area under the ROC curve, for two classes"),
     _share("concordance", _functions.concordance, "share of pairs in the right order"),
     _share("cma", _functions.cma, "coefficient of monotone association, for tied labels"),

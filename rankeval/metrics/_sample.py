@@ -100,9 +100,10 @@ class Sample(NamedTuple):
 
 def ranked(labels: Array, scores: Array, weights: Floats | None) -> Sample:
     """Rank checked rows as one group."""
-    by_label, (levels, score_bounds) = both(
+    by_label, by_score = both(
         lambda: rank(labels), lambda: _levels_and_bounds(rank(scores)), len(labels)
     )
+    levels, score_bounds = by_score
     if weights is not None:
         weights = rescaled(weights)
     groups = _one_group(by_label.bounds, score_bounds)
@@ -181,7 +182,7 @@ def _add_at(sums: Floats, places: Indices, amounts: Floats) -> None:
 
 @kernel
 def _centre(mass: Floats, firsts: Indices) -> None:
-    """Turn each level's weight into its mid-rank in its group: the weight below, and half its own."""
+    """Turn each level's weight into its mid-rank in its group: that below, and half its own."""
     for group in range(len(firsts) - 1):
         below = 0.0
         for level in range(firsts[group], firsts[group + 1]):

@@ -61,7 +61,7 @@ def _higher_class(model: Any, y: Any) -> Any:
 
 
 def _measure(model: Any, X: Any, y: Any, metrics: list[Metric], options: Any) -> dict[str, float]:
-    for option in options:
+    for option in options.keys() - {"sample_weight"}:
         if not any(accepts(metric.function, option) for metric in metrics):
             names = ", ".join(metric.name for metric in metrics)
             raise InputError(f"{option} is not an option of {names}.")
@@ -94,7 +94,7 @@ def evaluate(
     >>> evaluate(lambda X: [-x for x in X], [3, 2, 1], [10, 20, 30], ["iauc", "kendall_tau"])
     {'iauc': 1.0, 'kendall_tau': 1.0}
     """
-    names = [metrics] if isinstance(metrics, str) or callable(metrics) else list(metrics)
+    names: list[Any] = [metrics] if isinstance(metrics, str) or callable(metrics) else list(metrics)
     if not names:
         raise InputError("metrics is empty. Name at least one, such as 'iauc'.")
     return _measure(model, X, y, [get_metric(name) for name in names], options)

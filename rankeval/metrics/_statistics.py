@@ -35,13 +35,15 @@ class Statistic(NamedTuple):
         discordant, total = sample.pair_weights(self.criterion)
         with np.errstate(divide="ignore", invalid="ignore"):
             values: Floats = (total - discordant) / total
-            if sample.weights is not None:
-                values[values > 1 - _ROUNDING] = 1
-                values[values < _ROUNDING] = 0
-                values[_lopsided(sample)] = np.nan
             if self.scale != "label":
-                values = np.clip((2 * values - 1) * self._stretch(sample), -1, 1)
+                values = (2 * values - 1) * self._stretch(sample)
         values[~np.isfinite(values) | (np.diff(sample.groups[0]) < 2)] = np.nan
+        lowest = 0 if self.scale == "label" else -1
+        rounding = 0 if sample.weights is None else _ROUNDING
+        values[values > 1 - rounding] = 1
+        values[values < lowest + rounding] = lowest
+        if sample.weights is not None:
+            values[_lopsided(sample)] = np.nan
         if self.scale in ("b", "c"):
             values[np.diff(sample.groups[1]) < 2] = np.nan
         return values
@@ -79,21 +81,12 @@ class Statistic(NamedTuple):
         stretch: Floats = 2 * own * fewest / (whole**2 * (fewest - 1.0))
         return stretch
 
-    def ignores_many_pairs(self, sample: Sample) -> Array:
-        """For each group, whether ties in its labels hide a large share of its pairs."""
-        return self._ignored_share(sample) > _MOST_IGNORED
-
-    def _ignored_share(self, sample: Sample) -> Floats:
-        shares = np.zeros(sample.groups.shape[1] - 1)
-        if self.criterion.is_strict and len(sample.bounds) <= len(sample.ranks):
-            _neighbour_shares(sample.bounds, sample.weights, sample.groups, shares)
-        return shares
-
     def warn_of_ties(self, name: str, sample: Sample) -> bool:
         """Warn, once, if the labels are too tied for a strict criterion. Says whether it did."""
-        if len(sample.bounds) > len(sample.ranks):
+        if len(sample.bounds) > len(sample.ranks) or not self.criterion.is_strict:
             return False
-        shares = self._ignored_share(sample)
+        shares = np.zeros(sample.groups.shape[1] - 1)
+        _neighbour_shares(sample.bounds, sample.weights, sample.groups, shares)
         count = int((shares > _MOST_IGNORED).sum())
         if count:
             extent = f"{shares[0]:.0%} of the pairs with different labels"

@@ -1,0 +1,164 @@
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import stats
+
+import rankeval as rk
+from rankeval.inference._intervals import holm
+from rankeval.inference._series import series_mean
+from tests.oracles import DEFINITIONS, function, ones, samples
+
+pytestmark = pytest.mark.filterwarnings("ignore::rankeval.metrics.TiedLabelsWarning")
+RANDOM = np.random.default_rng(0)
+IDS = RANDOM.integers(0, 40, 1000)
+Y = RANDOM.normal(size=1000)
+A, B, C = Y + RANDOM.normal(size=(3, 1000)) * [[1], [1.2], [2]]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("key", DEFINITIONS)
+def test_each_value_is_the_metric_on_that_group(key, weighted):
+    name, options, _ = DEFINITIONS[key]
+    parts = [(y, s, ones(w, y) * 1e8**k) for k, (y, s, w) in enumerate(samples(30))]
+    ids = np.repeat(np.arange(30), [len(part[0]) for part in parts])
+    order = np.random.default_rng(1).permutation(len(ids))
+    y, s, w = (np.concatenate(column)[order] for column in zip(*parts, strict=True))
+    found = rk.by_group(y, s, ids[order], name, sample_weight=w if weighted else None, **options)
+    expected = [function(key)(y, s, sample_weight=w if weighted else None) for y, s, w in parts]
+    np.testing.assert_allclose(found.table.value, expected, atol=1e-12)
+
+
+def test_untied_groups_and_metrics_without_a_kernel():
+    for name, y, options in (("iauc", Y, {}), ("mse", Y, {}), ("auc", Y > 0, {"max_fpr": 0.5})):
+        metric = rk.get_metric(name).function
+        expected = [metric(y[k == IDS], A[k == IDS], **options) for k in range(40)]
+        np.testing.assert_allclose(rk.by_group(y, A, IDS, name, **options).table.value, expected)
+
+
+def test_the_summary():
+    found = rk.by_group(Y, C, IDS)
+    values, test = found.table.value, stats.ttest_1samp(found.table.value, 0.5)
+    assert (found.mean, found.se) == pytest.approx((values.mean(), stats.sem(values)))
+    assert (found.t, found.p_value) == pytest.approx((test.statistic, test.pvalue), rel=1e-9, abs=0)
+    assert (found.low, found.high) == pytest.approx(tuple(test.confidence_interval()))
+    assert (found.share_above_chance, found.n, found.lags) == ((values > 0.5).mean(), 1000, 0)
+    by_size = rk.by_group(Y, C, IDS, average="size")
+    assert by_size.mean == pytest.approx(np.average(values, weights=np.bincount(IDS)))
+
+
+def test_within_is_not_pooled():
+    y, s = [1, 2, 11, 12], [2, 1, 12, 11]
+    with pytest.warns(rk.RankevalWarning, match="not certainty"):
+        assert rk.by_group(y, s, list("AABB"), "concordance").mean == 0
+    assert rk.concordance(y, s) == pytest.approx(2 / 3)
+
+
+def test_skipped_groups_have_reasons():
+    y, s = [1, 1, 5, 2, 2, 3, 3, 7, 7, 1, 2, np.nan], [1, 3, 5, 2, 2, 3, 1, 1, 2, 4, 4, 0]
+    found = rk.by_group(y, s, list("acbacacddeef"), "kendall_tau", nan_policy="omit")
+    assert found.table.to_numpy().tolist() == [["a", 3, 1.0], ["c", 3, -1.0]]
+    assert found.skipped.to_numpy().tolist() == [
+        ["b", 1, "fewer than 2 rows"],
+        ["d", 2, "all labels are equal"],
+        ["e", 2, "all scores are equal"],
+        ["f", 0, "fewer than 2 rows"],
+    ]
+    with pytest.warns(rk.UndefinedMetricWarning, match="every group was skipped"):
+        assert np.isnan(rk.by_group([1, 2], [1, 2], [1, 2]).mean)
+
+
+DAYS = np.datetime64("2024-01-01") + IDS
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        IDS + 2**60,
+        [f"{k:02}" for k in IDS],
+        [(k // 7, k % 7) for k in IDS],
+        DAYS,
+        DAYS.tolist(),
+        pl.Series(DAYS),
+        pd.Series(DAYS).dt.to_period("D"),
+        pd.Categorical(DAYS, np.unique(DAYS)[::-1]),
+    ],
+    ids=range(8),
+)
+def test_ids_of_any_type_come_in_their_order(ids):
+    assert (
+        rk.by_group(Y, A, ids).table.value.tolist() == rk.by_group(Y, A, IDS).table.value.tolist()
+    )
+
+
+def test_ids_that_cannot_be_sorted():
+    ids = [[1, "1", dt.date(2020, 1, 1)][k % 3] for k in IDS]
+    assert sorted(rk.by_group(Y, A, ids).table.value) == sorted(
+        rk.by_group(Y, A, IDS % 3).table.value
+    )
+
+
+def test_newey_west():
+    values = np.array([0.1] * 4 + [0.0] * 4)
+    ts = [0.05 / series_mean(values, None, lags, are_dates=True).se for lags in (0, 2)]
+    assert np.round(ts, 3).tolist() == [2.646, 1.871]
+
+
+def test_automatic_lags_are_for_dates_and_other_ids_get_a_warning():
+    s = Y * np.sin(IDS / 6) + 0.3 * (A - Y)
+    dated = rk.by_group(Y, s, DAYS)
+    with pytest.warns(rk.RankevalWarning, match="autocorrelated"):
+        numbered = rk.by_group(Y, s, IDS)
+    assert numbered.lags == 0 < dated.lags
+    assert numbered.se < dated.se / 2
+    assert rk.by_group(Y, s, IDS, lags=dated.lags).se == dated.se
+
+
+@pytest.mark.parametrize("design", [{}, {"within": IDS}, {"cluster": IDS}, {"method": "bootstrap"}])
+def test_a_score_does_not_differ_from_itself(design):
+    found = rk.compare(Y, A, np.exp(A), n_resamples=20, **design)
+    assert (found.difference, found.p_value) == (0, 1)
+
+
+def test_a_comparison_within_groups_is_a_paired_t_test_on_those_with_both_values():
+    b = np.where(IDS == 0, 1.0, B)
+    found = rk.compare(Y, A, b, "spearman", within=IDS)
+    first, second = (rk.by_group(Y, s, IDS, "spearman").table.value[-39:] for s in (A, b))
+    test = stats.ttest_rel(first, second)
+    assert (found.value_a, found.p_value) == pytest.approx((first.mean(), test.pvalue))
+    assert (found.low, found.high) == pytest.approx(tuple(test.confidence_interval()))
+    assert (found.n_groups, found.n) == (39, (IDS > 0).sum())
+
+
+def test_a_difference_with_no_spread_has_no_p_value():
+    with pytest.warns(rk.RankevalWarning, match="not certainty"):
+        found = rk.compare([1, 2, 3], [1, 2, 3], [3, 2, 1])
+    assert found.difference == 1
+    assert np.isnan([found.low, found.p_value]).all()
+
+
+def test_all_pairs_are_on_the_same_rows_with_holms_correction():
+    scores = pd.DataFrame({"a": A, "b": B, "c": np.where(IDS == 0, np.nan, C)})
+    table, kept = rk.compare_all(Y, scores, nan_policy="omit"), IDS > 0
+    assert list(table.a + table.b) == ["ab", "ac", "bc"]
+    assert table.p_value[0] == rk.compare(Y[kept], A[kept], B[kept]).p_value
+    np.testing.assert_array_equal(table.p_holm, holm(table.p_value))
+    np.testing.assert_allclose(holm([0.04, np.nan, 0.01, 0.03]), [0.06, np.nan, 0.03, 0.06])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"within": IDS, "cluster": IDS}, "not both"),
+        ({"lags": 3}, "needs within"),
+        ({"within": IDS, "lags": -1}, "lags must be"),
+        ({"within": IDS, "lags": 40}, "more than 40 groups"),
+        ({"within": IDS, "method": "bootstrap"}, "does not apply"),
+        ({"within": IDS, "average": "mean"}, "average must be"),
+    ],
+)
+def test_bad_designs(options, message):
+    with pytest.raises(rk.InputError, match=message):
+        rk.compare(Y, A, B, **options)
