@@ -89,7 +89,8 @@ def plan_study(
     entered += [(names[name], False) for name in baselines]
     entered = list(dict.fromkeys((name, minus or name in marked) for name, minus in entered))
     for name, is_reversed in entered if uses_mse else ():
-        columns.check_one_scale(label, [name], {*{label} & {*marked}, *[name] * is_reversed})
+        reversed_pair = [name] * is_reversed + [label] * (label in marked)
+        columns.check_one_scale(label, [name], reversed_pair)
     notes += columns.direction_notes(label, [names[name] for name in baselines], marked)
     models = [spec for spec in specs if not spec.startswith(_COLUMN)]
     models += [f"{_COLUMN}{'-' * is_reversed}{name}" for name, is_reversed in entered]

@@ -36,8 +36,8 @@ class Delivery:
     def send(self, result: Any, note: Note) -> None:
         note(result.notes)
         table = None if self.table is None else str(self.table)
-        text = export(result, self.format, self.output, table=table, confidence=self.confidence)
         try:
+            text = export(result, self.format, self.output, table=table, confidence=self.confidence)
             if self.output is None:
                 show(text)
         finally:

@@ -67,10 +67,10 @@ def score_table(
 
     Examples
     --------
-    >>> frame = pd.DataFrame({"y": [1, 2, 3, 4, 5, 6], "s": [3, 1, 2, 6, 4, 5]})
+    >>> frame = pd.DataFrame({"y": [1, 2, 3, 4, 5], "s": [1, 2, 5, 3, 4]})
     >>> score_table(frame, "y", "s").estimates()[["score", "metric", "value", "n"]]
       score metric  value  n
-    0     s   iauc    0.9  6
+    0     s   iauc    0.9  5
     """
     asked, wanted = as_names(scores), list(dict.fromkeys(as_names(metrics)))
     if not asked or not wanted:

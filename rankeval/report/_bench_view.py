@@ -66,7 +66,7 @@ class BenchView(LearnerView):
                     "best" if row.best else difference,
                     cells.p_value(row.p_value),
                     self.count(row),
-                    cells.fixed(row.fit_seconds, ".3f"),
+                    cells.fixed(row.seconds, ".3f"),
                     *["tuned" if row.tuned else "untuned"] * tuning,
                 ]
             )

@@ -149,8 +149,7 @@ def _of_learners(view: Any, dataset: str, where: str, remark: str = "") -> Itera
             partial(plots.accuracy_against_time, view.result, dataset),
             _WIDE,
             f"Accuracy against time{where}",
-            "The line is the best value to be had in that time. Tuning is not counted, and a "
-            "worker's first fit includes loading compiled code.",
+            "The line is the best value to be had in that time. Tuning is not counted.",
         )
 
 

@@ -24,7 +24,10 @@ class LearnerView(View):
         info = self.run.metrics[metric or self.metric.name]
         table = self.estimates
         block = table[(table["dataset"] == dataset) & (table["metric"] == info.name)]
-        block = block.assign(complete=block["n"] == block["folds"])
+        # The median, because a worker's first fit also loads compiled code.
+        folds = self.run.folds[self.run.folds["dataset"] == dataset]
+        seconds = block["learner"].map(folds.groupby("learner")["fit_seconds"].median())
+        block = block.assign(complete=block["n"] == block["folds"], seconds=seconds)
         ascending = [False, False, not info.higher_is_better]
         return block.sort_values(["best", "complete", "value"], ascending=ascending, kind="stable")
 

@@ -92,7 +92,7 @@ def level_rocs(
     cuts = np.quantile(labels, shares, method="inverted_cdf", weights=weights)
     lower = labels[labels < labels.max()]
     cuts = np.unique(np.minimum(cuts, lower.max())) if len(lower) else lower
-    ax = _square(axes(ax, 5, 4.8, range(len(cuts) + 1)))
+    ax = _rates(axes(ax, 5, 5, range(len(cuts) + 1)))
     lines = ax.plot(*_thinned(whole), color="black", linewidth=2.2, zorder=3)
     names = [f"IROC (IAUC {whole.area:.3f})"]
     for cut, shade in zip(cuts, np.linspace(0.1, 0.85, len(cuts)), strict=True):
@@ -166,7 +166,7 @@ def _curves(
 ) -> Axes:
     named = _named(scores)
     curves = {name: curve_of(y_true, score, **options) for name, score in named.items()}
-    ax = _square(axes(ax, 5, 4.8, list(named)))
+    ax = _rates(axes(ax, 5, 5, list(named)))
     lines, names = [], []
     for index, (name, curve) in enumerate(curves.items()):
         style = line_style(index)
@@ -182,9 +182,10 @@ def _curves(
     return ax
 
 
-def _square(ax: Axes) -> Axes:
+def _rates(ax: Axes) -> Axes:
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":")
-    ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), aspect="equal")
+    # No fixed aspect: with one, constrained layout cuts off the legend.
+    ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
     ax.set(xlabel="False positive rate", ylabel="True positive rate")
     return ax
 

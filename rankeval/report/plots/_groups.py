@@ -92,6 +92,6 @@ def _label_groups(ax: Axes, ids: pd.Index, are_dates: bool) -> None:
         return plain(cells.group_name(ids[int(place)]), 10) if is_group else ""
 
     ax.set_xlim(-0.5, max(len(ids), 1) - 0.5)
-    ax.xaxis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     ax.xaxis.set_major_formatter(FuncFormatter(name_at))
     ax.tick_params(axis="x", labelsize=8)

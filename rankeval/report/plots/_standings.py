@@ -18,6 +18,7 @@ from rankeval.report.plots._style import (
     GREY,
     axes,
     legend_below,
+    line_style,
     name_rows,
     plain,
     rows_height,
@@ -46,6 +47,8 @@ def intervals(
     ax = axes(ax, 7, rows_height(names) + 0.8)
     for place, row in enumerate(table.itertuples()):
         colour = COLOURS[1] if row.best else COLOURS[0]
+        if isinstance(result, ScoreResult):  # As in its curves.
+            colour = line_style(result.scores.index(row.name))["color"]
         if not np.isfinite(row.value):
             where = ax.get_yaxis_transform()
             text = cells.number(row.value)
@@ -68,15 +71,15 @@ def intervals(
 def accuracy_against_time(
     result: Any, dataset: str | None = None, metric: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Each learner's mean on one data set against its mean time to fit, tuning aside.
+    """Each learner's mean on one data set against its median time to fit, tuning aside.
 
     The line joins the learners that no quicker one beats.
     """
     if isinstance(result, ScoreResult):
         raise InputError("result has no fit times. It must come from a benchmark.")
     table, info, _ = _standing(result, dataset, metric, None)
-    table = table[np.isfinite(table["value"]) & table["fit_seconds"].notna()]
-    table = table.assign(seconds=table["fit_seconds"].clip(lower=_QUICKEST))
+    table = table[np.isfinite(table["value"]) & table["seconds"].notna()]
+    table = table.assign(seconds=table["seconds"].clip(lower=_QUICKEST))
     names = [_name(row) for row in table.itertuples()]
     ax = axes(ax, 6, 3.8, names)
     marks: list[Line2D] = []
@@ -88,7 +91,7 @@ def accuracy_against_time(
     whole = table[table["complete"]].sort_values("seconds")
     best = whole["value"].cummax() if info.higher_is_better else whole["value"].cummin()
     ax.step(whole["seconds"], best, where="post", color=GREY, linewidth=0.8, zorder=1)
-    ax.set(xscale="log", xlabel="Seconds to fit", ylabel=_axis_name(info))
+    ax.set(xscale="log", xlabel="Seconds to fit (median)", ylabel=_axis_name(info))
     if len(table):
         quickest, slowest = table["seconds"].min(), table["seconds"].max()
         ax.set_xlim(quickest / 1.8, slowest * 1.8)

@@ -15,7 +15,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 GREY = "#767676"
 NAME_SIZE = 9
 _DASHES = ("-", "--", ":", "-.")
-_MOST_LINES = 3
+_MOST_LINES, _LEGEND_WIDTH = 3, 60
 
 
 def line_style(index: int) -> dict[str, Any]:
@@ -48,7 +48,10 @@ def axes(ax: Axes | None, width: float, height: float, legend: Sequence[object] 
     if ax is None:
         from matplotlib import pyplot
 
-        room = sum(0.16 * (plain(name, 60).count("\n") + 1) + 0.06 for name in legend)
+        # Entries gain a few words, such as their value, and may then take another line.
+        entries = [plain(f"{name} (IAUC 0.000)", _LEGEND_WIDTH).split("\n") for name in legend]
+        room = sum(0.16 * len(lines) + 0.06 for lines in entries)
+        width = max([width, *(1.8 + 0.085 * len(line) for lines in entries for line in lines)])
         ax = pyplot.figure(figsize=(width, height + room), layout="constrained").add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_axisbelow(True)
@@ -71,7 +74,7 @@ def legend_below(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> N
     )
     # Set afterwards, because matplotlib drops a label that starts with an underscore.
     for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(plain(name, 60))
+        text.set_text(plain(name, _LEGEND_WIDTH))
 
 
 def name_rows(ax: Axes, names: Sequence[object]) -> None:

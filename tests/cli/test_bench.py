@@ -1,0 +1,131 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rankeval import metrics
+from rankeval.harness import Dataset, benchmark, load_results
+
+BENCH = "bench data.csv --label y --learner ridge --feature a --feature b"
+
+
+@pytest.mark.parametrize(
+    ("flags", "roles", "arguments"),
+    [
+        ("--cv 3 --repeats 2 --seed 7", {}, {"cv": 3, "repeats": 2, "seed": 7}),
+        ("--split-by site --weight w", {"split_by": "site", "weights": "w"}, {}),
+        ("--time Day --gap 1 --within day", {"time": "day", "gap": 1, "within": "day"}, {}),
+        ("--tune 2 --inner-cv 2 --metric mse", {}, {"tune": 2, "inner_cv": 2, "metrics": "mse"}),
+    ],
+)
+def test_flags_give_the_numbers_of_benchmark(run, frame, flags, roles, arguments):
+    (record,) = run(f"{BENCH} {flags} --confidence 0.9 --format json").records
+    columns = dict.fromkeys(["a", "b", "y", *(v for v in roles.values() if isinstance(v, str))])
+    data = {"data": Dataset(frame[list(columns)], "y", **roles)}
+    known = benchmark(["ridge"], data, **arguments).estimates(confidence=0.9).iloc[0]
+    keys = ["dataset", "learner", "metric", "value", "low", "high", "n"]
+    assert list(record.items())[:7] == list(known[keys].items())
+
+
+def test_features_dropped_rows_and_leaks_are_told_once(run, frame):
+    frame.assign(twin=np.exp(frame["y"]), y=frame["y"].mask(frame.index < 2)).to_csv("data.csv")
+    ran = run("bench data.csv --label y --learner ridge --drop w --report out.html")
+    assert ran.status == 0
+    for text in (ran.err, Path("out.html").read_text(encoding="utf-8").replace("&#39;", "'")):
+        assert "Using 5 features: 'a', 'b', 'day', 'site', 'twin'." in text
+        for phrase in ("saved row index", "Dropped 2 of 120", "almost perfectly", "give --time"):
+            assert text.count(phrase) == 1
+        assert "feature=" not in text
+
+
+def test_directions_of_the_label_and_of_baselines(run):
+    command = f"{BENCH} --baseline A --format json"
+    ridge, column = run(command).values
+    assert column > 0.7
+    assert run(f"{command} --lower-is-better y").values == pytest.approx([ridge, 1 - column])
+    assert run(f"{command} --lower-is-better a").values == pytest.approx([ridge, 1 - column])
+    both = run(f"{command} --lower-is-better y --lower-is-better a").values
+    assert both == pytest.approx([ridge, column])
+    written = run(f"{BENCH} --learner column:a --learner column:-a --format json").values
+    assert written == pytest.approx([ridge, column, 1 - column])
+
+
+def test_a_test_file_with_its_own_column_order_and_a_text_label(run, frame):
+    frame["y"] = np.where(frame["y"] > 0, "hit", "miss")
+    frame[:80].to_csv("data.csv", index=False)
+    frame[80:].iloc[:, ::-1].rename(columns=str.upper).to_csv("test.csv", index=False)
+    command = f"{BENCH} --baseline a --test test.csv --positive hit --metric auc --format json"
+    record = run(command).records[1]
+    assert record["value"] == metrics.auc(frame["y"][80:], frame["a"][80:], pos_label="hit")
+    assert (record["n"], record["low"]) == (1, None)
+    frame[80:].assign(b="word").to_csv("test.csv", index=False)
+    assert "'b' holds numbers in the training file and text in the test" in run(command).err
+
+
+def test_a_failed_learner_is_status_1_with_the_rest_printed(run):
+    ran = run(f"{BENCH} --learner 'cart(max_depth=-1)' --cv 2")
+    assert ran.status == 1
+    assert "2 of 2" in ran.out
+    assert "0 of 2" in ran.out
+    assert "failed on 2 of 2 folds" in ran.err
+
+
+def test_a_store_is_reused_rerun_and_reported(run):
+    command = f"{BENCH} --dataset diabetes --learner constant --store runs.db --cv 2"
+    first = run(f"{command} --jobs 1 --threads 1 --timeout 90")
+    assert "Ranks by iauc over 2 data sets" in first.out
+    settings = load_results("runs.db").settings
+    assert (settings["n_jobs"], settings["timeout"]) == (1, 90)
+    assert "Reused 8 results" in run(command).err
+    assert "Reused 4 results" in run(f"{command} --rerun constant").err
+    assert len(run("report runs.db --table folds --format json").records) == 8
+    assert run("report runs.db --run 1 --report out.html").status == 0
+    assert "--timeout 90</pre>" in Path("out.html").read_text(encoding="utf-8")
+    assert run("report runs.db --report runs.db").status == 2
+
+
+def test_paper_shows_the_published_table_and_an_added_learner(run):
+    ran = run("paper --seeds 2 --learner ridge")
+    assert ran.status == 0
+    lines = {line.split("  ")[0]: line.split() for line in ran.out.splitlines()}
+    assert {"0.95", "0.92", "0.10"} <= set(lines["CRANK"])
+    assert {"ridge", "CART, no depth limit", "CART on ranks", "CRANK, box"} <= lines.keys()
+    assert "different leaves" in " ".join(ran.out.split())
+    record = run("paper --seeds 2 --format json").records[0]
+    assert list(record)[:7] == ["dataset", "learner", "metric", "value", "low", "high", "n"]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("bench data.csv", "--label is missing"),
+        ("bench --label y", "--label describes a file"),
+        ("bench --sheet 2", "--sheet describes a file"),
+        ("bench --dataset diabetis", "Did you mean 'diabetes'?"),
+        ("bench --lower-is-better y", "not ranked here"),
+        ("bench absent.csv --label y", "absent.csv"),
+        (f"{BENCH} --learner crnk", "Did you mean 'crank'"),
+        (f"{BENCH} --learner 'crank(max_depth=exit())'", "must be name=value"),
+        (f"{BENCH} --time day", "--time needs --gap"),
+        (f"{BENCH} --gap 1", "--gap 1 has no meaning without --time"),
+        (f"{BENCH} --cv 1", "--cv must be"),
+        (f"{BENCH} --jobs 0", "--jobs must be"),
+        (f"{BENCH} --split-by site --cv 9", "9 values of --split-by"),
+        (f"{BENCH} --within y", "is the label"),
+        (f"{BENCH} --test data.csv --cv 3", "--cv has no use"),
+        (f"{BENCH} --rerun ridge", "needs --store"),
+        (f"{BENCH} --baseline w", "must be one of the features"),
+        (f"{BENCH} --lower-is-better b", "not ranked here"),
+        (f"{BENCH} --baseline a --lower-is-better y --metric mse", "opposite directions"),
+        (f"{BENCH} --table ranks", "two data sets"),
+        (f"{BENCH} --store runs.db --report absent/out.html", "cannot be written"),
+        ("paper --seeds 0", "--seeds must be"),
+        ("report data.csv", "is not a rankeval store"),
+        ("report runs.db", "no store"),
+    ],
+)
+def test_bad_input_stops_before_any_fit(run, command, message):
+    ran = run(command)
+    assert (ran.status, ran.out) == (2, "")
+    assert message in ran.err
+    assert not Path("runs.db").exists()

@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from rankeval.harness import _benchmark, benchmark, datasets
+from rankeval.harness._fit import run_task
+from rankeval.harness._paper import paper_experiment
+from rankeval.harness._scoring import score_table
+from rankeval.harness._sources import Sources
+
+NAMES = ["=1+1", r"$\frac{$ & 5%", "<script>a|b</script>", "[red]x\x1b[0m", "_α 日本"]
+
+
+def dispatch_here(tasks, objects, receive, *_):
+    """Run a benchmark's tasks in this process, sparing a test the start of a child."""
+    sources = Sources()
+    for task in tasks:
+        receive(task.key, run_task(task, objects.__getitem__, sources, lambda stage: None))
+
+
+@pytest.fixture(scope="session")
+def names():
+    return NAMES
+
+
+@pytest.fixture(scope="session")
+def frame():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=200)
+    scores = {name: y + rng.normal(0, noise / 2, 200) for noise, name in enumerate(NAMES, 1)}
+    days = pd.date_range("2025-01-01", periods=10).repeat(20)
+    return pd.DataFrame({"y": y, **scores, "day": days})
+
+
+@pytest.fixture(scope="session")
+def scored(frame):
+    return score_table(frame, "y", NAMES)
+
+
+@pytest.fixture(scope="session")
+def study():
+    specs = ["ridge", "cart(max_depth=1)", "knn", "constant", "cart(max_depth=-1)"]
+    data = {name: datasets.friedman(90, seed) for seed, name in enumerate(["one", "two"])}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_benchmark, "dispatch", dispatch_here)
+        learners = dict(zip(NAMES, specs, strict=True))
+        return benchmark(learners, data, ["iauc", "mse"], cv=3, progress=False)
+
+
+@pytest.fixture(scope="session")
+def paper():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_benchmark, "dispatch", dispatch_here)
+        return paper_experiment(seeds=2, progress=False)
