@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankeval.harness import Dataset
+from rankeval.harness import Column, Dataset
 from rankeval.harness import _scoring_columns as columns
 from rankeval.harness._entrants import DEFAULT_LEARNERS
 from rankeval.metrics._errors import InputError
@@ -46,7 +46,7 @@ class FileFlags:
 
 @dataclass(frozen=True)
 class Study:
-    learners: list[str]
+    learners: list[str | Column]
     datasets: dict[str, Any] | None
     notes: list[str]
 
@@ -92,8 +92,8 @@ def plan_study(
         reversed_pair = [name] * is_reversed + [label] * (label in marked)
         columns.check_one_scale(label, [name], reversed_pair)
     notes += columns.direction_notes(label, [names[name] for name in baselines], marked)
-    models = [spec for spec in specs if not spec.startswith(_COLUMN)]
-    models += [f"{_COLUMN}{'-' * is_reversed}{name}" for name, is_reversed in entered]
+    models: list[str | Column] = [spec for spec in specs if not spec.startswith(_COLUMN)]
+    models += [Column(name, is_reversed) for name, is_reversed in entered]
     return Study(models, datasets or None, notes)
 
 

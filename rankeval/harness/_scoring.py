@@ -99,6 +99,11 @@ def score_table(
     notes += dropped + columns.direction_notes(label, named, lower)
     if given["weight"] is not None:
         notes += columns.weight_notes(given["weight"])
+    if given["within"] is not None and lags == "auto" and given["within"].dtype.kind in "iuf":
+        notes.append(
+            f"{quoted(roles['within'])} holds numbers, not dates, so its groups are taken as "
+            f"independent. If it stands for time, write it as dates or set {option('lags')}."
+        )
     labels = columns.label_column(frame[label], positive, label in lower)
     rows = ScoredRows(
         label=labels,

@@ -34,7 +34,8 @@ def number(value: float, width: float = math.nan, *, sign: str = "") -> str:
     # The last digit shown is the width's second.
     last = math.floor(math.log10(width)) - 1 if 0 < width < math.inf else math.inf
     size = math.floor(math.log10(abs(value))) if value else 0
-    is_noise = width >= 1e-3
+    # A value near zero needs no digits of its own if its interval is much wider.
+    is_noise = width >= 1e-3 or width >= max(abs(value), 1e-5)
     if size >= 6 or (size < -4 and not is_noise):
         return f"{value:{sign}.{int(min(max(3, size - last), 15))}e}"
     decimals = 4 if size < 1 else max(0, 3 - size)

@@ -153,7 +153,7 @@ class ScoreView(View):
                 f"{say.named(first.score)} has the best {value}, but is not ahead of "
                 f"{say.named(second)} on the groups in which both have a value."
             )
-        close = [row.score for row in others[1:] if not tests[row.score][1] < alpha]
+        close = [row.score for row in others[1:] if tests[row.score][1] >= alpha]
         closing = [f"{say.named(first.score)} {chance}."] if chance else []
         return [opening, *say.not_told_apart(first.score, close), *closing]
 

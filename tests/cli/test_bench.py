@@ -50,6 +50,12 @@ def test_directions_of_the_label_and_of_baselines(run):
     assert written == pytest.approx([ridge, column, 1 - column])
 
 
+def test_a_minus_in_a_baselines_name_is_not_a_direction(run, frame):
+    frame.assign(**{"-a": frame["a"]}).to_csv("data.csv", index=False)
+    _, plain, dashed = run(f"{BENCH} --feature=-a --baseline a --baseline=-a --format json").values
+    assert plain == dashed
+
+
 def test_a_test_file_with_its_own_column_order_and_a_text_label(run, frame):
     frame["y"] = np.where(frame["y"] > 0, "hit", "miss")
     frame[:80].to_csv("data.csv", index=False)
