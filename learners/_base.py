@@ -16,6 +16,7 @@ from rankeval.metrics import InputError, iauc
 from rankeval.metrics._columns import convert
 from rankeval.metrics._inputs import check_weights, warn_of_different_indexes
 from rankeval.metrics._jit import Array, Floats
+from rankeval.metrics._sample import rescaled
 
 
 class Ranker(RegressorMixin, BaseEstimator):
@@ -88,6 +89,13 @@ def check_targets(
         raise InputError("X has no rows. A fit needs at least one.")
     warn_of_different_indexes({"X": X, "y": y, "sample_weight": sample_weight, "groups": groups})
     return labels, check_weights(sample_weight, rows), codes
+
+
+def averaging_one(weights: Floats) -> Floats:
+    """Other libraries' penalties and leaf sizes are set for weights that average 1."""
+    scaled = rescaled(weights)
+    scaled /= scaled.mean()
+    return scaled
 
 
 def accepts_weights(estimator: Any) -> bool:

@@ -19,7 +19,7 @@ _LEAVES = [1, 2, 5, 10, 20, 50]
 _SHARES = [0.2, 0.3, 0.5, 0.7, 1.0]
 _RATE = loguniform(0.01, 0.3)
 _TREE = {"splitter": ["cut", "box", "leafrank"], "min_samples_leaf": _LEAVES}
-_FOREST = {"max_features": _SHARES, "min_samples_leaf": _LEAVES[:4], "leafrank_depth": [2, 3, 4, 5]}
+_FOREST = {"max_features": _SHARES, "min_samples_leaf": _LEAVES[:4], "leafrank_depth": [3, 4, 6, 8]}
 
 _BASELINES: dict[str, tuple[Callable[..., Any], dict[str, Any] | None]] = {
     "constant": (_baselines.constant, None),

@@ -24,7 +24,8 @@ class CRank(TreeRanker):
         True chooses the size on `prune_folds` held-out folds, and False keeps every split. "auto"
         prunes unless `max_depth` is given. A number is the gain that each extra leaf must bring.
     leafrank_depth
-        The depth of the small tree inside each "leafrank" split.
+        The greatest depth of the small tree inside each "leafrank" split. It stops sooner where
+        the evidence runs out; 2 or 3 gives shorter rules.
     random_state
         Seeds a classifier splitter. The built-in ones are not random.
 
@@ -44,7 +45,7 @@ class CRank(TreeRanker):
         *,
         prune: bool | float | str = "auto",
         prune_folds: int = 5,
-        leafrank_depth: int = 3,
+        leafrank_depth: int = 6,
         random_state: Any = None,
     ) -> None:
         self.max_depth = max_depth

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from sklearn.base import clone
 
-from learners._base import TableRanker, accepts_weights, fit_weighted
+from learners._base import TableRanker, accepts_weights, averaging_one, fit_weighted
 from learners._design import ENCODINGS, Design, Encoding
 from rankeval.metrics._errors import check_choice
 
@@ -29,8 +29,7 @@ class Encoded(TableRanker):
         rows = self._training(X, y, sample_weight)
         self._design = Design(rows.X, self._schema.categorical, self.encoding, rows.weights)
         table, labels = self._design.transform(rows.X), rows.labels.astype(float)
-        # Penalties and leaf sizes are set for weights that average 1.
-        weights = None if rows.weights is None else rows.weights / rows.weights.mean()
+        weights = None if rows.weights is None else averaging_one(rows.weights)
         self.regressor_ = fit_weighted(clone(self.regressor), table, labels, weights)
         return self
 

@@ -19,7 +19,9 @@ from rankeval.metrics._jit import Array, Floats, Indices
 from rankeval.metrics._sample import ranked
 from rankeval.metrics._statistics import Statistic
 
-DEFAULT_DEPTH = 10
+DEFAULT_DEPTH = 7
+# Averaging removes noise, so a LeafRank condition needs less evidence here than in one tree.
+EVIDENCE = 3.0
 
 
 class RankingForest(TableRanker):
@@ -34,7 +36,7 @@ class RankingForest(TableRanker):
     n_jobs
         Threads for joblib. The model is the same for any number.
     max_depth
-        The depth of each tree; None is 10.
+        The depth of each tree; None is 7.
     max_features
         The features tried for each condition: a count, a share, "sqrt", "log2" or None for all.
     max_samples
@@ -57,7 +59,7 @@ class RankingForest(TableRanker):
         *,
         max_depth: int | None = None,
         splitter: Any = "leafrank",
-        leafrank_depth: int = 3,
+        leafrank_depth: int = 6,
         min_samples_leaf: int = 3,
         max_features: float | str | None = 0.4,
         max_samples: float = 1.0,
@@ -84,9 +86,9 @@ class RankingForest(TableRanker):
         check_count("n_estimators", self.n_estimators, 1)
         if not isinstance(self.max_samples, numbers.Real) or not 0 < self.max_samples <= 1:
             raise InputError(f"max_samples must be a share in (0, 1]; got {self.max_samples!r}.")
-        params, categorical = self.get_params(deep=False), self._schema.categorical
-        grower = make_grower(params, self.criterion, rows.X, categorical, DEFAULT_DEPTH)
         labels, weights = targets(rows, y, self.criterion, self.threshold)
+        params, categorical = self.get_params(deep=False), self._schema.categorical
+        grower = make_grower(params, self.criterion, rows.X, categorical, DEFAULT_DEPTH, EVIDENCE)
         shared = (grower, presort(rows.X, labels), weights, self.max_samples, self.oob_score)
         seeds = np.random.SeedSequence(draw_seed(self.random_state)).spawn(self.n_estimators)
         run = Parallel(self.n_jobs, prefer="threads", return_as="generator")

@@ -31,33 +31,42 @@ SPLITTERS = ("cut", "box", "leafrank")
 
 
 def make_grower(
-    params: dict[str, Any], criterion: str, X: Array, categorical: Array, default_depth: int
+    params: dict[str, Any],
+    criterion: str,
+    X: Array,
+    categorical: Array,
+    default_depth: int,
+    evidence: float,
+    independent: Array | None = None,
 ) -> Grower:
-    """Check the parameters that all tree learners share."""
-    check_choice("criterion", criterion, CRITERIA)
+    """Check the parameters that all tree learners share. The last two are LeafRank's."""
     depth = default_depth if params["max_depth"] is None else params["max_depth"]
     check_count("max_depth", depth, 1)
     if depth > MAX_DEPTH:
         raise InputError(f"max_depth is at most {MAX_DEPTH}, or scores would merge; got {depth}.")
     check_count("min_samples_leaf", params["min_samples_leaf"], 1)
     check_count("leafrank_depth", params["leafrank_depth"], 1)
+    leafrank = functools.partial(
+        split_by_leafrank,
+        depth=int(params["leafrank_depth"]),
+        evidence=evidence,
+        independent=independent,
+    )
     return Grower(
         X=X,
         categorical=categorical,
         criterion=CRITERIA[criterion],
-        splitter=_splitter(params["splitter"], int(params["leafrank_depth"]), X, categorical),
+        splitter=_splitter(params["splitter"], leafrank, X, categorical),
         max_depth=int(depth),
         min_rows=int(params["min_samples_leaf"]),
         max_features=_feature_count(params.get("max_features"), X.shape[1]),
     )
 
 
-def _splitter(splitter: Any, leafrank_depth: int, X: Array, categorical: Array) -> Splitter:
+def _splitter(splitter: Any, leafrank: Splitter, X: Array, categorical: Array) -> Splitter:
     if isinstance(splitter, str):
         check_choice("splitter", splitter, SPLITTERS)
-        if splitter == "leafrank":
-            return functools.partial(split_by_leafrank, depth=leafrank_depth)
-        return split_by_cut if splitter == "cut" else split_by_box
+        return {"cut": split_by_cut, "box": split_by_box, "leafrank": leafrank}[splitter]
     if isinstance(splitter, type) or not hasattr(splitter, "fit") or not is_classifier(splitter):
         raise InputError(
             "splitter must be 'cut', 'box', 'leafrank' or a scikit-learn classifier, such as "
@@ -84,6 +93,7 @@ def _feature_count(wanted: Any, features: int) -> int:
 
 def targets(rows: Training, y: Any, criterion: str, threshold: Any) -> tuple[Array, Floats]:
     """The labels to grow on, which "auc" makes two classes, and a weight for every row."""
+    check_choice("criterion", criterion, CRITERIA)
     weights = np.ones(len(rows.labels)) if rows.weights is None else rescaled(rows.weights)
     if criterion == "auc":
         return _two_classes(rows, y, weights, threshold), weights

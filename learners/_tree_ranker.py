@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from learners._base import TableRanker, Training, draw_seed
 from learners._growing import make_grower, targets
+from learners._tree.copies import independent_rows
 from learners._tree.pruning import choose_price, splits_worth
 from learners._tree.rules import leaf_rules
 from learners._tree.sorting import presort
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 # How deep a tree grows when no depth is given, before it is pruned.
 DEFAULT_DEPTH = 12
+# The F statistic that a LeafRank condition needs: near the most that noise reaches in a search.
+EVIDENCE = 10.0
 
 
 class TreeRanker(TableRanker):
@@ -39,10 +42,12 @@ class TreeRanker(TableRanker):
         """Grow the tree, and prune it if `prune` says so."""
         rows = self._training(X, y, sample_weight)
         params, (criterion, threshold) = self.get_params(deep=False), self._objective()
-        grower = make_grower(params, criterion, rows.X, self._schema.categorical, DEFAULT_DEPTH)
         price = self._given_price()
         labels, weights = targets(rows, y, criterion, threshold)
         orders = presort(rows.X, labels)
+        independent = independent_rows(orders) if self.splitter == "leafrank" else None
+        defaults = (DEFAULT_DEPTH, EVIDENCE, independent)
+        grower = make_grower(params, criterion, rows.X, self._schema.categorical, *defaults)
         # Only a classifier draws random numbers; the built-in splitters leave the state alone.
         seed = 0 if isinstance(self.splitter, str) else draw_seed(self.random_state)
         random = np.random.default_rng(seed)

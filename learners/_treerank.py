@@ -25,7 +25,7 @@ class TreeRank(TreeRanker):
         *,
         prune: bool | float | str = "auto",
         prune_folds: int = 5,
-        leafrank_depth: int = 3,
+        leafrank_depth: int = 6,
         random_state: Any = None,
     ) -> None:
         self.max_depth = max_depth

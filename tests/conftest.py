@@ -3,6 +3,8 @@ import os
 import pytest
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+# OpenMP threads wait by spinning, which slows a small fit a hundredfold when tests share the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture

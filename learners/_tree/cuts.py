@@ -11,7 +11,9 @@ from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 
 def split_by_cut(frontier: Frontier) -> Splits:
-    cuts, gains = best_cuts(frontier, frontier.orders, frontier.cells, frontier.tolerance)
+    orders, cells = frontier.orders, frontier.cells
+    totals = sums(orders[-1], cells, frontier.stats, np.ones(len(frontier.X), np.bool_))
+    cuts, gains = best_cuts(frontier, orders, cells, totals, frontier.tolerance)
     found = cuts.table["feature"] >= 0
     cuts.table["cell"] = np.arange(len(found))
     cuts.table["yes"] = np.where(gains > 0, HIGHER, LOWER)
@@ -23,28 +25,30 @@ def best_cuts(
     frontier: Frontier,
     orders: Indices,
     stretches: Stretches,
+    totals: Floats,
     tolerance: Floats,
-    *,
-    by_variance: bool = False,
+    variance: tuple[Floats, float] | None = None,
 ) -> tuple[Conditions, Floats]:
     """The best condition in each stretch, with feature -1 where none gains.
 
-    The best has the largest sum of gains on one side or, `by_variance`, is the least-squares
-    split of gain / weight. Also gives the gain of the rows that meet it, beyond their share.
+    The best has the largest sum of gains on one side. With `variance`, it is the least-squares
+    split of gain / weight; that gives the squared score that a split of noise would reach in
+    each stretch, and the multiple of it to beat. Also gives the gain of the rows that meet the
+    condition, beyond their share.
     """
     count = len(tolerance)
     table = np.zeros(count, CONDITION)
     table["feature"] = -1
-    totals = sums(orders[-1], stretches, frontier.stats, np.ones(len(frontier.X), np.bool_))
+    noise, evidence = variance or (np.zeros(count), 0.0)
     allowed = frontier.sample_features(count)
-    best, gains = np.zeros(count), np.zeros(count)
+    best, gains = np.sqrt(noise * evidence), np.zeros(count)
     search = (frontier.X, orders, *stretches, frontier.stats, totals, tolerance)
-    rules = (frontier.min_rows, by_variance, table, best, gains)
+    rules = (frontier.min_rows, variance is not None, table, best, gains)
     _cut_numbers(*search, allowed & ~frontier.categorical, *rules)
     members = np.zeros(0, np.int32)
     if frontier.categorical.any():
         members = np.empty(orders.shape[1], np.int32)
-        _cut_categories(*search, allowed & frontier.categorical, *rules, members)
+        _cut_categories(*search, allowed & frontier.categorical, *rules, noise, members)
     # In units of the cell's own pair weight, which fit a float32 whatever the row weights are.
     table["credit"] = np.minimum((best * 1e-12 / tolerance) ** 2 / totals[WEIGHT], 1e30)
     return Conditions(table, members).tidy(), gains
@@ -129,6 +133,7 @@ def _cut_categories(
     table: Array,
     best: Floats,
     gains: Floats,
+    noise: Floats,
     members: Array,
 ) -> None:
     """The best set is a prefix of the categories in order of mean gain. Missing counts as one.
@@ -159,6 +164,8 @@ def _cut_categories(
                 mean = tally[0, category] / tally[1, category]
                 means[category] = np.rint(mean * whole / (1e3 * tolerance[k]))
             by_mean = np.argsort(means, kind="mergesort")
+            # Sorting by the answer lets each further category explain 2/π of a split of noise.
+            luck = max(count - 2, 0) * noise[k] * 2 / np.pi
             gain = weight = rows = cut_weight = 0.0
             cut = 0
             for at in range(count - 1):
@@ -167,8 +174,8 @@ def _cut_categories(
                 rows += tally[2, by_mean[at]]
                 excess, scale = _excess(gain, weight, rate, whole, by_variance)
                 fits = min_rows <= rows <= len(entries) - min_rows and scale > 1e-12
-                if fits and excess * excess > (best[k] + tolerance[k]) ** 2 * scale:
-                    best[k], gains[k] = abs(excess) / np.sqrt(scale), excess
+                if fits and excess * excess > ((best[k] + tolerance[k]) ** 2 + luck) * scale:
+                    best[k], gains[k] = np.sqrt(excess * excess / scale - luck), excess
                     cut, cut_weight = at + 1, weight
             if not cut:
                 continue

@@ -7,7 +7,7 @@ from learners._tree.sorting import NEW, ROW, Stretches
 from rankeval.metrics._criteria import Criterion, Levels, sum_by
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
-GAIN, WEIGHT = 0, 1
+GAIN, WEIGHT, COUNT, SQUARES = range(4)
 
 
 def row_uv(by_label: Indices, weights: Floats, criterion: Criterion) -> Floats:
@@ -73,8 +73,8 @@ def _gains(
 
 
 def sums(entries: Indices, stretches: Stretches, stats: Floats, mask: Array) -> Floats:
-    """Three rows: the gain, the weight and the number of the masked rows in each stretch."""
-    out = np.empty((3, len(stretches.starts)))
+    """For the masked rows of each stretch: GAIN, WEIGHT, COUNT, and SQUARES of gain² / weight."""
+    out = np.empty((4, len(stretches.starts)))
     _sums(entries, *stretches, stats, mask, out)
     return out
 
@@ -84,11 +84,13 @@ def _sums(
     entries: Indices, starts: Array, stops: Array, stats: Floats, mask: Array, out: Floats
 ) -> None:
     for stretch in range(len(starts)):
-        gain = weight = count = 0.0
+        gain = weight = count = squares = 0.0
         for at in range(uint64(starts[stretch]), uint64(stops[stretch])):
             row = uint64(entries[at] & ROW)
             member = 1.0 * mask[row]
             gain += member * stats[row, GAIN]
             weight += member * stats[row, WEIGHT]
             count += member
-        out[0, stretch], out[1, stretch], out[2, stretch] = gain, weight, count
+            squares += member * stats[row, GAIN] * (stats[row, GAIN] / stats[row, WEIGHT])
+        out[GAIN, stretch], out[WEIGHT, stretch] = gain, weight
+        out[COUNT, stretch], out[SQUARES, stretch] = count, squares

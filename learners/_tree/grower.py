@@ -7,7 +7,7 @@ import numpy as np
 
 from learners._tree.conditions import HIGHER, LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits, Splitter
-from learners._tree.gains import GAIN, WEIGHT, row_uv, sums, write_gains
+from learners._tree.gains import COUNT, GAIN, WEIGHT, row_uv, sums, write_gains
 from learners._tree.sorting import ROW, Stretches, partition
 from learners._tree.tree import CELL, Tree
 from rankeval.metrics._criteria import Criterion
@@ -52,11 +52,11 @@ class Grower:
             )
             splits = self.splitter(frontier)
             self._mark(frontier, splits, higher)
-            gain, weight, rows = sums(by_label, stretches, stats, higher)
+            gain, weight, rows, _ = sums(by_label, stretches, stats, higher)
             rest = sums(by_label, stretches, stats, ~higher)
-            kept = (gain > tolerance) & (np.minimum(rows, rest[2]) >= self.min_rows)
+            kept = (gain > tolerance) & (np.minimum(rows, rest[COUNT]) >= self.min_rows)
             gains = (gain - rest[GAIN]) / (4 * all_pairs) * counts[open_]
-            halves = np.array([[weight, rest[WEIGHT]], [rows, rest[2]]]) / [[[whole]], [[1]]]
+            halves = np.array([[weight, rest[WEIGHT]], [rows, rest[COUNT]]]) / [[[whole]], [[1]]]
             built.add(open_, kept, splits, gains, halves)
             stretches = stretches.pick(kept)
             if depth + 1 < self.max_depth:

@@ -5,13 +5,20 @@ import numpy as np
 from learners._tree.conditions import HIGHER, LOWER, Conditions
 from learners._tree.cuts import best_cuts
 from learners._tree.frontier import Frontier, Splits
-from learners._tree.gains import GAIN, sums
+from learners._tree.gains import COUNT, GAIN, SQUARES, WEIGHT, sums
 from learners._tree.sorting import partition
 from rankeval.metrics._jit import Array
 
 
-def split_by_leafrank(frontier: Frontier, depth: int) -> Splits:
-    """All the cells' small trees grow together, a tier of nodes at a time."""
+def split_by_leafrank(
+    frontier: Frontier, depth: int, evidence: float, independent: Array | None
+) -> Splits:
+    """All the cells' small trees grow together, a tier of nodes at a time.
+
+    Below the root, a node splits only if that explains `evidence` times the variance that one
+    split of noise would. `independent` masks the rows that count towards that; None is all.
+    """
+    everything = np.ones(len(frontier.X), np.bool_)
     orders = frontier.orders.copy() if depth > 1 else frontier.orders
     nodes, cells = frontier.cells, np.arange(len(frontier.tolerance))
     gains = np.zeros(len(cells))
@@ -23,7 +30,14 @@ def split_by_leafrank(frontier: Frontier, depth: int) -> Splits:
         exits = np.where(gains > tolerance, HIGHER, LOWER)
         if tier == depth or not len(cells):
             break
-        cuts, _ = best_cuts(frontier, orders, nodes, tolerance, by_variance=True)
+        totals = sums(orders[-1], nodes, frontier.stats, everything)
+        counted = (
+            totals if independent is None else sums(orders[-1], nodes, frontier.stats, independent)
+        )
+        scatter = np.maximum(totals[SQUARES] - totals[GAIN] ** 2 / totals[WEIGHT], 0)
+        noise = scatter * totals[WEIGHT] / (4 * np.maximum(counted[COUNT], 1))
+        rule = (noise, evidence if tier else 0.0)
+        cuts, _ = best_cuts(frontier, orders, nodes, totals, tolerance, rule)
         split = cuts.table["feature"] >= 0
         cuts = cuts._replace(table=cuts.table[split])
         nodes, cells, gains = nodes.pick(split), cells[split], gains[split]
@@ -32,7 +46,7 @@ def split_by_leafrank(frontier: Frontier, depth: int) -> Splits:
         first = sums(orders[-1], nodes, frontier.stats, met)
         if tier + 1 < depth:
             partition(orders, nodes, met)
-        nodes, cells = nodes.halves(first[2].astype(np.int64)), np.repeat(cells, 2)
+        nodes, cells = nodes.halves(first[COUNT].astype(np.int64)), np.repeat(cells, 2)
         gains = np.stack([first[GAIN], gains - first[GAIN]], axis=1).ravel()
         parts.append(cuts)
         tiers.append((exits, split))

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from learners._tree.copies import deal
 from learners._tree.grower import Grower
-from learners._tree.sorting import NEW, ROW, restrict
+from learners._tree.sorting import restrict
 from learners._tree.tree import Tree
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
 from rankeval.metrics._sample import ranked
@@ -11,8 +12,6 @@ from rankeval.metrics._statistics import Statistic
 
 # The prices of a leaf, in units of the criterion, that cross-validation chooses among.
 PRICES = np.append(np.geomspace(0.1, 1e-8, 43), 0.0)
-# Up to this many copies of a row stay in one fold.
-_FEW_COPIES = 10
 
 
 def splits_worth(tree: Tree, price: float) -> Array:
@@ -50,7 +49,7 @@ def choose_price(
     random: np.random.Generator,
 ) -> float:
     """The highest price that scores within one standard error of the best on held-out rows."""
-    fold_of, statistic = _deal(orders, folds), Statistic(grower.criterion)
+    fold_of, statistic = deal(orders, folds), Statistic(grower.criterion)
     curves = []
     for fold in range(folds):
         held = fold_of == fold
@@ -85,27 +84,3 @@ def _scores(tree: Tree, price: float) -> Floats:
         scores[merged] = scores[parents[merged]]
     own: Floats = scores
     return own
-
-
-def _deal(orders: Indices, folds: int) -> Array:
-    """Each row's fold, dealt in label order, whatever order the rows came in.
-
-    A few copies of one row stay together: they would otherwise vouch for each other, and weights
-    would not act as repeats. Many copies are a real share of the data, and are spread out.
-    """
-    n = orders.shape[1]
-    fingerprints = np.zeros(n, np.uint64)
-    for entries in orders[:-1]:
-        fingerprints[entries & ROW] += np.cumsum(entries >= NEW, dtype=np.uint64)
-        fingerprints *= np.uint64(0x9E3779B97F4A7C15)
-        fingerprints ^= fingerprints >> np.uint64(29)
-    levels = np.empty(n, np.int64)
-    levels[orders[-1] & ROW] = np.cumsum(orders[-1] >= NEW)
-    in_turn = np.lexsort((fingerprints, levels))
-    _, first, kinds, copies = np.unique(
-        fingerprints[in_turn], return_index=True, return_inverse=True, return_counts=True
-    )
-    leader = np.where(copies[kinds] > _FEW_COPIES, np.arange(n), first[kinds])
-    fold_of = np.empty(n, np.int64)
-    fold_of[in_turn] = np.cumsum(leader == np.arange(n))[leader] % folds
-    return fold_of

@@ -5,6 +5,7 @@ A cached kernel does not notice a change in another file, so it calls only kerne
 """
 
 import contextlib
+import pickle
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -25,19 +26,31 @@ def kernel(function: _F) -> _F:
     # numba raises RuntimeError where it finds no folder to write to.
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
-        _survive_failed_writes(compiled)
+        _guard_cache(compiled)
     return cast(_F, compiled)
 
 
-def _survive_failed_writes(compiled: Any) -> None:
-    """A full disk must cost only the cache: numba lets the OSError end the user's call."""
+def _guard_cache(compiled: Any) -> None:
+    """Make trouble with the cache cost only a compilation.
+
+    numba lets a full disk or a cut-off file end the user's call. And two processes that compile
+    different argument types at once can file one's code under the other's name.
+    """
     cache = getattr(compiled, "_cache", None)
     if cache is None:
         return
-    save = cache.save_overload
+    save, load = cache.save_overload, cache.load_overload
+    trouble = (OSError, EOFError, pickle.UnpicklingError)
 
     def try_to_save(*arguments: Any) -> None:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(*trouble):
             save(*arguments)
 
-    cache.save_overload = try_to_save
+    def try_to_load(types: Any, context: Any) -> Any:
+        with contextlib.suppress(*trouble):
+            found = load(types, context)
+            if found is not None and tuple(found.signature.args) == tuple(types):
+                return found
+        return None
+
+    cache.save_overload, cache.load_overload = try_to_save, try_to_load

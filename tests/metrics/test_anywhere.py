@@ -71,6 +71,7 @@ def test_an_error_on_the_second_thread_reaches_the_caller(monkeypatch):
 def test_a_forked_child_after_use_in_the_parent_and_no_heavy_imports():
     code = """
 import os, sys, numpy as np, rankeval as rk
+os.environ['OMP_NUM_THREADS'] = '2'
 y, s = np.random.default_rng(0).normal(size=(2, 100_000))
 value = rk.iauc(y, s)
 print(sorted({"sklearn", "pandas", "matplotlib", "learners"} & set(sys.modules)), flush=True)

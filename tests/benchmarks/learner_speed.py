@@ -1,0 +1,65 @@
+"""Trees and forests against scikit-learn's. Name parts to run only those: trees, large, forest."""
+
+import sys
+import tracemalloc
+
+import numpy as np
+from sklearn.datasets import make_friedman1
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
+from timing import faster, medians, verdict
+
+from learners import CRank, RankingForest
+
+
+def trees(n=200_000, rounds=3):
+    X, y = make_friedman1(n, 20, noise=1, random_state=0)
+    models = {name: CRank(8, splitter=name) for name in ("cut", "box", "leafrank")}
+    for model in models.values():
+        model.fit(X[:500], y[:500]).predict(X[:500])
+    models["scikit-learn"] = DecisionTreeRegressor(max_depth=8)
+    seconds = medians({k: lambda m=m: m.fit(X, y) for k, m in models.items()}, rounds, warm=False)
+    faster(
+        f"fit cut, {n:,} rows",
+        seconds,
+        "cut",
+        [
+            "scikit-learn",
+        ],
+        4,
+    )
+    faster(f"fit box, {n:,} rows", seconds, "box", ["scikit-learn"], 1)
+    print(f"       fit leafrank: {seconds['leafrank']:.3g} s")
+    seconds = medians({name: lambda m=m: m.predict(X) for name, m in models.items()})
+    for name in ("cut", "box", "leafrank"):
+        faster(f"predict {name}, {n:,} rows", seconds, name, ["scikit-learn"], 1 / 1.5)
+        tracemalloc.start()
+        models[name].fit(X, y)
+        verdict(f"memory {name}, over X", tracemalloc.get_traced_memory()[1] / X.nbytes, most=3)
+        tracemalloc.stop()
+
+
+def large():
+    trees(2_000_000, rounds=1)
+
+
+def forest():
+    X, y = make_friedman1(220_000, 20, noise=1, random_state=0)
+    RankingForest(2).fit(X[:500], y[:500])
+    models = {
+        "RankingForest": RankingForest(20, n_jobs=2),
+        "scikit-learn": RandomForestRegressor(20, max_features=0.5, min_samples_leaf=5, n_jobs=2),
+    }
+    fits = {k: lambda m=m: m.fit(X[:200_000], y[:200_000]) for k, m in models.items()}
+    faster("fit 20 trees", medians(fits, 3, warm=False), "RankingForest", ["scikit-learn"], 2)
+    held = X[200_000:], y[200_000:]
+    print(
+        "       test IAUC:", {k: round(RankingForest.score(m, *held), 4) for k, m in models.items()}
+    )
+
+
+if __name__ == "__main__":
+    np.random.seed(0)
+    for part in (trees, large, forest):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()

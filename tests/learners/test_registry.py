@@ -1,0 +1,111 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import ParameterSampler
+
+import learners
+import rankeval as rk
+from learners import _registry
+from learners._specs import parse_spec
+from tests.learners.tables import houses
+
+
+def test_a_wrong_name_or_parameter():
+    with pytest.raises(rk.InputError, match="Did you mean 'crank'"):
+        learners.create("crnak")
+    for name in ("crank", "cart-on-ranks", "catboost"):
+        with pytest.raises(rk.InputError, match="deepness"):
+            learners.create(name, deepness=3)
+
+
+def test_a_missing_extra_gives_its_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "lightgbm", None)
+    with pytest.raises(ImportError, match=r'pip install "\.\[boost\]"'):
+        learners.create("lightgbm-on-ranks")
+
+
+def test_register(registries):
+    learners.register("mine", Ridge, {"alpha": [1, 2]})
+    assert learners.available()[-1] == "mine"
+    assert learners.create("mine", alpha=3).alpha == 3
+    for arguments, message in [
+        (("crank", Ridge), "built-in"),
+        (("two words", Ridge), "letters"),
+        (("mine", Ridge()), "class or a function"),
+        (("mine", Ridge, {"alpha": 3}), "search space"),
+    ]:
+        with pytest.raises(rk.InputError, match=message):
+            learners.register(*arguments)
+
+
+@pytest.mark.parametrize("name", [name for name in learners.available() if "-on-" not in name])
+def test_search_spaces_hold_only_parameters_that_the_learner_has(name):
+    for params in ParameterSampler(_registry.lookup(name).search_space or {}, 1, random_state=0):
+        found = learners.create(name, **params).get_params()
+        known = {key.rpartition("__")[2] for key in found} | set(found.get("regressor__params", ()))
+        assert params.keys() <= known
+
+
+def test_baselines_learn_their_encoding_from_the_training_rows_only():
+    X, y = houses(200)
+    model = learners.create("ridge").fit(X, y)
+    gap, filled = (X[:1].assign(area=value) for value in (np.nan, X.area.quantile(0.5, "lower")))
+    shift = model.predict(gap) - model.predict(filled)
+    assert shift == pytest.approx(model.regressor_.coef_[1])
+
+
+def test_specs():
+    assert (
+        parse_spec("crank(max_depth=3, splitter='cut')").build().get_params()["splitter"] == "cut"
+    )
+    assert parse_spec("sklearn.linear_model:Ridge(alpha=-1e-3)").build(tol=2).alpha == -1e-3
+    for text in (
+        "crank(3)",
+        "crank(max_depth=print(1))",
+        "crank(splitter=cut)",
+        "crank(**{})",
+        "crank(cv=2, cv=3)",
+        "crank()()",
+        "crank(",
+        "nowhere:Model",
+        "",
+    ):
+        with pytest.raises(rk.InputError):
+            parse_spec(text)
+
+
+def test_a_broken_plug_in_costs_only_itself(monkeypatch):
+    point = metadata.EntryPoint("broken", "nowhere:Model", _registry.ENTRY_POINTS)
+    monkeypatch.setattr(metadata, "entry_points", lambda group: [point])
+    assert "broken" in learners.available()
+    with pytest.raises(rk.InputError, match=r"cannot be loaded.*nowhere"):
+        learners.create("broken")
+
+
+def test_an_installed_plug_in_competes_on_the_command_line(tmp_path):
+    source = shutil.copytree(Path(__file__).parent / "plugin", tmp_path / "source")
+    install = ["pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--target"]
+    subprocess.run([sys.executable, "-m", *install, tmp_path / "site", source], check=True)
+    houses(80)[0].dropna().to_csv(tmp_path / "houses.csv", index=False)
+    bench = (
+        "rankeval bench houses.csv --label area --cv 2 --tune 2 --jobs 1 --format json --learner"
+    )
+    done = subprocess.run(
+        [sys.executable, "-m", *bench.split(), "extra-trees(n_estimators=5)"],
+        env={**os.environ, "PYTHONPATH": str(tmp_path / "site")},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert [record["learner"] for record in json.loads(done.stdout)] == [
+        "extra-trees(n_estimators=5)"
+    ]
