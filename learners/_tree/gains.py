@@ -4,7 +4,7 @@ import numpy as np
 from numpy import uint64
 
 from learners._tree.sorting import NEW, ROW, Stretches
-from rankeval.metrics._criteria import Criterion, Levels, sum_by
+from rankeval.metrics._criteria import Criterion, sum_by
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 GAIN, WEIGHT, COUNT, SQUARES = range(4)
@@ -16,7 +16,7 @@ def row_uv(by_label: Indices, weights: Floats, criterion: Criterion) -> Floats:
     level = np.cumsum(by_label >= NEW) - 1
     mass = sum_by(level, weights[rows])
     uv = np.zeros((len(weights), 2))
-    for column, values in enumerate(criterion.for_levels(len(mass)).uv(Levels.of(mass))):
+    for column, values in enumerate(criterion.for_levels(len(mass)).uv(mass)):
         uv[rows, column] = values[level]
     return uv
 

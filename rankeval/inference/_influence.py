@@ -1,14 +1,15 @@
 """The infinitesimal jackknife: w_i ∂value/∂w_i for every row, in O(n log n).
 
-A criterion is 1 − D/T, for the discordant and the total pair weight. A row's weight moves both
-directly, through its own pairs, and through the amounts of the levels, which are ranks.
+A criterion is 1 − δ, where δ = D/T is the discordant share of the pair weight, so its slope is
+that of −(D − δT)/T with δ held fixed. A row's weight moves this excess both directly, through its
+own pairs, and through the amounts of the levels, which are ranks.
 """
 
 import numpy as np
 
-from rankeval.metrics._counting import DOWN, UP, discordance_behind, new_tree
+from rankeval.metrics._counting import DOWN, UP, excess_behind, new_tree
 from rankeval.metrics._criteria import CONCORDANCE, Criterion, Levels, sum_after, sum_before
-from rankeval.metrics._jit import Floats
+from rankeval.metrics._jit import Floats, Indices, kernel
 from rankeval.metrics._sample import Sample
 from rankeval.metrics._statistics import Statistic
 from rankeval.metrics._threads import both
@@ -16,76 +17,96 @@ from rankeval.metrics._threads import both
 
 def influence(statistic: Statistic, sample: Sample, value: float) -> Floats:
     """The influence of each row of one group, in the sample's order."""
-    levels = Levels.of(sample.label_mass())
-    criterion = statistic.criterion
+    mass = sample.label_mass()
     if statistic.scale == "label":
-        criterion = criterion.for_levels(len(levels.mass))
-    u, v = criterion.uv(levels)
-    discordant_slope = _discordant_slope(criterion, sample, levels, u, v)
-    total, total_slope = _total(criterion, levels, u, v)
-    total_slope = sample.per_row(total_slope)
-    if statistic.scale == "label":
-        slope = ((1 - value) * total_slope - discordant_slope) / total
+        slope, total = _excess_slope(statistic.criterion.for_levels(len(mass)), sample, mass, 1 - value)
+        slope /= -total
     else:
+        # The coefficient is (1 − 2δ) T / divisor.
+        total, total_slope = _total(statistic.criterion, mass)
+        total_slope = sample.per_row(total_slope)
         divisor, relative_slope = _divisor(statistic, sample, total, total_slope)
-        slope = (total_slope - 2 * discordant_slope) / divisor - value * relative_slope
-    return slope if sample.weights is None else slope * sample.weights
+        slope, _ = _excess_slope(statistic.criterion, sample, mass, (1 - value * divisor / total) / 2)
+        slope = value * (total_slope / total - relative_slope) - 2 * slope / divisor
+    if sample.weights is not None:
+        slope *= sample.weights
+    return slope
 
 
-def _discordant_slope(
-    criterion: Criterion, sample: Sample, levels: Levels, u: Floats, v: Floats
-) -> Floats:
-    weights, top = sample.row_weights(), len(sample.score_bounds) - 2
+def _excess_slope(
+    criterion: Criterion, sample: Sample, mass: Floats, share: float
+) -> tuple[Floats, float]:
+    """The slope of D − share · T in each row's weight, and T."""
+    edges, middle = criterion.edges(mass)
+    top = len(sample.score_bounds) - 2
 
-    def one_side(side: int, own: Floats, other: Floats) -> tuple[Floats, Floats]:
-        """For each row: the discordant weight behind it, and that weight times u − v."""
+    def one_side(side: int) -> tuple[Floats, Floats]:
         tree, _ = new_tree(top + 1, weighted=True, tied=True)
-        plain = np.empty(len(weights))
-        discordance_behind(sample.bounds, sample.ranks, weights, top, side, tree, plain)
-        if criterion == CONCORDANCE:
-            return sample.per_level(weights * plain), plain
-        scaled = weights * sample.per_row(other)
-        sums = np.empty(len(weights))
-        discordance_behind(sample.bounds, sample.ranks, scaled, top, side, tree, sums)
-        np.multiply(sample.per_row(own), plain, out=scaled)
-        with_u, with_v = (scaled, sums) if side == UP else (sums, scaled)
-        np.subtract(with_u, with_v, out=sums)
-        plain *= weights
-        return sample.per_level(plain), sums
+        by_row, by_level = np.empty(len(sample.ranks)), np.empty(len(mass))
+        rows = (sample.bounds, sample.ranks, sample.weights)
+        excess_behind(*rows, edges, criterion[:2], mass, share, top, side, tree, by_row, by_level)
+        return by_row, by_level
 
-    (lower, slope), (higher, from_above) = both(
-        lambda: one_side(UP, u, v), lambda: one_side(DOWN, v, u), len(weights)
+    (slope, lower), (from_above, higher) = both(
+        lambda: one_side(UP), lambda: one_side(DOWN), len(sample.ranks)
     )
     slope += from_above
-    if criterion.end_mass or criterion.between_mass or criterion.between_odds:
-        # The discordant pairs that straddle each level, summed from the nearer end.
-        net, middle = higher - lower, levels.median()
-        straddling = np.concatenate(
-            [sum_before(net[:middle]) - lower[:middle], -sum_after(net[middle:]) - higher[middle:]]
-        )
-        slope += sample.per_row(_through_amounts(criterion, levels, lower + higher, straddling))
-    return slope
-
-
-def _total(criterion: Criterion, levels: Levels, u: Floats, v: Floats) -> tuple[float, Floats]:
-    """The total pair weight, and its slope in each level's weight."""
-    mass, below, above = levels
-    slope = u * below - sum_before(mass * v) + sum_after(mass * u) - v * above
-    total = float((mass * slope).sum()) / 2
-    return total, slope + _through_amounts(criterion, levels, mass * (below + above), below * above)
-
-
-def _through_amounts(
-    criterion: Criterion, levels: Levels, ending: Floats, straddling: Floats
-) -> Floats:
-    """The slope of Σ end · ending + between · straddling in each level's weight."""
-    slope = criterion.end_mass * ending + criterion.between_mass * straddling
+    total = _add_level_slopes(sample.bounds, mass, edges, criterion[:], middle, lower, higher, slope)
     if criterion.between_odds:
-        mass, below, above = levels
-        rate = criterion.between_odds * levels.odds() * straddling
-        term = rate * mass * levels.odds()
-        slope += rate - sum_after(term * above) - sum_before(term * below)
-    return slope
+        slope += sample.per_row(criterion.between_odds * _odds_slope(Levels.of(mass), lower))
+    return slope, total
+
+
+@kernel
+def _add_level_slopes(
+    bounds: Indices,
+    mass: Floats,
+    edges: Floats,
+    criterion: tuple[float, float, float, float, float],
+    middle: int,
+    lower: Floats,
+    higher: Floats,
+    slope: Floats,
+) -> float:
+    """Add what a row does through its level's own amounts, and give the total pair weight.
+
+    `lower` and `higher` are each level's excess with the rows below and above it. `lower` is left
+    holding the excess of the pairs that straddle the level, summed from the nearer end.
+    """
+    end_flat, end_mass, _, between_mass, _ = criterion
+    whole = total = 0.0
+    for own in mass:
+        whole += own
+    for side in range(2):
+        crossing = behind = 0.0
+        for step in range(middle if side == UP else len(mass) - middle):
+            level = step if side == UP else len(mass) - 1 - step
+            near, far = (lower[level], higher[level]) if side == UP else (higher[level], lower[level])
+            lower[level] = crossing - near
+            crossing += far - near
+            for at in range(bounds[level], bounds[level + 1]):
+                slope[at] += end_mass * (near + far) + between_mass * lower[level]
+            own = mass[level]
+            total += (end_flat + end_mass * own) * own * (whole - own)
+            total += (edges[level + 1] - edges[level]) * behind * (whole - behind - own)
+            behind += own
+    return total
+
+
+def _odds_slope(levels: Levels, straddling: Floats) -> Floats:
+    """The slope of Σ straddling · m / (b a) in each level's weight."""
+    odds = levels.odds()
+    rate = odds * straddling
+    term = rate * levels.mass * odds
+    return rate - sum_after(term * levels.above) - sum_before(term * levels.below)
+
+
+def _total(criterion: Criterion, mass: Floats) -> tuple[float, Floats]:
+    """The total pair weight of a criterion with no odds term, and its slope in each level."""
+    (u, v), (_, below, above) = criterion.uv(mass), Levels.of(mass)
+    direct = u * below - sum_before(mass * v) + sum_after(mass * u) - v * above
+    through = criterion.end_mass * mass * (below + above) + criterion.between_mass * below * above
+    return float((mass * direct).sum()) / 2, direct + through
 
 
 def _divisor(
@@ -96,9 +117,7 @@ def _divisor(
         whole, fewest = sample.row_weights().sum(), int(sample.groups[:, 1].min())
         return whole**2 * (fewest - 1) / (2 * fewest), 2 / whole
     if statistic.scale == "a":
-        rows = Levels.of(sample.row_weights())
-        pairs, slope = _total(CONCORDANCE, rows, *CONCORDANCE.uv(rows))
+        pairs, slope = _total(CONCORDANCE, sample.row_weights())
         return pairs, slope / pairs
-    scores = Levels.of(sample.score_mass())
-    other, slope = _total(statistic.criterion, scores, *statistic.criterion.uv(scores))
+    other, slope = _total(statistic.criterion, sample.score_mass())
     return np.sqrt(total) * np.sqrt(other), (total_slope / total + slope[sample.ranks] / other) / 2

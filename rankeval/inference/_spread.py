@@ -172,14 +172,12 @@ def _bootstrapped(problem: Problem, value: float, replicates: Iterator[float]) -
 def _analytic(problem: Problem, statistic: Statistic, sample: Sample, value: float) -> Spread:
     codes, clusters = clusters_of(problem)
     delong = problem.metric.name == "auc" and problem.weights is None and codes is None
-    noise = np.full(len(sample.order), np.nan)
-    if value == value:
-        effects = influence(statistic, sample, value)
-        if delong:
-            effects *= _delong_factors(sample)
-        noise[sample.order] = effects
+    noise = influence(statistic, sample, value) if value == value else np.full(len(sample.order), np.nan)
+    if delong and value == value:
+        noise *= _delong_factors(sample)
+    # The rows stay in label order, which is the same for every score.
     if codes is not None:
-        noise = np.bincount(codes, noise)
+        noise = np.bincount(codes[sample.order], noise)
     return Spread(value, noise, "delong" if delong else "jackknife", clusters)
 
 

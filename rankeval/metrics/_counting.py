@@ -10,55 +10,25 @@ unweighted, the lowest tier is a set of bits, which stays in the processor's cac
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy import uint64
 
+from rankeval.metrics._intrinsics import add_after, popcount, prefetch
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 UP, DOWN = 0, 1
+_AHEAD = 12
 _NO_BITS = np.empty(0, np.uint64)
 
 
 def new_tree(score_levels: int, *, weighted: bool, tied: bool) -> tuple[Array, Array]:
     """Room for a tree and for its bits. The kernels clear what they use."""
+    keys, bits = score_levels, _NO_BITS
     if not (weighted or tied):
-        words = (score_levels >> 6) + 1
-        return np.empty(words + words // 15 + 160, np.uint32), np.empty(words, np.uint64)
-    size = score_levels + score_levels // 15 + 160
-    return np.empty(size, np.float64 if weighted else np.uint32), _NO_BITS
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _popcount(_context: Any, word: Any) -> Any:
-    return types.uint64(types.uint64), lambda _c, builder, _s, values: builder.ctpop(values[0])
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _add_after(_context: Any, tree: Any, at: Any, amount: Any) -> Any:
-    """Add `amount` to the entries after `at` in its aligned node of 16, in one vector step."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, values[0]).data
-        lanes = ir.VectorType(values[2].type, 16)
-        slots = ir.VectorType(ir.IntType(32), 16)
-
-        def repeat(value: Any, kind: Any) -> Any:
-            first = builder.insert_element(kind(ir.Undefined), value, ir.IntType(32)(0))
-            return builder.shuffle_vector(first, kind(ir.Undefined), slots(None))
-
-        slot = builder.and_(values[1], values[1].type(15))
-        node = builder.gep(data, [builder.sub(values[1], slot)])
-        node = builder.bitcast(node, lanes.as_pointer())
-        own = repeat(builder.trunc(slot, ir.IntType(32)), slots)
-        after = builder.icmp_signed(">", slots(list(range(16))), own)
-        step = builder.select(after, repeat(values[2], lanes), lanes(None))
-        add = builder.fadd if isinstance(tree.dtype, types.Float) else builder.add
-        builder.store(add(builder.load(node, align=4), step), node, align=4)
-        return context.get_dummy_value()
-
-    return types.void(tree, types.uint64, tree.dtype), build
+        keys = (score_levels >> 6) + 1
+        bits = np.empty(keys, np.uint64)
+    tree = np.empty(keys + keys // 15 + 176, np.float64 if weighted else np.uint32)
+    # A node that straddles cache lines is slower, which only a long sweep notices.
+    return tree[-tree.ctypes.data % 64 // tree.itemsize :] if keys > 1000 else tree, bits
 
 
 @kernel
@@ -83,13 +53,13 @@ def _before(tree: Array, last: Any, key: Any) -> Any:
 
 @kernel
 def _insert(tree: Array, last: Any, key: Any, amount: Any) -> None:
-    _add_after(tree, key, amount)
+    add_after(tree, key, amount)
     start = uint64(0)
     while last > uint64(15):
         start += (last | uint64(15)) + uint64(1)
         last >>= uint64(4)
         key >>= uint64(4)
-        _add_after(tree, start + key, amount)
+        add_after(tree, start + key, amount)
 
 
 @kernel
@@ -97,7 +67,7 @@ def sweep(
     bounds: Indices,
     ranks: Indices,
     weights: Floats | None,
-    centres: Floats | None,
+    centres: Array | None,
     groups: Array,
     criterion: tuple[float, float, float, float, float],
     side: int,
@@ -109,9 +79,10 @@ def sweep(
     """Write each group's discordant and total pair weight, for one half of its levels.
 
     The two sides sweep from the two ends to the middle. Each counts only the pairs with rows
-    behind it; those with rows ahead follow from the scores' mid-ranks, `centres`, which is None
-    where scores are untied and rows unweighted. `groups` holds each group's first label level
-    and first score level. If `profile` has room, it gets the AUC at each level.
+    behind it; those with rows ahead follow from the scores' mid-ranks, `centres`. Without
+    weights that holds the score levels' bounds instead, or is None if scores are untied.
+    `groups` holds each group's first label level and first score level. If `profile` has room,
+    it gets the AUC at each level.
     """
     one, six = uint64(1), uint64(6)
     for group in range(groups.shape[1] - 1):
@@ -140,12 +111,20 @@ def sweep(
                 weight = 1.0 if weights is None else weights[at]
                 rank = uint64(ranks[at]) - lowest
                 key = top - rank if side == UP else rank
-                centre = rank + 0.5 if centres is None else centres[ranks[at]]
+                if centres is None:
+                    centre = np.int64(rank) + 0.5
+                else:
+                    soon = _rank_ahead(ranks, at, side)
+                    prefetch(centres, soon)
+                    _prefetch_node(tree, top + lowest - soon if side == UP else soon - lowest)
+                    centre = 1.0 * centres[ranks[at]]
+                    if weights is None:
+                        centre = 0.5 * (centre + centres[ranks[at] + one]) - centres[lowest]
                 mass += weight
                 position += weight * (centre if side == UP else whole - centre)
                 if counts and centres is None:
                     low_bits = bits[key >> six] & ((one << (key & uint64(63))) - one)
-                    near += _before(tree, last, key >> six) + _popcount(low_bits)
+                    near += _before(tree, last, key >> six) + popcount(low_bits)
                 elif counts:
                     near += 0.5 * weight * _before(tree, last, key)
             for at in range(begin, end if counts else begin):
@@ -207,18 +186,111 @@ def _halve(bounds: Indices, weights: Floats | None, first: Any, stop: Any) -> tu
 
 
 @kernel
-def discordance_behind(
-    bounds: Indices, ranks: Indices, amounts: Floats, top: int, side: int, tree: Floats, out: Floats
+def sweep_untied(
+    ranks: Indices,
+    groups: Array,
+    end: float,
+    between: float,
+    sides: tuple[int, int],
+    tree: Array,
+    bits: Array,
+    sums: Floats,
 ) -> None:
-    """For each row, the sum of `amounts` over the discordant rows behind it; ties count half."""
-    last, levels = uint64(top), uint64(len(bounds) - 1)
-    _clear(tree, last)
-    for step in range(levels):
-        level = uint64(step) if side == UP else levels - uint64(1) - uint64(step)
-        begin, end = bounds[level], bounds[level + uint64(1)]
-        for at in range(begin, end):
-            out[at] = _before(tree, last, last - ranks[at] if side == UP else uint64(ranks[at]))
-        for at in range(begin, end):
-            key = last - ranks[at] if side == UP else uint64(ranks[at])
-            _insert(tree, last, key, amounts[at])
-            tree[key] += 0.5 * amounts[at]
+    """`sweep` where every level is one unweighted row, so the criterion's amounts are constant."""
+    one, six = uint64(1), uint64(6)
+    for side in range(sides[0], sides[1] + 1):
+        for group in range(groups.shape[1] - 1):
+            first = uint64(groups[0, group])
+            top = uint64(groups[0, group + 1]) - first - one
+            _clear(tree, top >> six)
+            for at in range((top >> six) + one):
+                bits[at] = 0
+            steps = (top >> one) + one if side == UP else (top + one) >> one
+            nears = crossing = uint64(0)
+            straddling = pairs = 0.0
+            for behind in range(steps):
+                rank = uint64(ranks[first + (behind if side == UP else top - behind)]) - first
+                key = top - rank if side == UP else rank
+                place, bit, near = key >> six, one << (key & uint64(63)), uint64(0)
+                if between != 2 * end:
+                    near = popcount(bits[place] & (bit - one))
+                    bits[place] |= bit
+                    start, last = uint64(0), top >> six
+                    while True:
+                        near += tree[start + place]
+                        add_after(tree, start + place, 1)
+                        if last < 16:
+                            break
+                        start += (last | uint64(15)) + one
+                        last, place = last >> uint64(4), place >> uint64(4)
+                nears += near
+                straddling += np.int64(crossing - near)
+                pairs += np.int64(behind * (top - behind))
+                crossing += top - key - behind
+            own_end, own_between = (end, between) if top > 1 else (0.5, 0.0)
+            ending = np.int64(nears + nears + crossing)
+            sums[side, 0, group] = own_end * ending + own_between * straddling
+            sums[side, 1, group] = own_end * np.int64(steps * top) + own_between * pairs
+
+
+@kernel
+def excess_behind(
+    bounds: Indices,
+    ranks: Indices,
+    weights: Floats | None,
+    edges: Floats,
+    ends: tuple[float, float],
+    mass: Floats,
+    share: float,
+    top: int,
+    side: int,
+    tree: Floats,
+    by_row: Floats,
+    by_level: Floats,
+) -> None:
+    """Each row's discordance with the rows behind it, in excess of the overall `share`.
+
+    `by_row` gets Σ w (u − v)(d − share) over those rows, where d is 1 for a discordant one and ½
+    for a tie. That takes two sweeps, with w in the tree and then w·v. `by_level` gets the sums
+    of w Σ w (d − share). `edges` and `ends` give u and v, which the downward sweep mirrors.
+    """
+    one, last, levels = uint64(1), uint64(top), uint64(len(mass))
+    for second in range(2):
+        _clear(tree, last)
+        behind = 0.0
+        for step in range(levels):
+            level = step if side == UP else levels - one - step
+            begin, stop = uint64(bounds[level]), uint64(bounds[level + one])
+            end = ends[0] + ends[1] * mass[level]
+            u = end + (edges[level] if side == UP else -edges[level + one])
+            v = (edges[level + one] if side == UP else -edges[level]) - end
+            total = 0.0
+            for at in range(begin, stop):
+                soon = _rank_ahead(ranks, at, side)
+                _prefetch_node(tree, last - soon if side == UP else soon)
+                key = last - ranks[at] if side == UP else uint64(ranks[at])
+                excess = _before(tree, last, key) - share * behind
+                by_row[at] = by_row[at] - excess if second else u * excess
+                total += excess if weights is None else excess * weights[at]
+            if not second:
+                by_level[level] = total
+            scale = v if second else 1.0
+            for at in range(begin, stop):
+                key = last - ranks[at] if side == UP else uint64(ranks[at])
+                amount = scale if weights is None else scale * weights[at]
+                _insert(tree, last, key, amount)
+                tree[key] += 0.5 * amount
+            behind += scale * mass[level]
+
+
+@kernel
+def _rank_ahead(ranks: Indices, at: Any, side: int) -> Any:
+    """The rank of a row that the sweep will soon reach. A large tree is waited for otherwise."""
+    soon = at + uint64(_AHEAD) if side == UP else at - uint64(_AHEAD)
+    return uint64(ranks[soon if soon < uint64(len(ranks)) else at])
+
+
+@kernel
+def _prefetch_node(tree: Array, key: Any) -> None:
+    prefetch(tree, key & ~uint64(15))
+    prefetch(tree, key | uint64(15))

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankeval.metrics._jit import Array, Floats
+from rankeval.metrics._jit import Array, Floats, kernel
 
 
 class Levels(NamedTuple):
@@ -57,24 +57,18 @@ class Criterion(NamedTuple):
         """Two levels make one bipartite problem, whose AUC every criterion then is."""
         return CONCORDANCE if count <= 2 else self
 
-    def amounts(self, levels: Levels) -> tuple[Floats, Floats]:
-        """`end` and `between` for each level."""
-        rate: Floats | float = self.between_mass
-        if self.between_odds:
-            rate = rate + self.between_odds * levels.odds()
-        return self.end_flat + self.end_mass * levels.mass, self.between_flat + rate * levels.mass
+    def edges(self, mass: Floats) -> tuple[Floats, int]:
+        """The running sum of `between` before each level and after the last, and where it is 0.
 
-    def uv(self, levels: Levels) -> tuple[Floats, Floats]:
-        """u and v for each level.
-
-        Only differences matter, so they are summed outwards from the median. A huge amount in
-        a light tail then never swamps the others.
+        Only differences matter, so it runs outwards from the median level. A huge amount in a
+        light tail then never swamps the others.
         """
-        end, between = self.amounts(levels)
-        middle = levels.median()
-        edges = np.zeros(len(end) + 1)
-        np.cumsum(between[middle:], out=edges[middle + 1 :])
-        edges[:middle] = -np.cumsum(between[:middle][::-1])[::-1]
+        edges = np.empty(len(mass) + 1)
+        return edges, _fill_edges(mass, *self[2:], edges)
+
+    def uv(self, mass: Floats) -> tuple[Floats, Floats]:
+        """u and v for each level."""
+        edges, end = self.edges(mass)[0], self.end_flat + self.end_mass * mass
         return edges[:-1] + end, edges[1:] - end
 
 
@@ -109,3 +103,30 @@ def sum_before(values: Floats) -> Floats:
 def sum_after(values: Floats) -> Floats:
     """For each entry, the sum of those after it, with no subtraction to lose a light tail."""
     return sum_before(values[::-1])[::-1]
+
+
+@kernel
+def _fill_edges(mass: Floats, flat: float, by_mass: float, by_odds: float, edges: Floats) -> int:
+    whole = 0.0
+    for own in mass:
+        whole += own
+    # Inwards from the lighter side, leaving each level's amount at its outer edge.
+    low, high, below, above = 0, len(mass), 0.0, 0.0
+    while low < high:
+        rising = below <= above
+        own, behind = (mass[low], below) if rising else (mass[high - 1], above)
+        amount = flat + by_mass * own
+        ahead = whole - behind - own if high - low > 1 else above if rising else below
+        if by_odds != 0 and behind > 0 and ahead > 0:
+            amount += by_odds * own / (behind * ahead)
+        if rising:
+            edges[low], low, below = -amount, low + 1, below + own
+        else:
+            edges[high], high, above = amount, high - 1, above + own
+    edges[low] = total = 0.0
+    for at in range(low - 1, -1, -1):
+        edges[at] = total = total + edges[at]
+    total = 0.0
+    for at in range(low + 1, len(edges)):
+        edges[at] = total = total + edges[at]
+    return low

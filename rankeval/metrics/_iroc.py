@@ -161,7 +161,8 @@ def level_aucs(sample: Sample) -> Floats:
 
 
 def _level_shares(statistic: Statistic, levels: Levels) -> Floats:
-    shares: Floats = statistic.criterion.amounts(levels)[1] * (levels.below * levels.above)
+    shares = levels.mass * (levels.below * levels.above if statistic.criterion == TRIPLET else 1)
+    shares[[0, -1]] = 0
     shares /= shares.sum()
     return shares
 

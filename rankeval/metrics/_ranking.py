@@ -10,10 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
+from rankeval.metrics._intrinsics import prefetch
 from rankeval.metrics._jit import Array, Indices, kernel
 
 # Runs up to this length are sorted in the kernel, and longer ones by NumPy.
 _SHORT_RUN = 48
+_AHEAD = 32
+_BUCKET_BITS = 12
+_BUCKETS = 1 << _BUCKET_BITS
+# Fewer rows lose too few bits to collide, and more leave none to spare.
+_CROWDED_WIDTHS = range(17, 31)
+_INT64 = np.dtype(np.int64)
 _SIGN = np.uint64(1 << 63)
 
 
@@ -37,15 +44,17 @@ class Ranking(NamedTuple):
 def rank(values: Array) -> Ranking:
     """Rank a contiguous float64, int64 or uint64 array that has no NaN."""
     n = len(values)
-    kind = values.dtype.kind
-    bits = (values ^ _SIGN if kind == "u" else values).view(np.int64)
-    bits.setflags(write=False)  # One compiled version then serves read-only input too.
-    is_float = kind == "f"
+    bits, is_float = _bits(values)
     width = n.bit_length()
     packed = np.empty(n, np.uint64)
     order = np.empty(n, np.uint32)
     bounds = np.empty(n + 1, np.uint32)
-    least, dropped = _pack(bits, is_float, width, packed)
+    least, dropped = _span(bits, is_float, width)
+    if dropped and width in _CROWDED_WIDTHS:
+        table = np.zeros((_BUCKETS, 2), np.uint64)
+        dropped = _pack_crowded(bits, is_float, width, least, dropped, table, packed)
+    else:
+        dropped = _pack(bits, is_float, width, least, dropped, packed)
     packed.sort()
     if dropped:
         found = _refine(bits, is_float, width, least, dropped, packed, bounds)
@@ -53,6 +62,25 @@ def rank(values: Array) -> Ranking:
             for start, stop in bounds[:found].reshape(-1, 2).tolist():
                 packed[start:stop].sort()
     return Ranking(order, bounds[: _unpack(packed, width, order, bounds) + 1])
+
+
+def _bits(values: Array) -> tuple[Array, bool]:
+    kind = values.dtype.kind
+    bits = (values ^ _SIGN if kind == "u" else values).view(_INT64)
+    bits.setflags(False)  # Read-only, so that one compiled version serves all input.
+    return bits, kind == "f"
+
+
+def rank_untied(labels: Array, scores: Array) -> tuple[Indices, Indices] | None:
+    """The rows in label order and their score ranks, or None if any keys' high bits are equal.
+
+    This is `rank` on both columns in three calls, since calls are most of a small sample's cost.
+    """
+    n = len(labels)
+    packed, out = np.empty((2, n), np.uint64), np.empty((3, n), np.uint32)
+    _pack_both(*_bits(labels), *_bits(scores), n.bit_length(), packed)
+    packed.sort()
+    return (out[0], out[1]) if _pair_untied(packed, n.bit_length(), out) else None
 
 
 def rank_within(ranking: Ranking, codes: Indices, starts: Indices) -> tuple[Ranking, Indices]:
@@ -75,8 +103,8 @@ def _key(bits: int, is_float: bool) -> int:
 
 
 @kernel
-def _pack(bits: Array, is_float: bool, width: int, packed: Array) -> tuple[int, int]:
-    """Fill `packed`. Gives the least key, and how many low bits went if any of them was set."""
+def _span(bits: Array, is_float: bool, width: int) -> tuple[int, int]:
+    """The least key, and how many bits a key's distance from it must lose to fit beside a row."""
     least = most = _key(bits[0], is_float)
     for row in range(len(bits)):
         key = _key(bits[row], is_float)
@@ -85,12 +113,72 @@ def _pack(bits: Array, is_float: bool, width: int, packed: Array) -> tuple[int, 
     dropped = 0
     while (uint64(most) - uint64(least)) >> uint64(64 - width + dropped - 1) > uint64(1):
         dropped += 1
+    return least, dropped
+
+
+@kernel
+def _pack(bits: Array, is_float: bool, width: int, least: int, dropped: int, packed: Array) -> int:
+    """Fill `packed`. Gives how many low bits went, or 0 if none of them was ever set."""
     seen = uint64(0)
     for row in range(len(bits)):
         offset = uint64(_key(bits[row], is_float)) - uint64(least)
         seen |= offset
         packed[row] = (offset >> uint64(dropped) << uint64(width)) | uint64(row)
-    return least, dropped if seen & uint64((1 << dropped) - 1) else 0
+    return dropped if seen & uint64((1 << dropped) - 1) else 0
+
+
+@kernel
+def _pack_crowded(
+    bits: Array, is_float: bool, width: int, least: int, dropped: int, table: Array, packed: Array
+) -> int:
+    """`_pack`, with half of the keys shared out by where a sample of the values lies.
+
+    The range is cut into buckets, and a crowded one loses fewer bits, so that clustered values
+    seldom need repair. `table` starts as zeros, and gets each bucket's first key and its loss.
+    """
+    room, stride = 64 - width, len(bits) // _BUCKETS
+    size = uint64(room + dropped - _BUCKET_BITS)
+    for sample in range(_BUCKETS):
+        table[(uint64(_key(bits[sample * stride], is_float)) - uint64(least)) >> size, 1] += 1
+    first = uint64(0)
+    for bucket in range(_BUCKETS):
+        loss, share = uint64(dropped + 1), table[bucket, 1] + uint64(1)
+        while share > 1 and loss:
+            loss, share = loss - uint64(1), share >> uint64(1)
+        table[bucket, 0], table[bucket, 1] = first, loss
+        first += uint64(1) << (size - loss)
+    seen, inside = uint64(0), (uint64(1) << size) - uint64(1)
+    for row in range(len(bits)):
+        offset = uint64(_key(bits[row], is_float)) - uint64(least)
+        seen |= offset
+        key = table[offset >> size, 0] + ((offset & inside) >> table[offset >> size, 1])
+        packed[row] = key << uint64(width) | uint64(row)
+    return dropped + 1 if seen & uint64((2 << dropped) - 1) else 0
+
+
+@kernel
+def _pack_both(
+    labels: Array, float_labels: bool, scores: Array, float_scores: bool, width: int, packed: Array
+) -> None:
+    least, dropped = _span(labels, float_labels, width)
+    _pack(labels, float_labels, width, least, dropped, packed[0])
+    least, dropped = _span(scores, float_scores, width)
+    _pack(scores, float_scores, width, least, dropped, packed[1])
+
+
+@kernel
+def _pair_untied(packed: Array, width: int, out: Array) -> bool:
+    row_mask = uint64((1 << width) - 1)
+    ties = 0
+    for column in range(2):
+        for at in range(packed.shape[1] - 1):
+            ties += (packed[column, at] ^ packed[column, at + 1]) <= row_mask
+    for at in range(packed.shape[1]):
+        out[2, packed[1, at] & row_mask] = at
+    for at in range(packed.shape[1]):
+        out[0, at] = packed[0, at] & row_mask
+        out[1, at] = out[2, packed[0, at] & row_mask]
+    return ties == 0
 
 
 @kernel
@@ -123,6 +211,7 @@ def _refine(
                 tag += one << top
             in_order, last = True, uint64(0)
             for at in range(start, stop):
+                prefetch(bits, packed[min(at + uint64(_AHEAD), n - one)] & row_mask)
                 row = packed[at] & row_mask
                 low = (uint64(_key(bits[row], is_float)) - uint64(least)) & low_mask
                 packed[at] = tag | low << shift | row
@@ -162,14 +251,11 @@ def _unpack(packed: Array, width: int, order: Indices, bounds: Indices) -> int:
 
 @kernel
 def _spread(order: Indices, bounds: Indices, levels: Indices) -> None:
-    if len(bounds) > len(order):
-        for at in range(len(order)):
-            levels[order[at]] = at
-        return
-    level = uint64(0)
-    for at in range(len(order)):
-        levels[order[at]] = level
-        level += uint64(bounds[level + uint64(1)] == at + 1)
+    at = uint64(0)
+    for level in range(len(bounds) - 1):
+        while at < bounds[level + 1]:
+            levels[order[at]] = level
+            at += uint64(1)
 
 
 @kernel

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankeval.metrics._counting import DOWN, UP, new_tree, sweep
+from rankeval.metrics._counting import DOWN, UP, new_tree, sweep, sweep_untied
 from rankeval.metrics._criteria import Criterion
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
-from rankeval.metrics._ranking import Ranking, rank, rank_within, take
+from rankeval.metrics._ranking import Ranking, rank, rank_untied, rank_within, take
 from rankeval.metrics._threads import MANY_ROWS, both
 
 _NO_PROFILE = np.empty(0)
+# The level bounds of every small sample that has no ties.
+_COUNTING = np.arange(4097, dtype=np.uint32)
 
 
 class Sample(NamedTuple):
@@ -26,14 +28,14 @@ class Sample(NamedTuple):
 
     def label_mass(self) -> Floats:
         if self.weights is None:
-            return np.diff(self.bounds).astype(np.float64)
+            return np.subtract(self.bounds[1:], self.bounds[:-1], dtype=np.float64)
         if len(self.bounds) > len(self.weights):
             return self.weights
         return np.add.reduceat(self.weights, self.bounds[:-1])
 
     def score_mass(self) -> Floats:
         if self.weights is None:
-            return np.diff(self.score_bounds).astype(np.float64)
+            return np.subtract(self.score_bounds[1:], self.score_bounds[:-1], dtype=np.float64)
         mass = np.zeros(len(self.score_bounds) - 1)
         _add_at(mass, self.ranks, self.weights)
         return mass
@@ -47,35 +49,35 @@ class Sample(NamedTuple):
             return by_level
         return np.repeat(by_level, np.diff(self.bounds))
 
-    def per_level(self, by_row: Floats) -> Floats:
-        """Sum a value for each row over each label level."""
-        if len(self.bounds) > len(by_row):
-            return by_row
-        return np.add.reduceat(by_row, self.bounds[:-1])
-
     def pair_weights(self, criterion: Criterion, profile: Floats = _NO_PROFILE) -> Floats:
         """Two rows: each group's discordant pair weight (ties count half), and its total."""
         rows, score_levels = len(self.ranks), len(self.score_bounds) - 1
         weighted, tied = self.weights is not None, score_levels < rows
-        centres = None
-        if weighted or tied:
+        count = self.groups.shape[1] - 1
+        if count > 1:
+            score_levels = int(np.diff(self.groups[1]).max())
+        sums = np.empty((2, 2, count))
+        centres: Array | None = self.score_bounds if tied else None
+        if weighted:
             centres = self.score_mass()
             _centre(centres, self.groups[1])
-        if self.groups.shape[1] > 2:
-            score_levels = int(np.diff(self.groups[1]).max())
-        sums = np.empty((2, 2, self.groups.shape[1] - 1))
-        shared = (self.bounds, self.ranks, self.weights, centres, self.groups, tuple(criterion))
+        end_flat, end_mass, between_flat, between_mass, between_odds = criterion
+        untied = centres is None and len(self.bounds) > rows and not between_odds and not len(profile)
 
-        def run(side: int, tree: Array, bits: Array) -> None:
-            sweep(*shared, side, tree, bits, sums, profile)  # type: ignore[arg-type]
+        def run(sides: tuple[int, int]) -> None:
+            tree, bits = new_tree(score_levels, weighted=weighted, tied=tied)
+            if untied:
+                end, between = end_flat + end_mass, between_flat + between_mass
+                sweep_untied(self.ranks, self.groups, end, between, sides, tree, bits, sums)
+                return
+            data = (self.bounds, self.ranks, self.weights, centres, self.groups)
+            for side in range(sides[0], sides[1] + 1):
+                sweep(*data, criterion[:], side, tree, bits, sums, profile)
 
-        first = new_tree(score_levels, weighted=weighted, tied=tied)
         if rows < MANY_ROWS:
-            run(UP, *first)
-            run(DOWN, *first)
+            run((UP, DOWN))
         else:
-            second = new_tree(score_levels, weighted=weighted, tied=tied)
-            both(lambda: run(UP, *first), lambda: run(DOWN, *second), rows)
+            both(lambda: run((UP, UP)), lambda: run((DOWN, DOWN)), rows)
         total: Floats = sums[UP] + sums[DOWN]
         return total
 
@@ -100,6 +102,10 @@ class Sample(NamedTuple):
 
 def ranked(labels: Array, scores: Array, weights: Floats | None) -> Sample:
     """Rank checked rows as one group."""
+    rows = len(labels)
+    if rows < len(_COUNTING) and weights is None and (found := rank_untied(labels, scores)):
+        bounds = _COUNTING[: rows + 1]
+        return Sample(found[0], bounds, found[1], bounds, None, _one_group(bounds, bounds))
     by_label, by_score = both(
         lambda: rank(labels), lambda: _levels_and_bounds(rank(scores)), len(labels)
     )

@@ -86,6 +86,11 @@ class Statistic(NamedTuple):
         if len(sample.bounds) > len(sample.ranks) or not self.criterion.is_strict:
             return False
         shares = np.zeros(sample.groups.shape[1] - 1)
+        levels = len(sample.bounds) - 1
+        # With d rows beyond one a level, at most (d + 4)² / 4 pairs are ignored.
+        few = (len(sample.ranks) - levels + 4) ** 2 / 4 < _MOST_IGNORED * levels * (levels - 1) / 2
+        if few and len(shares) == 1 and sample.weights is None:
+            return False
         _neighbour_shares(sample.bounds, sample.weights, sample.groups, shares)
         count = int((shares > _MOST_IGNORED).sum())
         if count:
