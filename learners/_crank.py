@@ -33,7 +33,7 @@ class CRank(TreeRanker):
     --------
     >>> tree = CRank(max_depth=1).fit([[1], [2], [3], [4], [5], [6]], [1, 2, 9, 8, 3, 0])
     >>> tree.rules().rule.tolist()
-    ['2.5 < x0 <= 5.5', 'not (2.5 < x0 <= 5.5)']
+    ['2.5 < x0 <= 5.5', '(x0 <= 2.5 or x0 > 5.5)']
     """
 
     def __init__(

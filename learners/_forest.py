@@ -9,23 +9,28 @@ from sklearn.utils.validation import check_is_fitted
 
 from learners._base import TableRanker, draw_seed
 from learners._growing import make_grower, targets
+from learners._rank_target import mid_ranks
 from learners._tree.grower import Grower
 from learners._tree.sorting import presort, restrict
 from learners._tree.tree import Tree
 from learners._tree_ranker import as_shares
 from rankeval.inference._intervals import check_count
+from rankeval.metrics._criteria import sum_by
 from rankeval.metrics._errors import InputError, warn
 from rankeval.metrics._jit import Array, Floats, Indices
 from rankeval.metrics._sample import ranked
 from rankeval.metrics._statistics import Statistic
 
-DEFAULT_DEPTH = 7
+DEFAULT_DEPTH = 6
 # Averaging removes noise, so a LeafRank condition needs less evidence here than in one tree.
-EVIDENCE = 3.0
+EVIDENCE = 6.0
 
 
 class RankingForest(TableRanker):
     """Bagged LeafRank trees. A row's score is the mean training-set rank of its leaves, in (0, 1).
+
+    A leaf's rank is the share of the tree's training rows in leaves whose labels rank lower on
+    average, and half of its own.
 
     Parameters
     ----------
@@ -36,7 +41,7 @@ class RankingForest(TableRanker):
     n_jobs
         Threads for joblib. The model is the same for any number.
     max_depth
-        The depth of each tree; None is 7.
+        The depth of each tree; None is 6.
     max_features
         The features tried for each condition: a count, a share, "sqrt", "log2" or None for all.
     max_samples
@@ -89,16 +94,22 @@ class RankingForest(TableRanker):
         labels, weights = targets(rows, y, self.criterion, self.threshold)
         params, categorical = self.get_params(deep=False), self._schema.categorical
         grower = make_grower(params, self.criterion, rows.X, categorical, DEFAULT_DEPTH, EVIDENCE)
-        shared = (grower, presort(rows.X, labels), weights, self.max_samples, self.oob_score)
+        shared = (
+            grower,
+            presort(rows.X, labels),
+            mid_ranks(labels, weights),
+            weights,
+            self.max_samples,
+        )
         seeds = np.random.SeedSequence(draw_seed(self.random_state)).spawn(self.n_estimators)
         run = Parallel(self.n_jobs, prefer="threads", return_as="generator")
-        trees, sums, votes = [], np.zeros(len(labels)), np.zeros(len(labels))
-        for tree, unseen, ranks in run(delayed(_bag)(*shared, seed) for seed in seeds):
+        trees, leaf_ranks, sums, votes = [], [], np.zeros(len(labels)), np.zeros(len(labels))
+        for tree, own_ranks, unseen, ranks in run(delayed(_bag)(*shared, seed) for seed in seeds):
             trees.append(tree)
+            leaf_ranks.append(own_ranks)
             sums[unseen] += ranks
             votes[unseen] += 1
-        self._trees = trees
-        self._leaf_ranks = [tree.ranks() for tree in trees]
+        self._trees, self._leaf_ranks = trees, leaf_ranks
         for stale in ("oob_prediction_", "oob_score_"):
             self.__dict__.pop(stale, None)
         if self.oob_score:
@@ -136,17 +147,25 @@ class RankingForest(TableRanker):
 def _bag(
     grower: Grower,
     orders: Indices,
+    label_ranks: Floats,
     weights: Floats,
     share: float,
-    score_unseen: bool,
     seed: np.random.SeedSequence,
-) -> tuple[Tree, Array, Floats]:
-    """One tree on a bootstrap sample, the rows that it did not see, and its scores for them."""
+) -> tuple[Tree, Floats, Array, Floats]:
+    """A tree on a bootstrap sample, its leaves' ranks, and the unseen rows with theirs.
+
+    Leaves are ranked by their labels, not by their place in the tree. That place can never undo
+    an early split's mistake, which on large, clean tables costs about 0.01 of IAUC.
+    """
     random, n = np.random.default_rng(seed), len(weights)
     counts = np.bincount(random.integers(n, size=max(1, round(share * n))), minlength=n)
     tree = grower.grow(restrict(orders, counts > 0), weights * counts, random)
-    unseen = np.flatnonzero((counts == 0) & score_unseen)
-    return tree, unseen, tree.ranks()[tree.apply(grower.X, unseen)]
+    reached, leaves = tree.apply(grower.X), tree.leaves()
+    mass, moment = (sum_by(reached, weights * counts * x)[leaves] for x in (1, label_ranks))
+    ranks = np.zeros(len(tree.cells))
+    ranks[leaves] = mid_ranks((moment / mass).round(12), mass)
+    unseen = np.flatnonzero(counts == 0)
+    return tree, ranks, unseen, ranks[reached[unseen]]
 
 
 def _criterion(grower: Grower, labels: Array, scores: Floats, weights: Floats | None) -> float:

@@ -46,6 +46,7 @@ def save(model: Saveable, path: str | os.PathLike[str]) -> None:
     }
     if isinstance(model, RankingForest):
         body["trees"] = [_tree_to_json(tree) for tree in model._trees]
+        body["leaf_ranks"] = [ranks.tolist() for ranks in model._leaf_ranks]
         if hasattr(model, "oob_score_"):
             body["out_of_bag"] = _listed(np.append(model.oob_score_, model.oob_prediction_))
     else:
@@ -120,7 +121,9 @@ def _model_from_json(body: Any) -> Saveable:
     trees = [_tree_from_json(tree, len(features)) for tree in body["trees"]]
     _require(len(trees) > 0, "it has no tree")
     if isinstance(model, RankingForest):
-        model._trees, model._leaf_ranks = trees, [tree.ranks() for tree in trees]
+        ranks = [np.array(own, np.float64) for own in body["leaf_ranks"]]
+        _require([r.shape for r in ranks] == [t.cells.shape for t in trees], "ranks are missing")
+        model._trees, model._leaf_ranks = trees, ranks
         if "out_of_bag" in body:
             values = np.array(body["out_of_bag"], dtype=object).astype(np.float64)
             model.oob_score_, model.oob_prediction_ = float(values[0]), values[1:]

@@ -17,6 +17,8 @@ from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 # The most steps for one box. A row's failed sides are the bits of one byte.
 STEPS = 8
+# A new side must add this share to the gain. Some edge of any feature always adds a little.
+_WORTH_A_SIDE = 0.01
 
 
 def split_by_box(frontier: Frontier) -> Splits:
@@ -76,13 +78,14 @@ def _grow_boxes(
                 most = min(size, counts[runs]) - min_rows
                 for way in range(1 if sign == 0 else sign, -2 if sign == 0 else sign - 1, -2):
                     for joins in range(2 if has_gap and not categorical[feature] else 1):
-                        limits = (min_rows, most, best + equal, equal)
+                        bar = max(best, before * (1 + _WORTH_A_SIDE * (slot == used))) + equal
+                        limits = (min_rows, most, bar, equal)
                         if categorical[feature]:
                             gain, low, high = _best_set(sums, counts, runs, way, limits), 0, 0
                         else:
                             span = (runs - has_gap, joins, way)
                             gain, low, high = _best_interval(sums, counts, queue, span, limits)
-                        if gain > best + equal:
+                        if gain > bar:
                             best, winner = gain, (feature, slot, way, joins, low, high)
             last, slot, way, joins, low, high = winner
             if last < 0:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy import uint64
 
 from learners._tree.sorting import ROW, Stretches
+from rankeval.metrics._intrinsics import prefetch
 from rankeval.metrics._jit import Array, Indices, kernel
 
 HIGHER, LOWER = -1, -2
@@ -97,18 +98,23 @@ def _walk(table: Array, members: Array, X: Array, rows: Indices, nodes: Array) -
     A block of rows takes each step together, so the processor overlaps their memory reads, and
     no branch depends on an answer.
     """
-    moving = np.empty(_BLOCK, np.uint64)
+    values, width = X.ravel(), uint64(X.shape[1])
+    # An entry of `moving` is a row's node, above its place in the block.
+    moving, offsets = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint64)
+    reached = np.empty(_BLOCK, np.int32)
+    upper, lower = uint64(32), uint64(_BLOCK - 1)
     for begin in range(0, len(rows), _BLOCK):
-        count = uint64(0)
-        for at in range(begin, min(begin + _BLOCK, len(rows))):
-            moving[count] = at
-            count += uint64(nodes[at] >= 0)
+        block, count = nodes[begin : begin + _BLOCK], uint64(0)
+        for place in range(len(block)):
+            offsets[place] = rows[begin + place] * width
+            if block[place] >= 0:
+                prefetch(values, offsets[place] + uint64(table[block[place]].feature))
+                moving[count] = uint64(block[place]) << upper | uint64(place)
+                count += uint64(1)
         while count:
-            still = uint64(0)
             for slot in range(count):
-                place = moving[slot]
-                condition = table[uint64(nodes[place])]
-                value = X[rows[place], uint64(condition.feature)]
+                condition = table[moving[slot] >> upper]
+                value = values[offsets[moving[slot] & lower] + uint64(condition.feature)]
                 met = (condition.low <= value) & (value <= condition.high)
                 if condition.last > condition.first:
                     first, size = uint64(condition.first), uint64(condition.last - condition.first)
@@ -118,7 +124,10 @@ def _walk(table: Array, members: Array, X: Array, rows: Indices, nodes: Array) -
                         size -= half
                     met = members[first] == value
                 met |= (value != value) & condition.missing
-                node = condition.no + (condition.yes - condition.no) * met
-                nodes[place], moving[still] = node, place
+                reached[slot] = condition.no ^ ((condition.yes ^ condition.no) & -np.int32(met))
+            still = uint64(0)
+            for slot in range(count):
+                own, node = moving[slot] & lower, reached[slot]
+                block[own], moving[still] = node, uint64(np.uint32(node)) << upper | own
                 still += uint64(node >= 0)
             count = still

@@ -5,14 +5,15 @@ from numpy import uint64
 
 from learners._tree.conditions import CONDITION, HIGHER, LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits
-from learners._tree.gains import GAIN, WEIGHT, sums
+from learners._tree.gains import GAIN, WEIGHT
+from learners._tree.gains import totals as totals_of
 from learners._tree.sorting import MISSING, NEW, ROW, Stretches
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 
 def split_by_cut(frontier: Frontier) -> Splits:
     orders, cells = frontier.orders, frontier.cells
-    totals = sums(orders[-1], cells, frontier.stats, np.ones(len(frontier.X), np.bool_))
+    totals = totals_of(orders[-1], cells, frontier.stats)
     cuts, gains = best_cuts(frontier, orders, cells, totals, frontier.tolerance)
     found = cuts.table["feature"] >= 0
     cuts.table["cell"] = np.arange(len(found))

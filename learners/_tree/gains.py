@@ -8,6 +8,7 @@ from rankeval.metrics._criteria import Criterion, sum_by
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 GAIN, WEIGHT, COUNT, SQUARES = range(4)
+_Four = tuple[float, float, float, float]
 
 
 def row_uv(by_label: Indices, weights: Floats, criterion: Criterion) -> Floats:
@@ -29,9 +30,9 @@ def write_gains(
     It does not count where the criterion gives the cell's pairs no weight, as IAUC does for two
     neighbouring levels. The gains are then those of concordance, so that the cell still splits.
     """
-    totals, counts = np.empty(len(cells.starts)), np.empty(len(cells.starts), np.bool_)
-    _gains(by_label, *cells, uv, stats, totals, counts)
-    return totals, counts
+    pairs, counts = np.empty(len(cells.starts)), np.empty(len(cells.starts), np.bool_)
+    _gains(by_label, *cells, uv, stats, pairs, counts)
+    return pairs, counts
 
 
 @kernel
@@ -41,7 +42,7 @@ def _gains(
     stops: Array,
     uv: Floats,
     stats: Floats,
-    totals: Floats,
+    pairs: Floats,
     counts: Array,
 ) -> None:
     for cell in range(len(starts)):
@@ -60,7 +61,7 @@ def _gains(
             total += stats[row, GAIN]
             level_weight += stats[row, WEIGHT]
             level_moment += stats[row, WEIGHT] * v
-        totals[cell] = total
+        pairs[cell] = total
         weight = moment = level_weight = level_moment = 0.0
         for at in range(size - 1, -1, -1):
             row = uint64(entries[at] & ROW)
@@ -72,25 +73,36 @@ def _gains(
                 weight, moment = level_weight, level_moment
 
 
-def sums(entries: Indices, stretches: Stretches, stats: Floats, mask: Array) -> Floats:
-    """For the masked rows of each stretch: GAIN, WEIGHT, COUNT, and SQUARES of gain² / weight."""
-    out = np.empty((4, len(stretches.starts)))
-    _sums(entries, *stretches, stats, mask, out)
-    return out
+def sums(entries: Indices, stretches: Stretches, stats: Floats, first: Array) -> Floats:
+    """Four rows: GAIN, WEIGHT, COUNT, and SQUARES of gain² / weight.
+
+    Each stretch has two columns, for its rows in the mask `first` and for the rest.
+    """
+    out = np.zeros((2 * len(stretches.starts), 4))
+    _sums(entries, *stretches, stats, first, out)
+    return np.ascontiguousarray(out.T)
+
+
+def totals(entries: Indices, stretches: Stretches, stats: Floats) -> Floats:
+    """`sums` with one column for each whole stretch."""
+    return sums(entries, stretches, stats, np.ones(len(stats), np.bool_))[:, ::2].copy()
 
 
 @kernel
 def _sums(
-    entries: Indices, starts: Array, stops: Array, stats: Floats, mask: Array, out: Floats
+    entries: Indices, starts: Array, stops: Array, stats: Floats, first: Array, out: Floats
 ) -> None:
     for stretch in range(len(starts)):
-        gain = weight = count = squares = 0.0
+        ins = outs = (0.0, 0.0, 0.0, 0.0)
         for at in range(uint64(starts[stretch]), uint64(stops[stretch])):
             row = uint64(entries[at] & ROW)
-            member = 1.0 * mask[row]
-            gain += member * stats[row, GAIN]
-            weight += member * stats[row, WEIGHT]
-            count += member
-            squares += member * stats[row, GAIN] * (stats[row, GAIN] / stats[row, WEIGHT])
-        out[GAIN, stretch], out[WEIGHT, stretch] = gain, weight
-        out[COUNT, stretch], out[SQUARES, stretch] = count, squares
+            gain, weight, share = stats[row, GAIN], stats[row, WEIGHT], 1.0 * first[row]
+            own = (gain, weight, 1.0, gain * (gain / weight))
+            ins, outs = _added(ins, own, share), _added(outs, own, 1 - share)
+        for part in range(4):
+            out[2 * stretch, part], out[2 * stretch + 1, part] = ins[part], outs[part]
+
+
+@kernel
+def _added(to: _Four, own: _Four, share: float) -> _Four:
+    return to[0] + share * own[0], to[1] + share * own[1], to[2] + share, to[3] + share * own[3]

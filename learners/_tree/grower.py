@@ -7,7 +7,7 @@ import numpy as np
 
 from learners._tree.conditions import HIGHER, LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits, Splitter
-from learners._tree.gains import COUNT, GAIN, WEIGHT, row_uv, sums, write_gains
+from learners._tree.gains import COUNT, GAIN, row_uv, sums, write_gains
 from learners._tree.sorting import ROW, Stretches, partition
 from learners._tree.tree import CELL, Tree
 from rankeval.metrics._criteria import Criterion
@@ -35,7 +35,6 @@ class Grower:
         stats = np.stack([np.zeros(len(weights)), weights], axis=1)
         higher = np.ones(len(weights), np.bool_)
         stretches = Stretches(np.zeros(1, np.int64), np.array([len(by_label)], np.int64))
-        whole = sums(by_label, stretches, stats, higher)[WEIGHT, 0]
         built = _Builder(len(by_label))
         all_pairs = 0.0
         for depth in range(self.max_depth):
@@ -52,16 +51,14 @@ class Grower:
             )
             splits = self.splitter(frontier)
             self._mark(frontier, splits, higher)
-            gain, weight, rows, _ = sums(by_label, stretches, stats, higher)
-            rest = sums(by_label, stretches, stats, ~higher)
-            kept = (gain > tolerance) & (np.minimum(rows, rest[COUNT]) >= self.min_rows)
-            gains = (gain - rest[GAIN]) / (4 * all_pairs) * counts[open_]
-            halves = np.array([[weight, rest[WEIGHT]], [rows, rest[COUNT]]]) / [[[whole]], [[1]]]
-            built.add(open_, kept, splits, gains, halves)
+            halves = sums(by_label, stretches, stats, higher).reshape(4, -1, 2)
+            kept = (halves[GAIN, :, 0] > tolerance) & (halves[COUNT].min(axis=1) >= self.min_rows)
+            gains = halves[GAIN, :, 0] / (2 * all_pairs) * counts[open_]
+            built.add(open_, kept, splits, gains, halves[COUNT, kept].ravel())
             stretches = stretches.pick(kept)
             if depth + 1 < self.max_depth:
                 partition(orders, stretches, higher)
-            stretches = stretches.halves(rows[kept].astype(np.int64))
+            stretches = stretches.halves(halves[COUNT, kept, 0].astype(np.int64))
         return built.finish()
 
     def _mark(self, frontier: Frontier, splits: Splits, higher: Array) -> None:
@@ -76,12 +73,12 @@ class _Builder:
     """Collects the cells and conditions of each depth, and joins them into a tree."""
 
     def __init__(self, rows: int) -> None:
-        self.tiers = [np.array([(-1, ~0, 0, rows, 1.0, 1.0, 0.0)], CELL)]
+        self.tiers = [np.array([(-1, ~0, 0, rows, 1.0, 0.0)], CELL)]
         self.parts: list[Conditions] = []
         self.models: dict[int, Any] = {}
 
-    def add(self, open_: Array, kept: Array, splits: Splits, gains: Floats, halves: Floats) -> None:
-        """Split some cells of the last depth. `halves` has their children's weights and rows."""
+    def add(self, open_: Array, kept: Array, splits: Splits, gains: Floats, rows: Floats) -> None:
+        """Split some cells of the last depth. `rows` has the sizes of their children."""
         tier, depth = self.tiers[-1], len(self.tiers)
         next_cell = sum(map(len, self.tiers))
         numbers = np.where(kept, next_cell - len(tier) + open_, -1)
@@ -106,7 +103,7 @@ class _Builder:
         children["entry"] = ~(next_cell + np.arange(len(children)))
         children["score"] = np.repeat(tier["score"][split], 2)
         children["score"][1::2] -= 0.5**depth
-        children["weight"], children["rows"] = (half[:, kept].T.ravel() for half in halves)
+        children["rows"] = rows
         self.tiers.append(children)
 
     def finish(self) -> Tree:

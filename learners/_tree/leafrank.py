@@ -5,7 +5,7 @@ import numpy as np
 from learners._tree.conditions import HIGHER, LOWER, Conditions
 from learners._tree.cuts import best_cuts
 from learners._tree.frontier import Frontier, Splits
-from learners._tree.gains import COUNT, GAIN, SQUARES, WEIGHT, sums
+from learners._tree.gains import COUNT, GAIN, SQUARES, WEIGHT, sums, totals
 from learners._tree.sorting import partition
 from rankeval.metrics._jit import Array
 
@@ -18,36 +18,36 @@ def split_by_leafrank(
     Below the root, a node splits only if that explains `evidence` times the variance that one
     split of noise would. `independent` masks the rows that count towards that; None is all.
     """
-    everything = np.ones(len(frontier.X), np.bool_)
     orders = frontier.orders.copy() if depth > 1 else frontier.orders
+    by_label, stats = orders[-1], frontier.stats
     nodes, cells = frontier.cells, np.arange(len(frontier.tolerance))
-    gains = np.zeros(len(cells))
+    tally = totals(by_label, nodes, stats)
     met = np.zeros(len(frontier.X), np.bool_)
     parts: list[Conditions] = []
     tiers: list[tuple[Array, Array]] = []  # each node's exit as a leaf, and which nodes split
     for tier in range(depth + 1):
         tolerance = frontier.tolerance[cells]
-        exits = np.where(gains > tolerance, HIGHER, LOWER)
+        exits = np.where(tally[GAIN] > tolerance, HIGHER, LOWER)
         if tier == depth or not len(cells):
             break
-        totals = sums(orders[-1], nodes, frontier.stats, everything)
-        counted = (
-            totals if independent is None else sums(orders[-1], nodes, frontier.stats, independent)
+        rows = (
+            tally[COUNT]
+            if independent is None
+            else sums(by_label, nodes, stats, independent)[COUNT, ::2]
         )
-        scatter = np.maximum(totals[SQUARES] - totals[GAIN] ** 2 / totals[WEIGHT], 0)
-        noise = scatter * totals[WEIGHT] / (4 * np.maximum(counted[COUNT], 1))
+        scatter = np.maximum(tally[SQUARES] - tally[GAIN] ** 2 / tally[WEIGHT], 0)
+        noise = scatter * tally[WEIGHT] / (4 * np.maximum(rows, 1))
         rule = (noise, evidence if tier else 0.0)
-        cuts, _ = best_cuts(frontier, orders, nodes, totals, tolerance, rule)
+        cuts, _ = best_cuts(frontier, orders, nodes, tally, tolerance, rule)
         split = cuts.table["feature"] >= 0
         cuts = cuts._replace(table=cuts.table[split])
-        nodes, cells, gains = nodes.pick(split), cells[split], gains[split]
+        nodes, cells = nodes.pick(split), cells[split]
         cuts.table["cell"], cuts.table["yes"], cuts.table["no"] = cells, HIGHER, LOWER
-        cuts.mark(frontier.X, orders[-1], nodes, np.arange(len(cells)), met)
-        first = sums(orders[-1], nodes, frontier.stats, met)
+        cuts.mark(frontier.X, by_label, nodes, np.arange(len(cells)), met)
+        tally = sums(by_label, nodes, stats, met)
         if tier + 1 < depth:
             partition(orders, nodes, met)
-        nodes, cells = nodes.halves(first[COUNT].astype(np.int64)), np.repeat(cells, 2)
-        gains = np.stack([first[GAIN], gains - first[GAIN]], axis=1).ravel()
+        nodes, cells = nodes.halves(tally[COUNT, ::2].astype(np.int64)), np.repeat(cells, 2)
         parts.append(cuts)
         tiers.append((exits, split))
     return Splits(_wire(parts, tiers, exits), Conditions.joined(parts))

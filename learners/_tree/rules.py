@@ -50,18 +50,25 @@ class Clause:
                 (self.low, self.high) == (-math.inf, math.inf),
                 self.low > self.high,
             )
-            words = _interval(feature, self.low, self.high)
-            words = words if self.inside else f"not ({words})"
+            words = _interval(feature, self.low, self.high, self.inside)
         if everything or nothing:
             return f"{feature.name} is {'missing' if self.missing else 'not missing'}"
         # Columns that were complete in training say nothing of missing values, to stay short.
-        return f"({words} or missing)" if self.missing and feature.has_gaps else words
+        if self.missing and feature.has_gaps:
+            return f"({words} or missing)"
+        return words if self.inside or feature.categories else f"({words})"
 
 
-def _interval(feature: Feature, low: float, high: float) -> str:
+def _interval(feature: Feature, low: float, high: float, inside: bool) -> str:
     if feature.kind == "ordered":
-        names = [str(name) for code, name in enumerate(feature.categories) if low < code <= high]
+        names = [
+            str(c) for code, c in enumerate(feature.categories) if (low < code <= high) == inside
+        ]
         return f"{feature.name} in {{{', '.join(names)}}}"
+    if not inside:
+        return (
+            f"{feature.name} <= {_value(feature, low)} or {feature.name} > {_value(feature, high)}"
+        )
     if low == -math.inf:
         return f"{feature.name} <= {_value(feature, high)}"
     if high == math.inf:

@@ -21,7 +21,6 @@ CELL = np.dtype(
         ("depth", np.int32),
         ("rows", np.int32),
         ("score", np.float64),  # (2^D − k) / 2^D for its highest descendant
-        ("weight", np.float64),  # its share of the training weight
         ("gain", np.float64),  # what its split adds to the training criterion
     ]
 )
@@ -61,14 +60,6 @@ class Tree:
                 lifted, higher = self.models[cell].lifts(X[own]), int(self.cells["higher"][cell])
                 waiting += [(higher, own[lifted]), (higher + 1, own[~lifted])]
         return leaves[rows]
-
-    def ranks(self) -> Floats:
-        """For each leaf, the share of the training weight that ranks below it, and half its own."""
-        leaves = self.leaves()[::-1]
-        weights = self.cells["weight"][leaves]
-        ranks = np.zeros(len(self.cells))
-        ranks[leaves] = np.cumsum(weights) - weights / 2
-        return ranks
 
     def feature_gains(self, features: int) -> Floats:
         """The cells' gains, shared among the features that their splits use."""

@@ -19,14 +19,18 @@ def influence(statistic: Statistic, sample: Sample, value: float) -> Floats:
     """The influence of each row of one group, in the sample's order."""
     mass = sample.label_mass()
     if statistic.scale == "label":
-        slope, total = _excess_slope(statistic.criterion.for_levels(len(mass)), sample, mass, 1 - value)
+        slope, total = _excess_slope(
+            statistic.criterion.for_levels(len(mass)), sample, mass, 1 - value
+        )
         slope /= -total
     else:
         # The coefficient is (1 − 2δ) T / divisor.
         total, total_slope = _total(statistic.criterion, mass)
         total_slope = sample.per_row(total_slope)
         divisor, relative_slope = _divisor(statistic, sample, total, total_slope)
-        slope, _ = _excess_slope(statistic.criterion, sample, mass, (1 - value * divisor / total) / 2)
+        slope, _ = _excess_slope(
+            statistic.criterion, sample, mass, (1 - value * divisor / total) / 2
+        )
         slope = value * (total_slope / total - relative_slope) - 2 * slope / divisor
     if sample.weights is not None:
         slope *= sample.weights
@@ -51,7 +55,9 @@ def _excess_slope(
         lambda: one_side(UP), lambda: one_side(DOWN), len(sample.ranks)
     )
     slope += from_above
-    total = _add_level_slopes(sample.bounds, mass, edges, criterion[:], middle, lower, higher, slope)
+    total = _add_level_slopes(
+        sample.bounds, mass, edges, criterion[:], middle, lower, higher, slope
+    )
     if criterion.between_odds:
         slope += sample.per_row(criterion.between_odds * _odds_slope(Levels.of(mass), lower))
     return slope, total
@@ -81,7 +87,9 @@ def _add_level_slopes(
         crossing = behind = 0.0
         for step in range(middle if side == UP else len(mass) - middle):
             level = step if side == UP else len(mass) - 1 - step
-            near, far = (lower[level], higher[level]) if side == UP else (higher[level], lower[level])
+            near, far = (
+                (lower[level], higher[level]) if side == UP else (higher[level], lower[level])
+            )
             lower[level] = crossing - near
             crossing += far - near
             for at in range(bounds[level], bounds[level + 1]):

@@ -172,7 +172,11 @@ def _bootstrapped(problem: Problem, value: float, replicates: Iterator[float]) -
 def _analytic(problem: Problem, statistic: Statistic, sample: Sample, value: float) -> Spread:
     codes, clusters = clusters_of(problem)
     delong = problem.metric.name == "auc" and problem.weights is None and codes is None
-    noise = influence(statistic, sample, value) if value == value else np.full(len(sample.order), np.nan)
+    noise = (
+        influence(statistic, sample, value)
+        if value == value
+        else np.full(len(sample.order), np.nan)
+    )
     if delong and value == value:
         noise *= _delong_factors(sample)
     # The rows stay in label order, which is the same for every score.

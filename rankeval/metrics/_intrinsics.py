@@ -49,7 +49,9 @@ def add_after(_context: Any, tree: Any, at: Any, amount: Any) -> Any:
             return builder.shuffle_vector(first, kind(ir.Undefined), slots(None))
 
         slot = builder.and_(values[1], values[1].type(15))
-        node = _address(context, builder, signature.args[0], values[0], builder.sub(values[1], slot))
+        node = _address(
+            context, builder, signature.args[0], values[0], builder.sub(values[1], slot)
+        )
         node = builder.bitcast(node, lanes.as_pointer())
         own = repeat(builder.trunc(slot, _INT), slots)
         after = builder.icmp_signed(">", slots(list(range(16))), own)

@@ -67,7 +67,7 @@ def rank(values: Array) -> Ranking:
 def _bits(values: Array) -> tuple[Array, bool]:
     kind = values.dtype.kind
     bits = (values ^ _SIGN if kind == "u" else values).view(_INT64)
-    bits.setflags(False)  # Read-only, so that one compiled version serves all input.
+    bits.setflags(write=False)  # Read-only, so that one compiled version serves all input.
     return bits, kind == "f"
 
 

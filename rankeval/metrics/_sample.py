@@ -62,7 +62,9 @@ class Sample(NamedTuple):
             centres = self.score_mass()
             _centre(centres, self.groups[1])
         end_flat, end_mass, between_flat, between_mass, between_odds = criterion
-        untied = centres is None and len(self.bounds) > rows and not between_odds and not len(profile)
+        untied = (
+            centres is None and len(self.bounds) > rows and not between_odds and not len(profile)
+        )
 
         def run(sides: tuple[int, int]) -> None:
             tree, bits = new_tree(score_levels, weighted=weighted, tied=tied)

@@ -194,7 +194,9 @@ def test_held_out_folds_keep_signal_and_drop_noise():
     y = (X[:, 0] > 0) + 0.5 * random.normal(size=4000)
     pruned, whole = (CRank(prune=prune).fit(X[:600], y[:600]) for prune in ("auto", False))
     assert pruned.n_leaves_ < whole.n_leaves_ / 10
-    assert pruned.score(X[600:], y[600:]) > whole.score(X[600:], y[600:])
+    # Splits on noise neither help nor harm on average, so the small tree matches the true one.
+    best = rk.iauc(y[600:], X[600:, 0] > 0)
+    assert pruned.score(X[600:], y[600:]) == pytest.approx(best, abs=0.01)
     assert CRank().fit(X, X[:, 0]).n_leaves_ > 50
     # Many copies of few rows are spread over the folds, so these are not pruned away.
     coarse = (X[:, :1] > 0) * 1.0
