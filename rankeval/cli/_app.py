@@ -1,5 +1,7 @@
 """The commands, gathered under one program."""
 
+import atexit
+import gc
 import shlex
 import sys
 from collections.abc import Sequence
@@ -38,8 +40,16 @@ def _program(
     """Measure and compare rankings when the label is a real number."""
 
 
+def _collect_less() -> None:
+    """numba and pandas make millions of lasting objects. Sweeping them is a quarter of a run."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
+    if arguments is None:
+        _collect_less()
     words = list(sys.argv[1:] if arguments is None else arguments)
     # The context's object is the command as typed, which reports show.
     app(words, prog_name="rankeval", obj=shlex.join(["rankeval", *words]))

@@ -1,5 +1,6 @@
 """The process that learners run in. It takes tasks on standard input until that closes."""
 
+import gc
 import os
 import pickle
 import queue
@@ -21,12 +22,15 @@ def serve(shelf_address: str, lifeline: str) -> None:
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
 
     # Imported only now, so that a parent that dies during these seconds takes us with it.
+    gc.disable()  # Imports make many objects and no garbage.
     from threadpoolctl import ThreadpoolController
 
     from rankeval.harness._fit import run_task
     from rankeval.harness._shelf import Reader
     from rankeval.harness._sources import Sources
 
+    gc.freeze()
+    gc.enable()
     reader, sources, own_id = Reader(shelf_address), Sources(), os.getpid()
     load_data = lru_cache(maxsize=1)(reader.load)
 

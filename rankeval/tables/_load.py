@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from rankeval.metrics._errors import InputError
 from rankeval.tables._cells import Column, Role, is_blank
@@ -91,6 +92,8 @@ def load_table(
         raise InputError("No columns were asked for. Name at least one.")
 
     frame = _typed_frame(table, names, roles, named, options, notes)
+    # Arrow would keep the memory that parsing used, which the caller is about to need.
+    pa.default_memory_pool().release_unused()
     return LoadedTable(frame, resolved, tuple(notes.sentences), tuple(notes.warnings))
 
 
