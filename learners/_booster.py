@@ -18,7 +18,8 @@ from rankeval.inference._intervals import check_count
 from rankeval.metrics._errors import InputError
 from rankeval.metrics._jit import Array, Floats
 
-# Trees are poor at smooth slopes, so boosting starts from a share of a linear trend.
+# Trees are poor at smooth slopes, so boosting starts from a share of a linear trend. Each
+# fold takes its own share, which makes their errors differ.
 _TREND_SHARES = (0.2, 0.9)
 # Past this many rows, averaging adds little, and costs most.
 _MANY_ROWS = 50_000
@@ -29,7 +30,8 @@ class RankBooster(TableRanker):
     """The learner to pick when only accuracy counts. It predicts the label's rank, near (0, 1).
 
     On each of `n_folds` folds, scikit-learn's histogram boosting starts from a linear trend, fits
-    the labels' ranks, and stops when the held-out loss does. The folds' models are averaged.
+    the labels' ranks, and stops when the held-out loss does. The folds' models are averaged,
+    and blended with the trend alone as far as that lowers the held-out error.
 
     Parameters
     ----------
@@ -71,15 +73,20 @@ class RankBooster(TableRanker):
             [self._trend.fit(rows.X, ranks, weights, seen) for seen, _ in folds]
         )
         self._design = Design(rows.X, categorical, "native", weights)
-        table, starts = self._design.transform(rows.X), self._starts(rows.X)
-        self._boosters = []
-        for fold, ((seen, held), start) in enumerate(zip(folds, starts, strict=True)):
-            rest, booster = ranks - start, self._booster(n, (seed + fold) % 2**31)
+        self._shares = np.linspace(*_TREND_SHARES, len(folds))
+        table, trends = self._design.transform(rows.X), self._trend.predict(rows.X, self._slopes)
+        self._boosters, unseen = [], []
+        for fold, (seen, held) in enumerate(folds):
+            rest = ranks - self._shares[fold] * trends[fold]
+            booster = self._booster(n, (seed + fold) % 2**31)
             # Weights make the binning slower, so they are passed only if there are any.
             own = (None, None) if rows.weights is None else (weights[seen], weights[held])
             held_out = {"X_val": table.iloc[held], "y_val": rest[held], "sample_weight_val": own[1]}
             with _threads_for(rows.X):
                 self._boosters.append(booster.fit(table.iloc[seen], rest[seen], own[0], **held_out))
+                errors = rest[held] - booster.predict(held_out["X_val"])
+            unseen.append([errors, ranks[held] - trends[fold, held], weights[held]])
+        self._blend = _best_blend(*np.concatenate(unseen, axis=1))
         self.n_iter_ = max(booster.n_iter_ for booster in self._boosters)
         return self
 
@@ -114,20 +121,23 @@ class RankBooster(TableRanker):
             random_state=seed,
         )
 
-    def _starts(self, X: Array) -> Floats:
-        """Each fold starts from its own share of the trend, which makes their errors differ."""
-        shares = np.linspace(*_TREND_SHARES, len(self._slopes))
-        starts: Floats = shares[:, None] * self._trend.predict(X, self._slopes)
-        return starts
-
     def predict(self, X: Any) -> Floats:
         """The estimated rank of each row's label."""
         matrix = self._matrix(X)
         table, scores = self._design.transform(matrix), np.zeros(len(matrix))
+        trends = self._trend.predict(matrix, self._slopes)
         with _threads_for(matrix):
-            for start, booster in zip(self._starts(matrix), self._boosters, strict=True):
-                scores += start + booster.predict(table)
+            for trend, share, booster in zip(trends, self._shares, self._boosters, strict=True):
+                boosted = share * trend + booster.predict(table)
+                scores += boosted + self._blend * (trend - boosted)
         return scores / len(self._boosters)
+
+
+def _best_blend(boosted: Floats, linear: Floats, weights: Floats) -> float:
+    """The trend's share in the mix of the two with the least held-out error, from their errors."""
+    gap = boosted - linear
+    size = float((weights * gap * gap).sum())
+    return float(np.clip((weights * gap * boosted).sum() / size, 0, 1)) if size else 0.0
 
 
 def _threads_for(X: Array) -> contextlib.AbstractContextManager[Any]:

@@ -12,7 +12,7 @@ from scipy import sparse
 from rankeval.harness import datasets as built_in
 from rankeval.harness._arguments import whole_number
 from rankeval.metrics._errors import InputError, did_you_mean, warn
-from rankeval.metrics._inputs import as_ordered
+from rankeval.metrics._inputs import as_ordered, reversed_order
 
 Rows = NDArray[np.intp]
 ROLES = ("split_by", "time", "within", "weights")
@@ -171,7 +171,7 @@ def prepare(dataset: Dataset) -> Data:
 def reverse(values: NDArray[Any]) -> NDArray[Any]:
     """The values in the opposite order, exactly."""
     values = _exact(values)
-    return 0.0 - values if values.dtype.kind == "f" else ~values
+    return reversed_order(values) + 0  # Adding 0 turns −0.0 into 0.0.
 
 
 def _exact(values: NDArray[Any]) -> NDArray[Any]:

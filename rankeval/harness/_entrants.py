@@ -40,6 +40,7 @@ class Entrant:
     info: LearnerInfo
     key: str
     candidates: Candidates
+    column: Column | None = None  # where the learner is a raw feature
 
 
 def enter(learners: Any, tune: int, seed: int, sources: Sources) -> list[Entrant]:
@@ -122,7 +123,8 @@ def _enter(name: str, given: Any, tune: int, seed: int, sources: Sources) -> Ent
         tuned=models is not None,
         versions=stamps,
     )
-    return Entrant(info, key, Candidates(tuple(pickles), tuple(map(jsonable, settings)), stamps))
+    candidates = Candidates(tuple(pickles), tuple(map(jsonable, settings)), stamps)
+    return Entrant(info, key, candidates, plain if isinstance(plain, Column) else None)
 
 
 def _draw(space: dict[str, Any], budget: int, seed: int) -> list[Any]:

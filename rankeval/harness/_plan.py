@@ -72,6 +72,7 @@ def make_plan(
     for name, dataset in datasets.items():
         with _naming(name):
             _add_dataset(plan, name, dataset)
+    _check_columns(plan)
     if tied := [repr(info.name) for info in plan.datasets if info.tied_labels]:
         _add_metric(plan, "cma")
         listed = ", ".join(tied[:5]) + (f" and {len(tied) - 5} more" if len(tied) > 5 else "")
@@ -84,6 +85,20 @@ def make_plan(
     if settings.tune and (untuned := [repr(e.info.name) for e in entrants if not e.info.tuned]):
         plan.notes.append(f"Not tuned, for want of a search space: {', '.join(untuned)}.")
     return plan
+
+
+def _check_columns(plan: Plan) -> None:
+    """Refuse a raw feature that no data set has. One that only some have fails on the others."""
+    tables = [data.X for data in plan.objects.values() if isinstance(data, Data)]
+    for column in (entrant.column for entrant in plan.entrants if entrant.column is not None):
+        errors = []
+        for table in tables:
+            try:
+                column.fit(table)
+            except InputError as error:
+                errors.append(error)
+        if len(errors) == len(tables):
+            raise errors[0]
 
 
 @contextmanager

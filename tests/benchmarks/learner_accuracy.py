@@ -24,7 +24,7 @@ MAIN = {
     "Ecdat/Computers": "price",
     "crch/RainIbk": "rain",
 }
-# No default was chosen on these.
+# A check that the defaults are general. These tables are smaller, down to 93 rows.
 OTHER = {
     "ISLR/Auto": "mpg",
     "ISLR/Carseats": "Sales",

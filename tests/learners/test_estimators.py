@@ -186,6 +186,18 @@ def test_a_forest_averages_the_leaves_training_ranks():
     assert scores == pytest.approx([0.45, 0.95], abs=0.005)
 
 
+def test_the_booster_finds_a_signal_that_only_a_linear_model_can_see():
+    # The signal is a small difference between near-equal columns, as in spectra.
+    random = np.random.default_rng(0)
+    signal, level = random.normal(size=(2, 600))
+    table = level[:, None] + 0.05 * np.outer(signal, np.linspace(-1, 1, 10))
+    booster, trees = (
+        model.fit(table[:200], signal[:200]).score(table[200:], signal[200:])
+        for model in (RankBooster(random_state=0), learners.create("gradient-boosting-on-ranks"))
+    )
+    assert booster > 0.93 > trees
+
+
 def test_rank_targets_are_weighted_mid_ranks_inside_groups():
     labels, w, ids = y.round(-4), np.random.default_rng(0).random(600), np.arange(600) % 3
     memory = np.eye(600)
