@@ -121,7 +121,8 @@ def _paths(tree: Tree, schema: Schema, child: int, cell: int) -> list[list[Claus
                 longer = _with(clauses, _clause(tree, schema, place, met))
                 yield from onward(int(table[edge][place]), longer)
 
-    return list(onward(int(tree.cells["entry"][cell]), []))
+    # The short ways hold most of the rows, so they are read first.
+    return sorted(onward(int(tree.cells["entry"][cell]), []), key=len)
 
 
 def _either(paths: list[list[Clause]], schema: Schema) -> str:

@@ -277,3 +277,8 @@ def test_progress_on_a_terminal_is_a_bar(capsys, monkeypatch):
     benchmark([Line()], linear(), cv=2)
     out, err = capsys.readouterr()
     assert (out, "2/2" in err) == ("", True)
+
+
+def test_a_raw_column_that_no_data_set_has_is_refused_before_any_fit():
+    with pytest.raises(InputError, match="Did you mean 'bmi'"):
+        benchmark(["column:bmii"], ["diabetes"], progress=False)

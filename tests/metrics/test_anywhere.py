@@ -104,3 +104,13 @@ def test_iauc_needs_at_most_48_bytes_a_row(digits):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak <= 48 * len(y)
+
+
+def test_a_damaged_cache_costs_only_a_compilation(tmp_path):
+    code = "import rankeval as rk; print(rk.auc([0, 1, 1], [2, 1, 3]))"
+    env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert python(code, env=env) == "0.5"
+    first, second = sorted(tmp_path.rglob("*.nbc"))
+    first.write_bytes(second.read_bytes())
+    second.write_bytes(b"")
+    assert python(code, env=env) == "0.5"
