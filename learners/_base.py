@@ -4,6 +4,7 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.pipeline import Pipeline
@@ -41,6 +42,12 @@ class TableRanker(Ranker):
     """A ranker that takes arrays, and data frames with text, dates and missing values."""
 
     _schema: Schema
+    # A fit that fails midway must not leave the last model to read the new table's columns.
+    _fitted = False
+    _pools_rare_categories = False
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -48,13 +55,14 @@ class TableRanker(Ranker):
         return tags
 
     def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Training:
+        self._fitted = False
         table = as_table(self, X, reset=True)
         labels, weights, codes = check_targets(self, X, y, sample_weight, groups)
         kept = None if weights is None or weights.all() else weights > 0
         if kept is not None and weights is not None:
             table, labels, weights = table[kept], labels[kept], weights[kept]
             codes = None if codes is None else codes[kept]
-        self._schema = Schema.of(table)
+        self._schema = Schema.of(table, self._pools_rare_categories)
         return Training(self._schema.encode(table), labels, weights, codes, kept)
 
     def _matrix(self, X: Any) -> Array:
@@ -121,7 +129,9 @@ def fit_weighted(estimator: Any, X: Any, y: Any, weights: Floats | None, **more:
         while isinstance(last, Pipeline):
             prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
         more[f"{prefix}sample_weight"] = weights
-    estimator.fit(X, y, **more)
+    # Routing would refuse the `step__` prefix, and weights that no step has asked for.
+    with config_context(enable_metadata_routing=False):
+        estimator.fit(X, y, **more)
     return estimator
 
 

@@ -83,11 +83,14 @@ class RankBooster(TableRanker):
             own = (None, None) if rows.weights is None else (weights[seen], weights[held])
             held_out = {"X_val": table.iloc[held], "y_val": rest[held], "sample_weight_val": own[1]}
             with _threads_for(rows.X):
-                self._boosters.append(booster.fit(table.iloc[seen], rest[seen], own[0], **held_out))
+                self._boosters.append(
+                    booster.fit(_filled(table.iloc[seen]), rest[seen], own[0], **held_out)
+                )
                 errors = rest[held] - booster.predict(held_out["X_val"])
             unseen.append([errors, ranks[held] - trends[fold, held], weights[held]])
         self._blend = _best_blend(*np.concatenate(unseen, axis=1))
         self.n_iter_ = max(booster.n_iter_ for booster in self._boosters)
+        self._fitted = True
         return self
 
     def _folds(self, rows: Training, seed: int) -> list[tuple[Array, Array]]:
@@ -131,6 +134,14 @@ class RankBooster(TableRanker):
                 boosted = share * trend + booster.predict(table)
                 scores += boosted + self._blend * (trend - boosted)
         return scores / len(self._boosters)
+
+
+def _filled(table: Any) -> Any:
+    """Boosting fails on a column of numbers that has no value in this fold. It ignores zeros."""
+    blank = [
+        name for name, column in table.items() if column.dtype.kind == "f" and column.isna().all()
+    ]
+    return table.assign(**dict.fromkeys(blank, 0.0))
 
 
 def _best_blend(boosted: Floats, linear: Floats, weights: Floats) -> float:

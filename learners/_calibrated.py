@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import isotonic_regression
 from sklearn.base import clone
 from sklearn.model_selection import KFold, check_cv
@@ -42,11 +41,10 @@ class Calibrated(Wrapper):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         _, weights, _ = check_targets(self, X, y, sample_weight)
         labels = as_numbers(y, "y").values
-        self.ranker_ = fit_weighted(clone(self.ranker), X, labels, weights)
-        self._adopt_columns(self.ranker_)
+        ranker = fit_weighted(clone(self.ranker), X, labels, weights)
         used = np.arange(len(labels)) if weights is None else np.flatnonzero(weights)
         mass = np.ones(len(labels)) if weights is None else weights
-        self._scale = _rank_scale(_scores(self.ranker_, _take(X, used)), mass[used])
+        own_scale = _rank_scale(_scores(ranker, _take(X, used)), mass[used])
         places, ranks = [], []
         for seen, held in self._folds(X, labels, used):
             part = _take(X, seen)
@@ -58,6 +56,8 @@ class Calibrated(Wrapper):
         rows = np.concatenate(places)
         self._map = _increasing_map(np.concatenate(ranks), labels[rows], mass[rows])
         self._tilt = _TILT * float(labels[used].std())
+        self.ranker_, self._scale = ranker, own_scale
+        self._adopt_columns(ranker)
         return self
 
     def _folds(self, X: Any, labels: Floats, used: Array) -> list[tuple[Array, Array]]:
@@ -81,7 +81,7 @@ class Calibrated(Wrapper):
 
 
 def _take(X: Any, rows: Array) -> Any:
-    if isinstance(X, pd.DataFrame):
+    if hasattr(X, "iloc"):
         return X.iloc[rows]
     if isinstance(X, list | tuple):
         return [X[row] for row in rows]

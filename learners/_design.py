@@ -34,6 +34,9 @@ class Numbers(NamedTuple):
         low, high = values.min(), values.max()
         median = np.quantile(values, 0.5, weights=mass, method="inverted_cdf")
         centre, spread = 0.0, 1.0
+        if abs(median) > high - low:
+            # scikit-learn's trees round to float32, which holds a date only to two minutes.
+            centre = float(median)
         if scaled:
             centre = np.average(values, weights=mass) if low < high else low
             spread = np.sqrt(np.average((values - centre) ** 2, weights=mass)) or 1.0
@@ -79,7 +82,7 @@ class Design:
     """How to present a matrix from `Schema.encode`.
 
     "scaled": categories one-hot; numbers standardised, with the median and a flag for missing.
-    "one-hot": the same, with numbers left on their own scale.
+    "one-hot": the same, with numbers not stretched.
     "native": a data frame with categorical columns and NaN, for learners that handle both.
     Infinities become the extreme finite values of their column.
     """

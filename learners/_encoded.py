@@ -31,6 +31,7 @@ class Encoded(TableRanker):
         table, labels = self._design.transform(rows.X), rows.labels.astype(float)
         weights = None if rows.weights is None else averaging_one(rows.weights)
         self.regressor_ = fit_weighted(clone(self.regressor), table, labels, weights)
+        self._fitted = True
         return self
 
     def predict(self, X: Any) -> Any:

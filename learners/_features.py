@@ -1,6 +1,7 @@
 """Tables with text, dates and missing values as one float matrix, by what the fit saw."""
 
 import numbers
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,14 +10,17 @@ import pandas as pd
 from sklearn.utils.validation import check_array, validate_data
 
 from rankeval.metrics._columns import library
-from rankeval.metrics._errors import InputError
+from rankeval.metrics._errors import InputError, warn
 from rankeval.metrics._jit import Array, Floats
 
-Kind = Literal["number", "date", "category", "ordered"]
+Kind = Literal["number", "date", "duration", "category", "ordered", "empty"]
 Category = str | int | float | bool
 
-_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty")
+_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
 _DATES = ("datetime64", "datetime", "date", "period")
+_DECIMAL = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?")
+# Among this many categories, a set of the rare ones can always be found that fits the noise.
+_MANY_CATEGORIES, _RARE = 32, 10
 
 
 @dataclass(frozen=True)
@@ -32,45 +36,72 @@ class Feature:
     has_gaps: bool = False
 
     @classmethod
-    def of(cls, name: str, column: Any) -> "Feature":
-        gaps = column.isna()
+    def of(cls, name: str, column: Any, pool: bool) -> "Feature":
+        """`pool` leaves out the rare categories of a column that has many, as if unseen."""
+        gaps, found = column.isna(), pd.api.types.infer_dtype(column)
+        has_gaps = bool(gaps.any())
         if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-            return cls(name, "ordered", tuple(map(_plain, column.cat.categories)), bool(gaps.any()))
-        found = pd.api.types.infer_dtype(column)
+            return cls(name, "ordered", tuple(map(_plain, column.cat.categories)), has_gaps)
         if column.dtype.kind == "c" or found == "complex":
             raise InputError(f"Complex data not supported: column {name!r} has no order.")
-        if column.dtype.kind in "biufm" or found in (*_NUMBERS, "timedelta") or gaps.all():
-            return cls(name, "number", (), bool(gaps.any()))
-        if column.dtype.kind == "M" or found in _DATES:
-            return cls(name, "date", (), bool(gaps.any()))
-        seen = sorted(
-            set(map(_plain, _distinct(column, name)[1])), key=lambda c: (isinstance(c, str), c)
-        )
-        return cls(name, "category", tuple(seen), bool(gaps.any()))
+        if gaps.all():
+            return cls(name, "empty", (), True)
+        kind = _kind(column, found)
+        if kind != "category":
+            return cls(name, kind, (), has_gaps)
+        codes, distinct = _distinct(column, name)
+        _warn_of_numbers_as_text(name, distinct)
+        if pool and len(distinct) > _MANY_CATEGORIES:
+            distinct = distinct[np.bincount(codes[codes >= 0]) >= _RARE]
+        seen = sorted(set(map(_plain, distinct)), key=lambda c: (isinstance(c, str), c))
+        return cls(name, "category", tuple(seen), has_gaps)
 
     def encode(self, column: Any) -> Floats:
-        if self.kind in ("category", "ordered"):
-            codes, distinct = _distinct(column, self.name)
-            was_text = all(isinstance(category, str) for category in self.categories)
-            if was_text and column.dtype.kind in "biuf" and len(distinct):
-                raise InputError(
-                    f"Column {self.name!r} held text in the fit, but now holds numbers, such as "
-                    f"{distinct[0]}, which match none of its categories. Read it as text."
-                )
-            places = {category: place for place, category in enumerate(self.categories)}
-            unseen = len(places) if self.kind == "category" else np.nan
-            found = [places.get(_plain(value), unseen) for value in distinct]
-            encoded: Floats = np.array([*found, np.nan], np.float64)[codes]
-            return encoded
-        if column.dtype.kind not in "biuf" and column.isna().all():
+        if self.kind == "empty" or (column.dtype.kind not in "biuf" and column.isna().all()):
             return np.full(len(column), np.nan)
+        if self.kind in ("category", "ordered"):
+            return self._codes(column)
         try:
-            numbers_ = _seconds(column) if self.kind == "date" else _numbers(column)
+            values = _CONVERTERS[self.kind](column)
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"Column {self.name!r} held {self.kind}s in the fit, but does not now: {error}"
             ) from error
-        return np.asarray(numbers_.to_numpy(np.float64, na_value=np.nan))
+        return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
+
+    def _codes(self, column: Any) -> Floats:
+        codes, distinct = _distinct(column, self.name)
+        values = list(map(_plain, distinct))
+        then, now = ({isinstance(c, str) for c in own} for own in (self.categories, values))
+        if then and now and not then & now:
+            raise InputError(
+                f"Column {self.name!r} held {'text' if True in then else 'numbers'} in the fit, "
+                f"but now holds {values[0]!r}, which can match none of its categories. Give it "
+                "the type that it had."
+            )
+        places = {category: place for place, category in enumerate(self.categories)}
+        unseen = len(places) if self.kind == "category" else np.nan
+        found = [places.get(value, unseen) for value in values]
+        encoded: Floats = np.array([*found, np.nan], np.float64)[codes]
+        return encoded
+
+
+def _kind(column: Any, inferred: str) -> Kind:
+    if column.dtype.kind == "m" or inferred == "timedelta":
+        return "duration"
+    if column.dtype.kind in "biuf" or inferred in _NUMBERS:
+        return "number"
+    return "date" if column.dtype.kind == "M" or inferred in _DATES else "category"
+
+
+def _warn_of_numbers_as_text(name: str, distinct: Any) -> None:
+    """Whole numbers may well be codes, but decimals are measurements."""
+    texts = [value for value in distinct if isinstance(value, str)]
+    if len(texts) > _MANY_CATEGORIES and all(_DECIMAL.fullmatch(text) for text in texts):
+        warn(
+            f"Column {name!r} holds numbers as text, such as {texts[0]!r}, so each is a category "
+            "with no order. Convert it, or pass a data frame, whose columns have their own types."
+        )
 
 
 def _plain(value: Any) -> Category:
@@ -91,9 +122,6 @@ def _distinct(column: Any, name: str) -> tuple[Array, Any]:
 def _numbers(column: Any) -> Any:
     if column.dtype.kind in "biuf":
         return column
-    found = pd.api.types.infer_dtype(column)
-    if column.dtype.kind == "m" or found == "timedelta":
-        return pd.to_timedelta(column) / pd.Timedelta(seconds=1)
     values = column.astype(object)
     for value in values.dropna():
         if not isinstance(value, numbers.Number | np.bool_):
@@ -110,6 +138,15 @@ def _seconds(column: Any) -> Any:
     return (moments - pd.Timestamp(0, tz="UTC").as_unit("us")) / pd.Timedelta(seconds=1)
 
 
+def _durations(column: Any) -> Any:
+    if column.dtype.kind in "biuf":
+        raise ValueError("it holds numbers.")
+    return pd.to_timedelta(column) / pd.Timedelta(seconds=1)
+
+
+_CONVERTERS = {"number": _numbers, "date": _seconds, "duration": _durations}
+
+
 @dataclass(frozen=True)
 class Schema:
     """The columns that a model was fitted on."""
@@ -121,13 +158,13 @@ class Schema:
         return np.array([feature.kind == "category" for feature in self.features])
 
     @classmethod
-    def of(cls, table: Any) -> "Schema":
+    def of(cls, table: Any, pool: bool) -> "Schema":
         """From the output of `as_table`."""
         if isinstance(table, np.ndarray):
             gaps = np.isnan(table.min(axis=0)).tolist()
             return cls(tuple(Feature(f"x{k}", has_gaps=gap) for k, gap in enumerate(gaps)))
         names = [name if isinstance(name, str) else f"x{name}" for name in table.columns]
-        return cls(tuple(Feature.of(name, table.iloc[:, k]) for k, name in enumerate(names)))
+        return cls(tuple(Feature.of(name, table.iloc[:, k], pool) for k, name in enumerate(names)))
 
     def encode(self, table: Any) -> Array:
         """A read-only matrix in row order, which kernels need compile only once."""

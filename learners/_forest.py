@@ -55,6 +55,7 @@ class RankingForest(TableRanker):
     _leaf_ranks: list[Floats]
     oob_prediction_: Floats
     oob_score_: float
+    _pools_rare_categories = True
 
     def __init__(
         self,
@@ -119,6 +120,7 @@ class RankingForest(TableRanker):
             if rows.kept is not None:
                 self.oob_prediction_ = np.full(len(rows.kept), np.nan)
                 self.oob_prediction_[rows.kept] = scores
+        self._fitted = True
         return self
 
     def predict(self, X: Any) -> Floats:

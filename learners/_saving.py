@@ -32,12 +32,11 @@ def save(model: Saveable, path: str | os.PathLike[str]) -> None:
 
     The file is replaced in one step, and every later release can load it.
     """
-    if type(model) not in _CLASSES.values() or not isinstance(model.splitter, str):
+    if type(model) not in _CLASSES.values() or _uses_a_classifier(model):
         raise InputError(
             "save writes CRank, TreeRank and RankingForest with a built-in splitter; got "
             f"{model!r}. Use pickle for other models, as for scikit-learn's."
         )
-    check_is_fitted(model)
     body = {
         "class": type(model).__name__,
         "params": {name: _param(value) for name, value in model.get_params(deep=False).items()},
@@ -48,7 +47,7 @@ def save(model: Saveable, path: str | os.PathLike[str]) -> None:
         body["trees"] = [_tree_to_json(tree) for tree in model._trees]
         body["leaf_ranks"] = [ranks.tolist() for ranks in model._leaf_ranks]
         if hasattr(model, "oob_score_"):
-            body["out_of_bag"] = _listed(np.append(model.oob_score_, model.oob_prediction_))
+            body["oob_score"] = _listed(np.array([model.oob_score_]))[0]
     else:
         body["trees"] = [_tree_to_json(model._tree)]
         body |= {"leaf_labels": model._leaf_labels, "prune_price": model.prune_price_}
@@ -80,6 +79,13 @@ def load(path: str | os.PathLike[str]) -> Saveable:
             error if isinstance(error, ValueError) else f"a part is missing or wrong ({error!r})"
         )
         raise InputError(f"{path} is damaged: {reason}. Restore it, or fit it again.") from error
+
+
+def _uses_a_classifier(model: Saveable) -> bool:
+    """The parameter may have been changed since the fit, so the trees are asked too."""
+    check_is_fitted(model)
+    trees = model._trees if isinstance(model, RankingForest) else [model._tree]
+    return not isinstance(model.splitter, str) or any(tree.models for tree in trees)
 
 
 def _text(document: Any) -> bytes:
@@ -124,12 +130,12 @@ def _model_from_json(body: Any) -> Saveable:
         ranks = [np.array(own, np.float64) for own in body["leaf_ranks"]]
         _require([r.shape for r in ranks] == [t.cells.shape for t in trees], "ranks are missing")
         model._trees, model._leaf_ranks = trees, ranks
-        if "out_of_bag" in body:
-            values = np.array(body["out_of_bag"], dtype=object).astype(np.float64)
-            model.oob_score_, model.oob_prediction_ = float(values[0]), values[1:]
+        if "oob_score" in body:
+            model.oob_score_ = float(body["oob_score"])
     else:
         model._tree, model._leaf_labels = trees[0], body["leaf_labels"]
         model.prune_price_ = float(body["prune_price"])
+    model._fitted = True
     return model
 
 

@@ -33,6 +33,7 @@ class TreeRanker(TableRanker):
     _tree: Tree
     _leaf_labels: list[list[Any]]  # the lowest, median and highest label of each leaf, best first
     prune_price_: float
+    _pools_rare_categories = True
 
     def _objective(self) -> tuple[str, Any]:
         """The criterion's name, and the threshold that makes two classes for "auc"."""
@@ -58,6 +59,7 @@ class TreeRanker(TableRanker):
         self._tree = tree.pruned(splits_worth(tree, price)) if price else tree
         self.prune_price_ = price
         self._leaf_labels = self._describe_leaves(rows, y)
+        self._fitted = True
         return self
 
     def _given_price(self) -> float | None:

@@ -40,7 +40,8 @@ class Clause:
     def text(self, schema: Schema) -> str:
         feature = schema.features[self.feature]
         if self.members is not None:
-            names = ", ".join(str(feature.categories[code]) for code in sorted(self.members))
+            known = [*feature.categories, "any rare one"]
+            names = ", ".join(str(known[code]) for code in sorted(self.members))
             everything, nothing = (
                 not self.members and way for way in (not self.inside, self.inside)
             )
@@ -56,7 +57,7 @@ class Clause:
         # Columns that were complete in training say nothing of missing values, to stay short.
         if self.missing and feature.has_gaps:
             return f"({words} or missing)"
-        return words if self.inside or feature.categories else f"({words})"
+        return words if self.inside or feature.kind in ("category", "ordered") else f"({words})"
 
 
 def _interval(feature: Feature, low: float, high: float, inside: bool) -> str:

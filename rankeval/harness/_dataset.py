@@ -12,7 +12,7 @@ from scipy import sparse
 from rankeval.harness import datasets as built_in
 from rankeval.harness._arguments import whole_number
 from rankeval.metrics._errors import InputError, did_you_mean, warn
-from rankeval.metrics._inputs import as_ordered, reversed_order
+from rankeval.metrics._inputs import as_floats_if_exact, as_ordered, reversed_order
 
 Rows = NDArray[np.intp]
 ROLES = ("split_by", "time", "within", "weights")
@@ -150,7 +150,7 @@ def prepare(dataset: Dataset) -> Data:
         X = X.drop(columns=[value for value in given.values() if isinstance(value, str)])
     if 0 in X.shape:
         raise InputError(f"X has {X.shape[0]} rows and {X.shape[1]} features; it needs both.")
-    y = _exact(_complete(columns["y"], "y"))
+    y = as_floats_if_exact(_complete(columns["y"], "y"))
     if y.min() == y.max():
         raise InputError("Every label is the same, so there is nothing to rank. Check y.")
     time = None
@@ -170,15 +170,8 @@ def prepare(dataset: Dataset) -> Data:
 
 def reverse(values: NDArray[Any]) -> NDArray[Any]:
     """The values in the opposite order, exactly."""
-    values = _exact(values)
+    values = as_floats_if_exact(values)
     return reversed_order(values) + 0  # Adding 0 turns −0.0 into 0.0.
-
-
-def _exact(values: NDArray[Any]) -> NDArray[Any]:
-    """Float64, which every learner takes, unless that would merge distinct values."""
-    if values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) > 2**53:
-        return values
-    return values.astype(np.promote_types(values.dtype, np.float64))
 
 
 def _as_table(X: Any) -> Any:

@@ -142,6 +142,8 @@ def _pairing(
 ) -> Pairing:
     check_confidence(confidence)
     check_design(cluster, within, lags)
+    if within is None and (min_size, average) != (2, "equal"):
+        raise InputError("min_size and average apply to groups, so they need within.")
     if within is None:
         problem = pose(y_true, scores, metric, options, ("cluster", cluster))
         return pooled_pairing(problem, spreads(problem, method, n_resamples, seed), confidence)
@@ -172,7 +174,8 @@ def grouped_pairing(
         gaps = first.values - second.values
         used = ~np.isnan(gaps)
         sizes = None if first.sizes is None else first.sizes[used]
-        series = series_mean(gaps[used], sizes, lags, first.grouping.are_dates)
+        scale = np.abs(first.values[used]).max(initial=0)
+        series = series_mean(gaps[used], sizes, lags, first.grouping.are_dates, scale)
         low, high, _, p_value = series.infer(confidence, _widest(problem), 0.0)
         if series.se == 0:
             low, high, p_value = _without_noise(problem, a, b, series.mean)

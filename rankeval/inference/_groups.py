@@ -10,9 +10,10 @@ from rankeval.inference._estimate import warn_of_no_spread
 from rankeval.inference._intervals import check_confidence, check_count, describe
 from rankeval.inference._problem import Grouping, Problem, pose
 from rankeval.inference._series import Lags, check_lags, series_mean
+from rankeval.metrics._criteria import sum_by
 from rankeval.metrics._errors import InputError, check_choice
 from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._sample import ranked_within, rescaled
+from rankeval.metrics._sample import ranked_within
 from rankeval.metrics._statistics import warn_undefined
 
 if TYPE_CHECKING:
@@ -105,8 +106,7 @@ def per_group(problem: Problem, min_size: int, average: Average) -> list[PerGrou
     rows = np.bincount(grouping.codes, minlength=len(grouping.ids))
     sizes = None
     if average == "size":
-        weights = None if problem.weights is None else rescaled(problem.weights)
-        sizes = np.bincount(grouping.codes, weights, len(rows)).astype(np.float64)
+        sizes = sum_by(grouping.codes, problem.row_weights(), len(rows))
     present = np.flatnonzero(rows)
     codes = (
         grouping.codes if len(present) == len(rows) else (np.cumsum(rows > 0) - 1)[grouping.codes]

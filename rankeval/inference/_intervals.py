@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rankeval.metrics._errors import InputError
+from rankeval.metrics._errors import InputError, warn
 from rankeval.metrics._jit import Floats
 
 # A smaller standard error is rounding.
@@ -23,6 +23,17 @@ def check_confidence(confidence: Any) -> None:
 def check_count(name: str, value: Any, least: int) -> None:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, at least {least}; got {value!r}.")
+
+
+def warn_if_dominated(sizes: Floats, units: str) -> None:
+    """A unit that decides the value cannot also show how far the value is from the truth."""
+    shares = sizes / sizes.sum()
+    effective = 1 / float((shares**2).sum())
+    if effective < min(10, len(sizes) / 3):
+        warn(
+            f"The {len(sizes):,} {units} are so unequal in size that they count as about "
+            f"{effective:.1f}. The standard error is too small, and p-values are too low."
+        )
 
 
 def critical(confidence: float, df: float = math.inf) -> float:

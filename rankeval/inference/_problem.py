@@ -3,7 +3,6 @@
 import contextlib
 import datetime
 import functools
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,12 +12,13 @@ import numpy as np
 from rankeval.metrics._classes import check_classes
 from rankeval.metrics._columns import Converted, as_series, convert
 from rankeval.metrics._criteria import CONCORDANCE, CRITERIA
-from rankeval.metrics._errors import InputError, RankevalWarning
+from rankeval.metrics._errors import InputError, quietly
 from rankeval.metrics._functions import SPEARMAN, iauc_statistic, tau_statistic
 from rankeval.metrics._inputs import as_numbers, check_rows
 from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._registry import Metric, accepts, get_metric
+from rankeval.metrics._registry import Metric, get_metric, takes
 from rankeval.metrics._roc import area_under, check_max_fpr, corners
+from rankeval.metrics._sample import rescaled
 from rankeval.metrics._statistics import Statistic
 
 
@@ -47,11 +47,13 @@ class Problem:
     weights: Floats | None
     grouping: Grouping | None
 
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.labels)) if self.weights is None else rescaled(self.weights)
+
     def call(self, score: int, rows: Any) -> float:
         """The metric's function on some rows, without the warnings that our metrics give."""
         weights = None if self.weights is None else self.weights[rows]
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RankevalWarning)
+        with quietly():
             return self.function(self.labels[rows], self.scores[score][rows], sample_weight=weights)
 
 
@@ -67,7 +69,7 @@ def pose(
     own = dict(options)
     sample_weight, nan_policy = own.pop("sample_weight", None), own.pop("nan_policy", "raise")
     for option in own:
-        if not accepts(found.function, option):
+        if not takes(found, option):
             raise InputError(f"{option} is not an option of {metric}.")
     given = {"y_true": y_true, **scores}
     converted = {}

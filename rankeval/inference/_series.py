@@ -13,6 +13,7 @@ from rankeval.inference._intervals import (
     critical,
     plain_interval,
     two_sided,
+    warn_if_dominated,
 )
 from rankeval.metrics._errors import InputError, warn
 from rankeval.metrics._jit import Floats
@@ -33,9 +34,11 @@ class SeriesMean:
         """The interval, and t and its p-value against `null`."""
         if not self.se > 0:
             return *NO_INTERVAL, math.nan, math.nan
-        margin = critical(confidence, self.count - 1) * self.se
+        # Each lag makes the standard error itself less certain.
+        df = max((self.count - 1) / (self.lags + 1), min(self.count - 1, 2))
+        margin = critical(confidence, df) * self.se
         t = math.nan if null is None else (self.mean - null) / self.se
-        return *plain_interval(self.mean, margin, bounds), t, two_sided(t, self.count - 1)
+        return *plain_interval(self.mean, margin, bounds), t, two_sided(t, df)
 
 
 def check_lags(lags: Lags) -> None:
@@ -45,8 +48,13 @@ def check_lags(lags: Lags) -> None:
         check_count("lags", lags, 0)
 
 
-def series_mean(values: Floats, sizes: Floats | None, lags: Lags, are_dates: bool) -> SeriesMean:
-    """Newey and West's standard error, with Bartlett weights, times T / (T − 1)."""
+def series_mean(
+    values: Floats, sizes: Floats | None, lags: Lags, are_dates: bool, scale: float = 0.0
+) -> SeriesMean:
+    """Newey and West's standard error, with Bartlett weights, times T / (T − 1).
+
+    Where the values are differences, `scale` is the size of what was subtracted.
+    """
     count = len(values)
     if count < 2:
         if count:
@@ -55,8 +63,9 @@ def series_mean(values: Floats, sizes: Floats | None, lags: Lags, are_dates: boo
     shares = np.full(count, 1 / count) if sizes is None else sizes / sizes.sum()
     mean = float(np.average(values, weights=sizes))
     effects = shares * (values - mean)
-    if np.abs(values - mean).max() <= ZERO * max(abs(mean), ZERO):
+    if np.abs(values - mean).max() <= ZERO * max(abs(mean), scale):
         return SeriesMean(mean, 0.0, 0, count)
+    warn_if_dominated(shares, "groups")
     if lags == "auto":
         lags = _automatic_lags(effects, are_dates)
     elif lags >= count:

@@ -17,8 +17,10 @@ from rankeval.inference._intervals import (
     logit_interval,
     plain_interval,
     two_sided,
+    warn_if_dominated,
 )
 from rankeval.inference._problem import Problem
+from rankeval.metrics._criteria import sum_by
 from rankeval.metrics._errors import InputError, check_choice, warn
 from rankeval.metrics._jit import Array, Floats
 from rankeval.metrics._sample import Sample, ranked
@@ -35,9 +37,11 @@ class Spread:
     noise: Floats
     method: str
     clusters: int | None
+    scale: float = 1.0  # the size of the values, to which their rounding is relative
 
     def __sub__(self, other: "Spread") -> "Spread":
-        return replace(self, value=self.value - other.value, noise=self.noise - other.noise)
+        gap, scale = self.value - other.value, max(self.scale, other.scale)
+        return replace(self, value=gap, noise=self.noise - other.noise, scale=scale)
 
     @property
     def df(self) -> float:
@@ -60,9 +64,8 @@ class Spread:
         values = self._replicates()
         if len(values) < 2:
             return math.nan
-        # A registered metric may have any scale, so its rounding is relative.
         se = float(values.std(ddof=1))
-        return 0.0 if se <= ZERO * np.abs(values).max() else se * self._inflation
+        return 0.0 if se <= ZERO * self.scale else se * self._inflation
 
     def infer(
         self, confidence: float, bounds: tuple[float, float], null: float | None, *, curved: bool
@@ -135,6 +138,9 @@ def spreads(problem: Problem, method: Method, n_resamples: int, seed: int) -> li
         raise InputError(
             f"{name} has no analytic standard error with these options. Use method='bootstrap'."
         )
+    codes, _ = clusters_of(problem)
+    if codes is not None:
+        warn_if_dominated(sum_by(codes, problem.row_weights()), "clusters")
     found, warned = [], False
     for index, score in enumerate(problem.scores):
         if statistic is None:
@@ -150,12 +156,25 @@ def spreads(problem: Problem, method: Method, n_resamples: int, seed: int) -> li
         if value != value:
             warn_undefined(name, statistic.why_undefined(sample))
         warned = warned or statistic.warn_of_ties(name, sample)
+        if index == 0:
+            _warn_if_few_differ(sample)
         if method == "bootstrap":
             samples = map(sample.reweighted, resamples(problem, n_resamples, seed))
             found.append(_bootstrapped(problem, value, map(statistic.value, samples)))
         else:
             found.append(_analytic(problem, statistic, sample, value))
     return found
+
+
+def _warn_if_few_differ(sample: Sample) -> None:
+    """The noise then comes from a handful of rows, however many there are in all."""
+    rows = len(sample.ranks)
+    others = rows - int(np.diff(sample.bounds).max()) if len(sample.bounds) <= 11 else rows
+    if 0 < others < 10 and rows >= 30:
+        warn(
+            f"All but {others} of the {rows:,} rows have the same label. That is too few to show "
+            "their own noise: the interval is too narrow, and p-values are too low."
+        )
 
 
 def _bootstrapped(problem: Problem, value: float, replicates: Iterator[float]) -> Spread:
@@ -166,7 +185,8 @@ def _bootstrapped(problem: Problem, value: float, replicates: Iterator[float]) -
             f"{problem.metric.name} is undefined in {lost} of {len(noise)} bootstrap samples. "
             "The interval rests on the rest, and may be too narrow."
         )
-    return Spread(value, noise, "bootstrap", clusters_of(problem)[1])
+    scale = np.abs(noise[np.isfinite(noise)]).max(initial=0)
+    return Spread(value, noise, "bootstrap", clusters_of(problem)[1], scale)
 
 
 def _analytic(problem: Problem, statistic: Statistic, sample: Sample, value: float) -> Spread:

@@ -1,9 +1,11 @@
 """The error and the warnings that every part of the toolkit raises."""
 
+import contextlib
+import contextvars
 import difflib
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import FrameType
 
 
@@ -23,8 +25,23 @@ class TiedLabelsWarning(RankevalWarning):
     """IAUC ignores a large share of the pairs, because the labels are heavily tied."""
 
 
+_QUIET = contextvars.ContextVar("quiet", default=False)
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back our warnings on this thread. `warnings.catch_warnings` would do it on all."""
+    token = _QUIET.set(True)
+    try:
+        yield
+    finally:
+        _QUIET.reset(token)
+
+
 def warn(message: str, category: type[Warning] = RankevalWarning) -> None:
     """Warn at the first line outside the toolkit, however deep the call is."""
+    if _QUIET.get():
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and _is_ours(frame):

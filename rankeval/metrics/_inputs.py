@@ -29,6 +29,13 @@ def as_ordered(values: Any, name: str) -> tuple[Array, Array | None]:
     return convert(values, name)[:2]
 
 
+def as_floats_if_exact(values: Array) -> Array:
+    """A float64 copy of converted values, unless that would merge large integers."""
+    if values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) > 2**53:
+        return values.copy()
+    return values.astype(np.float64)
+
+
 def reversed_order(values: Array) -> Array:
     """Turn the order of converted values round. Negating the least integer would overflow."""
     return -values if values.dtype.kind == "f" else ~values

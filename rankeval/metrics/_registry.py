@@ -8,7 +8,7 @@ from typing import Any
 
 from rankeval.metrics import _functions
 from rankeval.metrics._errors import InputError, did_you_mean
-from rankeval.metrics._inputs import NanPolicy
+from rankeval.metrics._inputs import NanPolicy, as_floats_if_exact, check_pair
 from rankeval.metrics._roc import auc
 
 MetricFunction = Callable[..., float]
@@ -86,6 +86,7 @@ def register_metric(
 ) -> None:
     """Make `function(y_true, y_score)` a metric for `evaluate`, `estimate`, `benchmark` and so on.
 
+    It gets two new float64 arrays with no missing value; only integers past 2^53 stay integers.
     It needs a `sample_weight` keyword only if you use weights. Registering a name again replaces
     it, so that a notebook cell can be rerun; the built-in names cannot be replaced.
     """
@@ -105,6 +106,11 @@ def register_metric(
     )
 
 
+def takes(metric: Metric, option: str) -> bool:
+    """Whether an option is for this metric. All get weights, so that one that cannot says so."""
+    return option in ("sample_weight", "nan_policy") or accepts(metric.function, option)
+
+
 def accepts(function: Callable[..., Any], keyword: str) -> bool:
     """Whether a function can be called with this keyword."""
     try:
@@ -115,20 +121,31 @@ def accepts(function: Callable[..., Any], keyword: str) -> bool:
 
 
 class _Registered:
-    """Gives a user's function the call that built-in metrics have, and never drops weights."""
+    """Gives a user's function the checks that built-in metrics have, and never drops weights.
+
+    It gets the same arrays from every entry point. A pandas column would be indexed by its labels,
+    and booleans as integers would pick rows instead of masking them.
+    """
 
     def __init__(self, name: str, function: MetricFunction) -> None:
         self.name = name
         self.__wrapped__ = function
 
     def __call__(
-        self, y_true: Any, y_score: Any, *, sample_weight: Any = None, **options: Any
+        self,
+        y_true: Any,
+        y_score: Any,
+        *,
+        sample_weight: Any = None,
+        nan_policy: NanPolicy = "raise",
+        **options: Any,
     ) -> float:
-        if sample_weight is not None:
+        columns, weights, _ = check_pair(y_true, y_score, sample_weight, nan_policy)
+        if weights is not None:
             if not accepts(self.__wrapped__, "sample_weight"):
                 raise InputError(
                     f"The metric {self.name!r} has no sample_weight argument, so it cannot use "
                     "weights. Add one to its function, or leave the weights out."
                 )
-            options["sample_weight"] = sample_weight
-        return float(self.__wrapped__(y_true, y_score, **options))
+            options["sample_weight"] = weights.copy()
+        return float(self.__wrapped__(*map(as_floats_if_exact, columns), **options))

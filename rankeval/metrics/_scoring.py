@@ -8,18 +8,20 @@ import numpy as np
 from rankeval.metrics._columns import as_series
 from rankeval.metrics._errors import InputError
 from rankeval.metrics._inputs import warn_of_different_indexes
-from rankeval.metrics._registry import Metric, accepts, get_metric
+from rankeval.metrics._registry import Metric, get_metric, takes
 
 
-def model_scores(model: Any, X: Any, pos_label: Any = None) -> Any:
+def model_scores(model: Any, X: Any, pos_label: Any = None, to_scale: bool = False) -> Any:
     """One score a row, from `decision_function`, `predict_proba`, `predict` or a call.
 
     A classifier's score is for `pos_label`, or else for the last of its two classes.
+    `to_scale` passes over `decision_function`.
     """
     if isinstance(model, type):
         raise InputError(f"{model.__name__} is a class. Pass a fitted instance of it.")
-    if hasattr(model, "decision_function") or hasattr(model, "predict_proba"):
-        return _classifier_scores(model, X, pos_label)
+    decides = hasattr(model, "decision_function") and not to_scale
+    if decides or hasattr(model, "predict_proba"):
+        return _classifier_scores(model, X, pos_label, decides)
     if hasattr(model, "predict"):
         return model.predict(X)
     if callable(model):
@@ -30,8 +32,7 @@ def model_scores(model: Any, X: Any, pos_label: Any = None) -> Any:
     )
 
 
-def _classifier_scores(model: Any, X: Any, pos_label: Any) -> Any:
-    decides = hasattr(model, "decision_function")
+def _classifier_scores(model: Any, X: Any, pos_label: Any, decides: bool) -> Any:
     scores = np.asarray(model.decision_function(X) if decides else model.predict_proba(X))
     classes = np.asarray(getattr(model, "classes_", [])).tolist()
     if len(classes) > 2 or (scores.ndim == 2 and scores.shape[1] > 2):
@@ -61,26 +62,23 @@ def _higher_class(model: Any, y: Any) -> Any:
 
 
 def _measure(model: Any, X: Any, y: Any, metrics: list[Metric], options: Any) -> dict[str, float]:
-    for option in options.keys() - {"sample_weight"}:
-        if not any(accepts(metric.function, option) for metric in metrics):
+    for option in options:
+        if not any(takes(metric, option) for metric in metrics):
             names = ", ".join(metric.name for metric in metrics)
             raise InputError(f"{option} is not an option of {names}.")
     warn_of_different_indexes({"X": X, "y": y})
     scores: dict[Any, Any] = {}
     values = {}
     for metric in metrics:
-        # Weights go to every metric, so that one which cannot use them says so.
-        own = {
-            key: value
-            for key, value in options.items()
-            if key == "sample_weight" or accepts(metric.function, key)
-        }
+        own = {key: value for key, value in options.items() if takes(metric, key)}
         positive = own.get("pos_label")
         if positive is None:
             positive = _higher_class(model, y)
-        if positive not in scores:
-            scores[positive] = model_scores(model, X, positive)
-        values[metric.name] = metric.function(y, scores[positive], **own)
+        # A decision function has the right order, but not the label's scale.
+        wanted = (positive, metric.name == "mse")
+        if wanted not in scores:
+            scores[wanted] = model_scores(model, X, *wanted)
+        values[metric.name] = metric.function(y, scores[wanted], **own)
     return values
 
 
@@ -143,6 +141,6 @@ def scorer(metric: str = "iauc", **options: Any) -> _Scorer:
     """
     found = get_metric(metric)
     for option in options:
-        if not accepts(found.function, option):
+        if not takes(found, option):
             raise InputError(f"{option} is not an option of {metric}.")
     return _Scorer(found, options)

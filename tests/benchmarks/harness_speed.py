@@ -106,7 +106,9 @@ def flatness(tasks):
     data = datasets.friedman(100)
     # The disk's time for a commit drifts, so the sizes take turns.
     counts = (5, tasks, 10 * tasks)
-    rounds = [[run("column:0", data, repeats=n // 5, n_jobs=2)[0] for n in counts] for _ in range(3)]
+    rounds = [
+        [run("column:0", data, repeats=n // 5, n_jobs=2)[0] for n in counts] for _ in range(3)
+    ]
     start_up, *totals = np.median(rounds, axis=0)
     few, many = (totals - start_up) / counts[1:]
     detail = f"{1e3 * few:.1f} ms and {1e3 * many:.1f} ms, after {start_up:.1f} s to start"

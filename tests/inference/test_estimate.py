@@ -1,3 +1,6 @@
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from scipy import special, stats
@@ -168,3 +171,33 @@ def test_bands_hold_the_curve_and_narrow_with_more_rows():
         np.testing.assert_array_equal(
             small.low, band(Y[:40], S[:40], n_resamples=100, **options).low
         )
+
+
+def test_noise_that_rests_on_a_handful_of_observations_draws_a_warning():
+    ids = np.r_[np.zeros(240), np.repeat(np.arange(1, 21), 3)]
+    for call, message in (
+        (lambda: rk.estimate(np.arange(300) < 2, S), "All but 2 of the 300"),
+        (lambda: rk.compare(Y, S, OTHER, cluster=ids), "21 clusters .* about 1.6"),
+        (lambda: rk.by_group(Y, S, ids, average="size"), "21 groups .* about 1.6"),
+    ):
+        with pytest.warns(rk.RankevalWarning, match=message):
+            call()
+
+
+@pytest.mark.parametrize("design", [{"within": np.arange(300) % 30}, {"method": "bootstrap"}, {}])
+def test_a_difference_of_rounding_is_no_difference(design):
+    y = np.arange(300) // 100
+    # The two scores differ only inside tied labels.
+    a, b = (np.array([0, 20, 10])[y] + np.tanh(noise) for noise in (S, OTHER))
+    with pytest.warns(rk.RankevalWarning, match="not certainty"):
+        found = rk.compare(
+            y, a, b, "concordance", sample_weight=np.abs(Y), n_resamples=50, **design
+        )
+    assert (found.se, found.p_value) == (0, 1)
+
+
+def test_calls_from_many_threads_leave_the_warning_filters_alone():
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda seed: rk.estimate(Y, S, "mse", seed=seed), range(8)))
+    assert warnings.filters == before

@@ -104,6 +104,8 @@ def test_newey_west():
     values = np.array([0.1] * 4 + [0.0] * 4)
     ts = [0.05 / series_mean(values, None, lags, are_dates=True).se for lags in (0, 2)]
     assert np.round(ts, 3).tolist() == [2.646, 1.871]
+    p_value = series_mean(values, None, 2, are_dates=True).infer(0.95, (-1, 1), 0)[3]
+    assert p_value == pytest.approx(2 * stats.t.sf(ts[1], 7 / 3))
 
 
 def test_automatic_lags_are_for_dates_and_other_ids_get_a_warning():
@@ -153,6 +155,7 @@ def test_all_pairs_are_on_the_same_rows_with_holms_correction():
     [
         ({"within": IDS, "cluster": IDS}, "not both"),
         ({"lags": 3}, "needs within"),
+        ({"average": "size"}, "need within"),
         ({"within": IDS, "lags": -1}, "lags must be"),
         ({"within": IDS, "lags": 40}, "more than 40 groups"),
         ({"within": IDS, "method": "bootstrap"}, "does not apply"),

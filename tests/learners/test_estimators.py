@@ -6,6 +6,8 @@ import polars as pl
 import pytest
 import sklearn
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, TimeSeriesSplit
@@ -17,6 +19,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import learners
 import rankeval as rk
 from learners import Calibrated, CRank, Encoded, RankBooster, RankingForest, RankTarget, TreeRank
+from learners._base import seeded
 from tests.learners.tables import houses
 from tests.oracles import mid_ranks
 
@@ -255,3 +258,68 @@ def test_calibration_is_cross_fitted():
     model = Calibrated(learners.create("cart", max_depth=None)).fit(X, noise)
     assert model.ranker_.score(X, noise) > 0.9
     assert model.predict(NEW_X).std() < 0.25
+
+
+@pytest.mark.parametrize("model", [CRank(3), RankingForest(2), learners.create("ridge")], ids=str)
+def test_a_failed_refit_leaves_no_model_to_read_the_wrong_columns(model):
+    model.fit(X, y)
+    with pytest.raises(rk.InputError):
+        model.fit(X[NUMBERS], y * np.nan)
+    with pytest.raises(NotFittedError):
+        model.predict(X[NUMBERS])
+
+
+@pytest.mark.parametrize("model", [CRank(), CRank(splitter="cut"), TreeRank()], ids=str)
+@pytest.mark.parametrize("levels", [200, 100_000])
+def test_a_column_of_ids_does_not_ruin_a_tree(model, levels):
+    ids = np.random.default_rng(5).integers(levels, size=(2, 600)).astype(str)
+    without = model.fit(X, y).score(NEW_X, NEW_Y)
+    model.fit(X.assign(id=ids[0]), y)
+    assert model.score(NEW_X.assign(id=ids[1]), NEW_Y) == pytest.approx(without, abs=0.005)
+
+
+def test_rare_categories_count_as_one_which_unseen_ones_join():
+    frame = pd.DataFrame({"kind": ["a"] * 60 + [f"k{k}" for k in range(40)]})
+    model = TreeRank(1).fit(frame, frame.kind != "a")
+    assert model.rules().rule[0] == "kind in {any rare one}"
+    assert model.apply(pd.DataFrame({"kind": ["new", "a"]})).tolist() == [0, 1]
+
+
+def test_a_column_that_changes_its_type_is_refused():
+    frame = pd.DataFrame(
+        {"grade": pd.Categorical([1, 2, 3]), "wait": pd.to_timedelta([1, 2, 3], "D")}
+    )
+    model = CRank(2).fit(frame, [1, 2, 3])
+    for changed, message in ({"grade": list("123")}, "numbers"), ({"wait": [1, 2, 3]}, "durations"):
+        with pytest.raises(rk.InputError, match=f"held {message} in the fit"):
+            model.predict(frame.assign(**changed))
+    with pytest.warns(rk.RankevalWarning, match="'x0' holds numbers as text"):
+        CRank(1).fit(np.column_stack([X.noise, X.town.to_numpy(str)]), y)
+
+
+@pytest.mark.parametrize("name", ["crank", "ridge", "gradient-boosting", "rank-booster"])
+def test_columns_with_hardly_any_value(name):
+    rows = np.arange(100)
+    frame = pd.DataFrame(
+        {"x": rows, "rare": np.where(rows < 1, 1.0, np.where(rows < 2, 2.0, np.nan))}
+    )
+    frame["note"] = pd.array([None] * 99 + ["a"], dtype="string")
+    frame["flag"] = pd.array(["b"] + [None] * 99, dtype="string")
+    for seed in range(8 if name == "rank-booster" else 1):
+        model = seeded(learners.create(name), seed).fit(frame[:80], rows[:80])
+        assert model.score(frame, rows) > 0.9
+
+
+def test_baselines_tell_apart_times_that_are_seconds_apart():
+    frame = pd.DataFrame({"time": pd.date_range("2026-01-01", periods=60, freq="s")})
+    assert learners.create("cart").fit(frame, range(60)).score(frame, range(60)) > 0.99
+
+
+def test_wrappers_take_rows_by_position_and_weights_under_routing():
+    words = pd.Series(
+        np.tile(["low", "middle", "high"], 20), np.random.default_rng(0).permutation(60)
+    )
+    labels, text_model = np.tile([0, 5, 6], 20), make_pipeline(CountVectorizer(), Ridge(1e-6))
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = Calibrated(text_model).fit(words, labels, np.ones(60))
+    assert rk.mse(labels, model.predict(words)) < 0.1

@@ -40,7 +40,7 @@ def test_a_loaded_model_is_the_saved_one(model, tmp_path):
         np.testing.assert_array_equal(loaded.predict(new), model.predict(new))
         np.testing.assert_array_equal(loaded.feature_importances_, model.feature_importances_)
         if isinstance(model, RankingForest):
-            np.testing.assert_array_equal(loaded.oob_prediction_, model.oob_prediction_)
+            assert loaded.oob_score_ == model.oob_score_
         else:
             pd.testing.assert_frame_equal(loaded.rules(), model.rules())
     json.loads((tmp_path / "model.json").read_text(), parse_constant=pytest.fail)
@@ -98,5 +98,8 @@ def test_other_models_are_sent_to_pickle(tmp_path):
     for model in (CRank(1, splitter=LogisticRegression()), learners.create("ridge")):
         with pytest.raises(rk.InputError, match="Use pickle"):
             learners.save(model.fit(X, y), tmp_path / "model.json")
+    renamed = CRank(1, splitter=LogisticRegression()).fit(X, y).set_params(splitter="cut")
+    with pytest.raises(rk.InputError, match="Use pickle"):
+        learners.save(renamed, tmp_path / "model.json")
     with pytest.raises(NotFittedError):
         learners.save(CRank(), tmp_path / "model.json")

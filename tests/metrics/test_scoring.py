@@ -91,3 +91,26 @@ def test_registered_metrics(registries):
         rk.evaluate(lambda X: y, X, y, "worst", sample_weight=WEIGHTS)
     with pytest.raises(rk.InputError, match="built-in"):
         rk.register_metric("iauc", max)
+
+
+def test_a_registered_metric_gets_the_same_checked_arrays_everywhere(registries):
+    rk.register_metric("top-ten", lambda y, s: y[np.argsort(s)[-10:]].mean())
+    labels = pd.Series(np.arange(100)).sample(frac=1, random_state=0)
+    gappy = np.where(labels < 10, np.nan, labels)
+    assert rk.evaluate(lambda _: labels, None, labels, "top-ten") == {"top-ten": 94.5}
+    assert rk.estimate(labels, labels, "top-ten", n_resamples=9).value == 94.5
+    assert (
+        rk.evaluate(lambda _: gappy, None, labels, "top-ten", nan_policy="omit")["top-ten"] == 94.5
+    )
+    with pytest.raises(rk.InputError, match="10 missing values"):
+        rk.evaluate(lambda _: gappy, None, labels, "top-ten")
+    rk.register_metric("masks", lambda y, s: s[y].mean())
+    with pytest.raises(IndexError):
+        rk.estimate(labels > 50, labels, "masks")
+
+
+def test_the_mse_of_a_classifier_is_that_of_its_probabilities():
+    model = LogisticRegression().fit(X, y > 140)
+    assert rk.evaluate(model, X, y > 140, "mse") == {
+        "mse": rk.mse(y > 140, model.predict_proba(X)[:, 1])
+    }
