@@ -67,6 +67,8 @@ def plan_study(
     written = [spec.removeprefix(_COLUMN) for spec in specs if spec.startswith(_COLUMN)]
     raw = [*(name.removeprefix("-") for name in written), *baselines]
     lower = [*lower_is_better, *(name[1:] for name in written if name.startswith("-"))]
+    if uses_mse:
+        columns.check_measured(reading)
     datasets: dict[str, Any] = {name: name for name in built_in}
     notes: list[str] = []
     if file is None:
@@ -136,8 +138,8 @@ def _read(
         test, dropped = drop_missing(test, [*roles, *baselines])
         notes += [f"In the test file: {remark}" for remark in (*remarks, *dropped)]
         is_test = np.arange(len(frame) + len(test)) >= len(frame)
-        frame = pd.concat([frame, test])
-    frame = frame.reset_index(drop=True)
+        frame = pd.concat([frame, test.set_axis(test.index + loaded.frame.index[-1] + 1)])
+    row_numbers, frame = frame.index.to_numpy(), frame.reset_index(drop=True)
 
     reverse = columns.reversed_columns(lower, [label, *baselines])
     frame[label] = columns.label_column(frame[label], flags.positive, label in reverse)
@@ -148,7 +150,14 @@ def _read(
     if weight is not None:
         notes += columns.weight_notes(frame[weight])
     design = (split_by, time, flags.gap, within, weight)
-    dataset = Dataset(frame, label, *design, test=is_test, lower_is_better=label in reverse)
+    dataset = Dataset(
+        frame,
+        label,
+        *design,
+        test=is_test,
+        lower_is_better=label in reverse,
+        row_numbers=row_numbers,
+    )
     return dataset, names, reverse, notes
 
 

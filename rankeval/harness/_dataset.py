@@ -47,6 +47,8 @@ class Dataset:
         array or column that marks the test rows of ``X``.
     lower_is_better
         Whether low labels should rank first. The label is then negated.
+    row_numbers
+        An integer for each row, to stand as ``row`` in the predictions; by default its position.
 
     Examples
     --------
@@ -64,6 +66,7 @@ class Dataset:
     _: KW_ONLY
     test: Any = None
     lower_is_better: bool = False
+    row_numbers: Any = None
 
     def __post_init__(self) -> None:
         if self.time is not None and self.gap is None:
@@ -166,6 +169,14 @@ def prepare(dataset: Dataset) -> Data:
         weights=_weights(columns.get("weights")),
         is_test=_mask(columns.get("test")),
     )
+
+
+def numbers_of(dataset: Dataset, rows: int) -> Rows:
+    """What each row is called in the predictions."""
+    numbers = np.arange(rows) if dataset.row_numbers is None else np.asarray(dataset.row_numbers)
+    if numbers.shape != (rows,) or numbers.dtype.kind not in "iu":
+        raise InputError(f"row_numbers must be {rows} integers, one for each row, test rows too.")
+    return numbers.astype(np.intp)
 
 
 def reverse(values: NDArray[Any]) -> NDArray[Any]:

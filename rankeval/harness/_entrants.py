@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterSampler
 
+from learners import CRank, RankBooster, RankingForest, RankTarget, TreeRank
 from learners._specs import parse_spec
 from rankeval.harness._column import Column
 from rankeval.harness._fingerprint import Fingerprint, digest
@@ -31,6 +32,7 @@ DEFAULT_LEARNERS = (
     "gradient-boosting",
     "gradient-boosting-on-ranks",
 )
+_UNITLESS = (CRank, TreeRank, RankingForest, RankBooster, RankTarget)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Entrant:
     info: LearnerInfo
     key: str
     candidates: Candidates
-    column: Column | None = None  # where the learner is a raw feature
+    column: Column | None  # where the learner is a raw feature
+    unitless: bool  # whether its scores are known not to be on the label's scale
 
 
 def enter(learners: Any, tune: int, seed: int, sources: Sources) -> list[Entrant]:
@@ -96,8 +99,8 @@ def _enter(name: str, given: Any, tune: int, seed: int, sources: Sources) -> Ent
     plain, models = given, None
     settings: list[dict[str, Any]] = [{}]
     if isinstance(given, str) and given.strip().startswith("column:"):
-        column = given.strip().removeprefix("column:")
-        plain = Column(column.removeprefix("-"), lower_is_better=column.startswith("-"))
+        feature = given.strip().removeprefix("column:")
+        plain = Column(feature.removeprefix("-"), lower_is_better=feature.startswith("-"))
     elif isinstance(given, str):
         spec = parse_spec(given)
         plain = spec.build()
@@ -124,7 +127,8 @@ def _enter(name: str, given: Any, tune: int, seed: int, sources: Sources) -> Ent
         versions=stamps,
     )
     candidates = Candidates(tuple(pickles), tuple(map(jsonable, settings)), stamps)
-    return Entrant(info, key, candidates, plain if isinstance(plain, Column) else None)
+    column = plain if isinstance(plain, Column) else None
+    return Entrant(info, key, candidates, column, isinstance(plain, _UNITLESS))
 
 
 def _draw(space: dict[str, Any], budget: int, seed: int) -> list[Any]:

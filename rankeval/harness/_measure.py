@@ -38,7 +38,7 @@ def measure(
 
 
 def value_of(metric: Metric, data: Data, rows: Rows, scores: NDArray[Any]) -> float:
-    """The metric on these rows; with ``within``, its plain mean over the groups that have one."""
+    """The metric on these rows; with ``within``, its plain mean over the groups."""
     # Copies, so that a metric that sorts in place cannot spoil the next.
     y, scores = data.y[rows], scores.copy()
     options: Any = {} if data.weights is None else {"sample_weight": data.weights[rows]}
@@ -53,6 +53,12 @@ def value_of(metric: Metric, data: Data, rows: Rows, scores: NDArray[Any]) -> fl
     if data.weights is not None:
         skipped &= data.weights[rows] > 0
     levels = pd.Series(y[skipped]).groupby(data.within[rows][skipped]).nunique()
-    if count := int((levels > 1).sum()):
-        warn(f"{count} groups of within had no value for these scores, and were skipped.")
-    return result.mean
+    if not (count := int((levels > 1).sum())):
+        return result.mean
+    # Leaving them out would reward a learner for answering only on its good days.
+    lacking = f"In a fold, {count} groups of within had no value for these scores"
+    if metric.chance is None:
+        warn(f"{lacking}, so their mean has none.")
+        return math.nan
+    warn(f"{lacking}, and count as chance.")
+    return float(result.table["value"].sum() + count * metric.chance) / (len(result.table) + count)

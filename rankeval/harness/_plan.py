@@ -9,13 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankeval.harness._dataset import ROLES, Data, Dataset, prepare
+from rankeval.harness._dataset import ROLES, Data, Dataset, numbers_of, prepare
 from rankeval.harness._entrants import Entrant, seal
 from rankeval.harness._fingerprint import digest
 from rankeval.harness._fit import METRICS, Task
 from rankeval.harness._records import Cell, DatasetInfo, MetricInfo, TestRows
 from rankeval.harness._results import COLUMNS
-from rankeval.harness._screening import broken_groups, leaks, try_metrics, unused_dates
+from rankeval.harness._screening import (
+    NO_SCALE,
+    broken_groups,
+    leaks,
+    repeated_rows,
+    try_metrics,
+    unused_dates,
+)
 from rankeval.harness._sources import Sources
 from rankeval.harness._splits import can_repeat, make_splits
 from rankeval.metrics import Metric, get_metric
@@ -82,6 +89,12 @@ def make_plan(
             "so it ignores many of the pairs. cma counts them, and is given beside it.",
             TiedLabelsWarning,
         )
+    unitless = [repr(entrant.info.name) for entrant in entrants if entrant.unitless]
+    if unitless and any(info.name == "mse" for info in plan.metric_infos):
+        plan.notes.append(
+            f"The scores of {', '.join(unitless)} are ranks with no unit, so {NO_SCALE}. "
+            "learners.Calibrated puts a ranker on the label's scale."
+        )
     if settings.tune and (untuned := [repr(e.info.name) for e in entrants if not e.info.tuned]):
         plan.notes.append(f"Not tuned, for want of a search space: {', '.join(untuned)}.")
     return plan
@@ -138,7 +151,12 @@ def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
     tested = np.unique(np.concatenate([split.test for split in splits]))
     tied = try_metrics(plan.metrics.values(), data, tested)
     tests = [split.test for split in splits]
-    for finding in (*leaks(data), *unused_dates(dataset, data), *broken_groups(data, tests)):
+    for finding in (
+        *leaks(data),
+        *repeated_rows(data),
+        *unused_dates(dataset, data),
+        *broken_groups(data, tests),
+    ):
         _caution(plan, f"In {name!r}, {finding}")
     if settings.repeats > 1 and not can_repeat(data, settings.cv):
         plan.notes.append(f"repeats does not apply to {name!r}, whose splits are fixed: {scheme}.")
@@ -146,14 +164,15 @@ def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
 
     data_key = digest(vars(data))
     plan.objects[data_key] = data
-    keyed = []
+    keyed, row_numbers = [], numbers_of(dataset, len(data.y))
     for number, split in enumerate(splits):
         # The seed depends on the split alone, so no learner's presence changes another's.
         seed = int(np.random.SeedSequence([settings.seed, number]).generate_state(1)[0] >> 1)
-        outer_key, test_key = digest(split.train, split.test), digest(data_key, split.test)
+        shown = row_numbers[split.test]
+        outer_key, test_key = digest(split.train, split.test), digest(data_key, split.test, shown)
         split_key = digest(outer_key, split.inner)
         plan.objects[split_key] = split
-        plan.tests[test_key] = split.test, data.y[split.test]
+        plan.tests[test_key] = shown, data.y[split.test]
         cell = Cell(name, "", number, seed, len(split.train), len(split.test), "", test_key)
         keyed.append((cell, outer_key, split_key))
     for entrant in plan.entrants:

@@ -101,8 +101,9 @@ class BenchmarkResult:
     def predictions(self) -> pd.DataFrame:
         """Out-of-fold scores: ``dataset``, ``learner``, ``split``, ``row``, ``label``, ``score``.
 
-        ``row`` is a position in X; a given ``X_test`` is numbered on from the end of X. ``label``
-        is the number that was ranked, so it is negated under ``lower_is_better``.
+        ``row`` is a position in X, unless the data set has ``row_numbers``; a given ``X_test`` is
+        numbered on from the end of X. ``label`` is the number that was ranked, so it is negated
+        under ``lower_is_better``.
         """
         sizes = [len(rows) for rows, _, _ in self._scores.values()]
         owners = np.repeat(np.array(list(self._scores), dtype=np.intp), sizes)

@@ -95,6 +95,7 @@ def score_table(
     given = {role: None if name is None else frame[name] for role, name in roles.items()}
     lower = columns.reversed_columns(lower_is_better, [label, *named])
     if "mse" in wanted:
+        columns.check_measured(read_options)
         columns.check_one_scale(label, named, lower)
     notes += dropped + columns.direction_notes(label, named, lower)
     if given["weight"] is not None:

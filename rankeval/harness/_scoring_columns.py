@@ -1,7 +1,7 @@
 """A table's columns as they are ranked: which class is positive, and which way is better."""
 
 import contextlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -81,6 +81,15 @@ def direction_notes(label: str, scores: Sequence[str], lower: Collection[str]) -
         if names := [name for name in scores if (name in lower) == is_lower]:
             notes.append(f"A {word} value of {listed(names)} ranks a row first.")
     return [" ".join(notes)]
+
+
+def check_measured(reading: Mapping[str, Any]) -> None:
+    """Tied limits have an order, but their values are stand-ins."""
+    if reading.get("censored") == "tie":
+        raise InputError(
+            f"mse needs measured labels, and {option('censored', 'tie')} gives limits only an "
+            f"order. Pass {option('censored', 'drop')}, or leave out mse."
+        )
 
 
 def check_one_scale(label: str, scores: Sequence[str], lower: Collection[str]) -> None:

@@ -22,6 +22,11 @@ _GLANCE_ROWS, _GLANCE_LEAK = 500, 0.95
 # With fewer rows than these outside the commonest label, chance can rank them perfectly.
 _FEWEST_ROWS, _FEWEST_OTHERS = 20, 8
 _MOST_ALONE = 0.2
+# Words that mark the notes which can overturn a finding. A store keeps notes only as sentences.
+NO_SCALE = "their mse means nothing"
+_LEAKS, _REPEATS = "alone ranks the label almost perfectly", "are also training rows"
+_IGNORES_TIME = "the splits ignore time"
+GRAVE = (NO_SCALE, _LEAKS, _REPEATS, _IGNORES_TIME)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 
 
@@ -55,7 +60,7 @@ def leaks(data: Data) -> Iterator[str]:
         if strength >= _LEAK:
             where = "" if known.all() else f" on the {known.sum():,} rows that have it"
             yield (
-                f"feature {name!r} alone ranks the label almost perfectly{where} (cma "
+                f"feature {name!r} {_LEAKS}{where} (cma "
                 f"{strength:.3f}{direction}). If it is derived from the label, or is not known "
                 "at prediction time, drop it."
             )
@@ -73,6 +78,18 @@ def _columns(X: Any) -> Iterable[tuple[Any, Any]]:
     if isinstance(X, pd.DataFrame):
         return list(X.items())
     return enumerate(X.T) if isinstance(X, np.ndarray) else ()
+
+
+def repeated_rows(data: Data) -> Iterator[str]:
+    """A sentence if a given test set holds copies of training rows, where rows seldom repeat."""
+    if data.is_test is None or not isinstance(data.X, pd.DataFrame | np.ndarray):
+        return
+    table = pd.DataFrame(data.X).reset_index(drop=True)
+    hashes = pd.util.hash_pandas_object(pd.concat([table, pd.Series(data.y)], axis=1), index=False)
+    train, test = hashes[~data.is_test], hashes[data.is_test]
+    share = test.isin(train).mean()
+    if share > 0.05 + 3 * train.duplicated().mean():
+        yield f"{share:.0%} of the test rows {_REPEATS}, which flatters learners that memorise."
 
 
 def broken_groups(data: Data, tests: Iterable[Rows]) -> Iterator[str]:
@@ -106,10 +123,22 @@ def unused_dates(dataset: Dataset, data: Data) -> Iterator[str]:
                 places.append(f"column {given!r}" if named else role)
     if places:
         yield (
-            f"there are dates in {' and '.join(dict.fromkeys(places))}, but the splits ignore "
-            "time, so learners train on rows from after their test rows. If the model is to "
+            f"there are dates in {' and '.join(dict.fromkeys(places))}, but {_IGNORES_TIME}, "
+            "so learners train on rows from after their test rows. If the model is to "
             "predict the future, give time and gap."
         )
+
+
+def _counts_days(numbers: Any) -> bool:
+    """Whether numbers are dates: as in 20240131, or by their column's name."""
+    if str(numbers.name).casefold() in ("date", "datetime", "timestamp"):
+        return True
+    if numbers.empty or not numbers.between(19_000_101, 21_001_231).all():
+        return False
+    days = pd.to_datetime(
+        numbers.astype("int64").unique().astype(str), format="%Y%m%d", errors="coerce"
+    )
+    return bool(days.notna().all() and (numbers % 1 == 0).all())
 
 
 def _holds_dates(column: Any) -> bool:
@@ -117,7 +146,7 @@ def _holds_dates(column: Any) -> bool:
         return False
     series = pd.Series(column)
     if pd.api.types.is_numeric_dtype(series):
-        return False
+        return _counts_days(series.dropna())
     sample = series.dropna().iloc[:20].tolist()
     return bool(sample) and all(
         isinstance(cell, datetime.date | pd.Period)

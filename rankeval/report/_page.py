@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 
 from rankeval._files import write_atomically
+from rankeval.harness._screening import GRAVE
 from rankeval.report._cells import printable
 from rankeval.report._figures import pictures
 from rankeval.report._views import view_of
@@ -27,13 +28,15 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    cautions = [note for note in result.notes if any(words in note for words in GRAVE)]
     page = environment.get_template("page.html").render(
         title=view.title,
         findings=view.findings(),
         tables=[table for group in view.tables().values() for table in group],
         pictures=pictures(view),
         failures=view.failures(),
-        notes=list(dict.fromkeys(result.notes)),
+        notes=[note for note in dict.fromkeys(result.notes) if note not in cautions],
+        cautions=cautions,
         command=result.command,
         settings={
             name: ", ".join(map(str, value)) if isinstance(value, list | tuple) else value

@@ -132,6 +132,19 @@ class ScoreView(View):
         block = self.standing().dropna(subset="value")
         if block.empty:
             return [f"No score has a value of {metric.name} on these data; the notes say why."]
+        if self.within is None:
+            return self._lead(block)
+        # A score that is silent on its bad days must not lead on the rest.
+        most = block["n_groups"].max()
+        partial = [
+            f"{say.named(row.score)} has a value in only {row.n_groups:,} of {most:,} "
+            "groups, so its mean is not comparable."
+            for row in block[block["n_groups"] < most].itertuples()
+        ]
+        return [*self._lead(block[block["n_groups"] == most]), *partial]
+
+    def _lead(self, block: pd.DataFrame) -> list[str]:
+        metric = get_metric(self.result.metrics[0])
         first, *others = block.itertuples()
         value = ("" if self.within is None else "mean ") + say.measured(first, self.confidence)
         chance = self._against_chance(first, metric.higher_is_better)

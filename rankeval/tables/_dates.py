@@ -26,6 +26,7 @@ _SHAPES = (
     rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
     rf"\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?",
     rf"{_MONTH},?[-/ ]?\d{{4}}",
+    rf"{_MONTH}[-'’]\d\d",  # Jan-24, as Excel writes a month.
     r"(?:1[6-9]|2[01])\d\d[-/m]\d\d?|\d\d?[-/](?:1[6-9]|2[01])\d\d",
     r"\d{4}[- ]?q[1-4]|q[1-4][-/ ]?\d{4}",
 )
@@ -70,6 +71,8 @@ def parse_dates(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | Non
         order: [_moment(part, order) for part in parts]
         for order in ([given] if given else _possible_orders(parts))
     }
+    if not given and "ymd" not in readings and (moments := _year_first(parts, readings)):
+        readings["ymd"] = moments
     best = min(readings, key=lambda order: readings[order].count(None))
     moments = readings[best]
     if None in moments:
@@ -104,6 +107,25 @@ def _possible_orders(parts: list[tuple[str, ...]]) -> list[str]:
     if all(re.fullmatch(r"\d\d-\d\d-\d\d", date) for date in unclear):
         return ["dmy", "mdy", "ymd"]
     return ["dmy", "mdy"]
+
+
+def _year_first(
+    parts: list[tuple[str, ...]], others: dict[str, list[dt.datetime | None]]
+) -> list[dt.datetime | None]:
+    """Dates such as 24/01/05 read year first, if that is a serious reading of them.
+
+    Nearly any day can pass for a year, but days read as years scatter the dates over decades.
+    So this reading counts only where it keeps them closer together than the others do.
+    """
+    if not all(re.fullmatch(r"\d\d[./]\d\d[./]\d\d", part[0]) for part in parts):
+        return []
+
+    def span(moments: list[dt.datetime | None]) -> dt.timedelta:
+        known = [moment for moment in moments if moment is not None]
+        return max(known) - min(known) if len(known) == len(moments) else dt.timedelta.max
+
+    own = [_moment(part, "ymd") for part in parts]
+    return own if span(own) < min(map(span, others.values())) else []
 
 
 def _moment(part: tuple[str, ...], order: str) -> dt.datetime | None:

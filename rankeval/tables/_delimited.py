@@ -19,7 +19,7 @@ from rankeval.tables._dialect import (
     lines_of,
     split_rows,
 )
-from rankeval.tables._layout import SAMPLE_ROWS, Row, find_header, refuse_totals
+from rankeval.tables._layout import FOOTER_ROWS, SAMPLE_ROWS, Row, find_header, refuse_totals
 from rankeval.tables._notes import Notes, counted, quoted
 from rankeval.tables._numbers import decimal_marks
 from rankeval.tables._options import ReadOptions, option
@@ -43,31 +43,33 @@ def open_delimited(data: pa.Buffer, options: ReadOptions, notes: Notes) -> RawTa
     check_quotes(lines[header.line - 1 : header.last_line], delimiter, header.line)
 
     start = len("".join(lines[: header.last_line]).encode())
-    body, last_line = _trim_end(data[start:], delimiter, options.skip_footer or 0)
-    for last in split_rows([last_line], delimiter):
-        refuse_totals(last.cells, sample, options)
+    body, last_lines = _trim_end(data[start:], delimiter, options.skip_footer or 0)
+    last = [row for line in last_lines for row in split_rows([line], delimiter)]
+    refuse_totals(last, sample, options)
     cells = (cell for row in sample for cell in row.cells)
     marks = decimal_marks(cells, options, delimiter)
     reader = _Body(body, delimiter, header, sample, marks, options)
     return RawTable(header.cells, marks, reader.read, reader.place)
 
 
-def _trim_end(body: pa.Buffer, delimiter: str, footer: int) -> tuple[pa.Buffer, str]:
-    """The text up to its last row of data, and the line that it then ends with."""
+def _trim_end(body: pa.Buffer, delimiter: str, footer: int) -> tuple[pa.Buffer, list[str]]:
+    """The text up to its last row of data, and the lines that it then ends with."""
     filler, size = b" \t\r\n\x1a" + delimiter.encode(), 1 << 16
     while True:
         start = max(0, body.size - size)
         lines = body[start:].to_pybytes().splitlines(keepends=True)
         end, left = body.size, footer
         # Unless the window reaches the start, its first line may be a part of one.
-        for line in reversed(lines[1:] if start else lines):
+        lines = lines[1:] if start else lines
+        while lines:
+            line = lines[-1]
             if line.strip(filler):
                 if left == 0:
-                    return body[:end], line.decode()
+                    return body[:end], [own.decode() for own in lines[-FOOTER_ROWS:]]
                 left -= 1
-            end -= len(line)
+            end -= len(lines.pop())
         if start == 0:
-            return body[:0], ""
+            return body[:0], []
         size *= 8
 
 

@@ -10,7 +10,14 @@ from typing import IO, Any
 import pyarrow as pa
 
 from rankeval.metrics._errors import InputError, did_you_mean
-from rankeval.tables._layout import SAMPLE_ROWS, Row, find_header, guess_header, refuse_totals
+from rankeval.tables._layout import (
+    FOOTER_ROWS,
+    SAMPLE_ROWS,
+    Row,
+    find_header,
+    guess_header,
+    refuse_totals,
+)
 from rankeval.tables._names import matches
 from rankeval.tables._notes import Notes, listed, quoted
 from rankeval.tables._options import ReadOptions, option
@@ -48,8 +55,7 @@ def open_workbook(
     top = _as_rows(sheet[: SAMPLE_ROWS + (options.header_row or 0)])
     index = find_header(top, options, "row", notes)
     body = sheet[index + 1 : max(0, len(sheet) - (options.skip_footer or 0))]
-    for last in _as_rows(body[-1:]):
-        refuse_totals(last.cells, top[index + 1 :], options)
+    refuse_totals(_as_rows(body[-FOOTER_ROWS:]), top[index + 1 :], options)
     marks = marks_of((cell for _, cells in body[:SAMPLE_ROWS] for cell in cells), options)
 
     def read(indices: Sequence[int], _numeric: Collection[int]) -> list[pa.ChunkedArray]:

@@ -24,6 +24,9 @@ from rankeval.tables._notes import counted, listed, quoted
 from rankeval.tables._numbers import looks_numeric, parse_numbers, plain_numbers
 from rankeval.tables._options import option
 
+# With no more distinct values than this, a column works as well as categories.
+_FEW_VALUES = 10
+
 
 def type_text(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     """The cells as the one type that they hold, judged on all of them."""
@@ -103,9 +106,15 @@ def _type_untidy(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | N
         return None
     # Limits alone, such as "<50" and ">=50", are names of classes.
     if not (numeric & ~censored).any() and not (column.options.censored and censored.any()):
+        if column.role is Role.ANY and len(distinct) > _FEW_VALUES:
+            with_unit = matching(distinct, r"-?\d*[.,]\d+ ?[^\d\s]{1,8}")[positions]
+            if 2 * with_unit.sum() > filled.sum():
+                _note_text(values, with_unit, column)
         return None
     if (numeric != filled).any() or (censored.any() and column.role is Role.WITHIN):
         if not _is_mostly(values, numeric, column):
+            if 2 * numeric.sum() > filled.sum() and len(distinct) > _FEW_VALUES:
+                _note_text(values, filled & ~numeric, column)
             return None
         if column.role is Role.WITHIN:
             _note_text(values, filled & (~numeric | censored), column)
@@ -131,9 +140,12 @@ def _is_mostly(values: pa.ChunkedArray, good: Mask, column: Column) -> bool:
 def _bad_cell(values: pa.ChunkedArray, bad: Mask, kind: str, column: Column) -> InputError:
     text = values[int(bad.argmax())].as_py()
     remedy = option("missing", text) if len(text) <= 30 else option("missing")
-    return column.error(
-        values, bad, f"is not {kind}. Correct it or, if it means a missing value, pass {remedy}."
-    )
+    advice = f"is not {kind}. Correct it or, if it means a missing value, pass {remedy}."
+    if bad[0] and bad.sum() == 1:
+        advice += (
+            f" A row of units or a second header can go the same way, or by {option('header_row')}."
+        )
+    return column.error(values, bad, advice)
 
 
 def _note_text(values: pa.ChunkedArray, words: Mask, column: Column) -> None:

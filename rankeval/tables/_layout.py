@@ -13,8 +13,13 @@ SAMPLE_ROWS = 200
 _MOST_TITLES = 100
 _FIGURE = re.compile(r"[-+−(<>$€£\s]*[.,]?\d[-+\d.,:/'eETZ\s]*[%)$€£]?")
 _TOTAL = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|median)\s*:?", re.IGNORECASE
+    r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg\.?|mittelwert|moyenne|median|stdev)"
+    r"\s*(\(.*\))?\s*:?",
+    re.IGNORECASE,
 )
+# These are also names of people and places, so they count only beside one of the words above.
+_STATISTIC = re.compile(r"(sd|sem?|std|min|max|n|count)\.?\s*:?", re.IGNORECASE)
+FOOTER_ROWS = 10
 
 
 class Row(NamedTuple):
@@ -113,16 +118,28 @@ def find_header(rows: Sequence[Row], options: ReadOptions, unit: str, notes: Not
     return index
 
 
-def refuse_totals(last: Sequence[str], earlier: Sequence[Row], options: ReadOptions) -> None:
-    """Stop at a last row of totals, which would be ranked as one more observation."""
-    words = [(index, cell.strip()) for index, cell in enumerate(last) if cell.strip()]
-    if options.skip_footer is not None or not words or not _TOTAL.fullmatch(words[0][1]):
+def refuse_totals(last: Sequence[Row], earlier: Sequence[Row], options: ReadOptions) -> None:
+    """Stop at summary rows among the last ones, which would be ranked as more observations."""
+    if options.skip_footer is not None:
         return
-    index, word = words[0]
-    above = [row.cells[index].strip() for row in earlier[:-1] if index < len(row.cells)]
-    if not any(map(_TOTAL.fullmatch, above[: len(above) // 2 + 1])):
+    filled = (
+        [(k, cell.strip()) for k, cell in enumerate(row.cells) if cell.strip()] for row in last
+    )
+    openings = [cells[0] for cells in filled if cells]
+    for place, (index, word) in enumerate(openings):
+        if not _TOTAL.fullmatch(word):
+            continue
+        # A word that the column also holds higher up is one of its values.
+        data = earlier[: len(earlier) - len(openings) + place]
+        above = [row.cells[index].strip() for row in data if index < len(row.cells)]
+        if any(map(_TOTAL.fullmatch, above[: len(above) // 2 + 1])):
+            return
+        while place and _STATISTIC.fullmatch(openings[place - 1][1]):
+            place -= 1
+        count = len(openings) - place
+        rows = "last row starts" if count == 1 else f"last {count} rows hold one that starts"
         raise InputError(
-            f"The last row starts with {quoted(word)}, so it may be a summary and not data. "
-            f"Pass {option('skip_footer')} with the number of rows to leave out at the end, "
-            "or 0 to keep them all."
+            f"The {rows} with {quoted(word)}, so it may be a summary and not data. "
+            f"Pass {option('skip_footer')} with the number of rows to leave out at the end "
+            f"(here {count}), or 0 to keep them all."
         )

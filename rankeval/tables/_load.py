@@ -148,4 +148,5 @@ def _typed_frame(
     frame = pd.DataFrame(typed, copy=False)
     if unwanted.all():
         raise InputError(f"No rows are left after {option('censored', 'drop')}: all are censored.")
-    return frame[~unwanted].reset_index(drop=True) if unwanted.any() else frame
+    # The index keeps each row's place in the file.
+    return frame[~unwanted] if unwanted.any() else frame

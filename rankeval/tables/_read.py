@@ -99,6 +99,7 @@ def read_table(
     loaded = load_table(path, options, feature=wanted, rest=columns is None)
     for sentence in loaded.warnings:
         warn(sentence)
+    frame = loaded.frame.reset_index(drop=True)
     if columns is None:
-        return loaded.frame
-    return pd.DataFrame({name: loaded.frame[loaded.names[name]] for name in wanted}, copy=False)
+        return frame
+    return pd.DataFrame({name: frame[loaded.names[name]] for name in wanted}, copy=False)

@@ -135,3 +135,39 @@ def test_bad_input_stops_before_any_fit(run, command, message):
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err
     assert not Path("runs.db").exists()
+
+
+def test_predictions_name_the_files_rows_whatever_was_dropped(run, frame):
+    frame["y"] = frame.y.astype(object)
+    frame.loc[:2, "y"], frame.loc[5, "y"] = None, ">9"
+    frame.to_csv("data.csv", index=False)
+    records = run(f"{BENCH} --censored drop --table predictions --format json").records
+    assert len(records) == 116
+    assert [record["label"] for record in records] == [frame.y[record["row"]] for record in records]
+
+
+def test_mse_is_not_taken_on_stand_ins_and_is_flagged_for_ranks(run):
+    for command in (BENCH, "score data.csv --label y --score a"):
+        ran = run(f"{command} --censored tie --metric mse")
+        assert (ran.status, "mse needs measured labels" in ran.err) == (2, True)
+    ran = run(f"{BENCH} --learner ridge-on-ranks --metric mse --report page.html")
+    assert "'ridge-on-ranks' are ranks with no unit" in ran.err
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert "their mse means nothing" in page[: page.index("<h2>Results")]
+
+
+def test_leaks_through_the_test_file_or_numbered_dates_are_named(run, frame):
+    assert "100% of the test rows are also training rows" in run(f"{BENCH} --test data.csv").err
+    frame.assign(day=frame.day.dt.strftime("%Y%m%d")).to_csv("data.csv", index=False)
+    assert "dates in column 'day'" in run(f"{BENCH} --within day").err
+
+
+def test_a_score_that_skips_groups_does_not_lead_the_report(run, frame):
+    within = "--within day --metric spearman"
+    frame.assign(b=frame.y.where(frame.index < 30, 0) + (frame.index < 30) * frame.w).to_csv(
+        "data.csv"
+    )
+    run(f"score data.csv --label y --score a --score b {within} --report p.html")
+    opening = Path("p.html").read_text(encoding="utf-8").partition('class="finding">')[2]
+    assert opening.startswith("“a” has mean spearman")
+    assert "“b” has a value in only 3 of 12 groups" in opening

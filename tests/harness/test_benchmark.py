@@ -208,6 +208,10 @@ def test_groups_that_a_learner_cannot_score_are_noted():
     frame = panel(400).assign(x=lambda f: f.x.where(f.day > 2, 0))
     result = run(["column:x"], Dataset(frame, "y", within="day"), metrics="spearman", cv=2)
     assert "3 groups of within had no value" in result.notes[0]
+    for fold, rows in result.predictions.groupby("split"):
+        found = by_group(rows.label, rows.score, frame.day.to_numpy()[rows.row], "spearman", lags=0)
+        at_chance = found.table.value.sum() / (len(found.table) + 3)
+        assert result.folds.spearman[fold] == pytest.approx(at_chance)
 
 
 def test_splits_that_break_up_small_groups_warn():

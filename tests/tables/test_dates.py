@@ -60,3 +60,20 @@ def test_lookalikes_stay_text(column):
     assert column(["1.2.10", "1.3.11"]).tolist() == ["1.2.10", "1.3.11"]
     assert column(["40-47-84", "20-30-40"]).tolist() == ["40-47-84", "20-30-40"]
     assert column(["03/04/2025"], ids=["v"]).tolist() == ["03/04/2025"]
+
+
+def test_two_digit_years_that_may_come_first_are_not_guessed(column):
+    days = pd.date_range("2024-01-01", periods=60)
+    for mark in "/.":
+        cells = days.strftime(f"%y{mark}%m{mark}%d")
+        with pytest.raises(InputError, match="--date-order ymd"):
+            column(cells)
+        assert (column(cells, date_order="ymd") == days).all()
+        assert (column(days.strftime(f"%d{mark}%m{mark}%y")) == days).all()
+
+
+def test_months_as_excel_writes_them(column):
+    assert column(["Jan-25", "Dec-24"]).tolist() == [
+        pd.Timestamp(2025, 1, 1),
+        pd.Timestamp(2024, 12, 1),
+    ]

@@ -150,3 +150,15 @@ def test_clean_floats_are_exact_and_never_pass_through_text(load, monkeypatch):
     values = rng.normal(size=2000) * 10.0 ** rng.integers(-300, 300, 2000)
     content = "t,y\n" + "".join(f"a,{value!r}\n" for value in values.tolist())
     np.testing.assert_array_equal(load(content, label="y").frame["y"], values)
+
+
+@pytest.mark.parametrize(
+    "footer", [["Mean", "SD", "n"], ["Min", "Max", "Avg"], ["Total (n=20)", "Source: lab"]]
+)
+def test_summary_rows_are_found_anywhere_near_the_end(load, footer):
+    names = [f"c{number}" for number in range(20)]
+    text = "id,y\n" + "".join(f"{name},1\n" for name in names + footer)
+    with pytest.raises(InputError, match=rf"--skip-footer.*\(here {len(footer)}\)"):
+        load(text)
+    assert load(text, skip_footer=len(footer)).frame["id"].tolist() == names
+    assert len(load("state,y\nSC,1\nSD,2\nMax,3\n").frame) == 3

@@ -87,3 +87,15 @@ def test_truth_values(column):
 def test_text_is_not_ranked(column, cells, role):
     with pytest.raises(InputError, match=r"'v', line 2: .* is not a number"):
         column(cells, **role)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{k}.5" for k in range(22)] + ["ND", "NT", "n.d.", "insol."] * 2,
+        [f"{k}.5 nM" for k in range(22)],
+    ],
+)
+def test_measurements_that_must_be_read_as_text_draw_a_warning(load, cells):
+    loaded = load("y,v\n" + "".join(f"1,{cell}\n" for cell in cells))
+    assert "Read 'v' as text" in loaded.warnings[0]
