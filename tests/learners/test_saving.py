@@ -48,7 +48,9 @@ def test_a_loaded_model_is_the_saved_one(model, tmp_path):
 
 @pytest.mark.parametrize("name", ["tree", "forest"])
 def test_files_of_every_released_format_still_load(name):
-    rows = pd.read_csv(FORMATS / "rows.csv", parse_dates=["sold"], engine="pyarrow")
+    # Python's own float() reads every digit, which pandas 2 does not.
+    exact = dict.fromkeys(["noise", f"{name}-1"], float)
+    rows = pd.read_csv(FORMATS / "rows.csv", parse_dates=["sold"], converters=exact)
     for version in range(1, _saving.VERSION + 1):
         model = learners.load(FORMATS / f"{name}-{version}.json")
         np.testing.assert_array_equal(model.predict(rows[X.columns]), rows[f"{name}-{version}"])
