@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from learners._base import check_targets, fit_weighted
 from learners._wrapper import Wrapper
 from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._ranking import rank, rank_within
+from rankeval.metrics._ranking import rank_within
 from rankeval.metrics._sample import rescaled
 
 
@@ -53,7 +53,7 @@ def mid_ranks(labels: Array, weights: Floats | None, groups: Array | None = None
     # Each group's weight sums to 1, so a light group loses no digits to a heavy one before it.
     mass = mass / np.bincount(codes, mass)[codes]
     starts = np.append(0, np.cumsum(np.bincount(codes))).astype(np.uint32)
-    ranking, firsts = rank_within(rank(np.ascontiguousarray(labels)), codes, starts)
+    ranking, firsts = rank_within(np.ascontiguousarray(labels), codes, starts)
     levels = ranking.levels()
     edges = np.append(0, np.cumsum(np.bincount(levels, mass)))
     ranks: Floats = (edges[levels] + edges[levels + 1]) / 2 - edges[firsts[codes]]

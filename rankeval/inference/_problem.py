@@ -126,14 +126,26 @@ def _partial_auc(
 
 
 def _factorize(ids: Any, name: str) -> tuple[Converted, Any]:
+    import pandas as pd
+
     series = as_series(ids, name)
+    if series.dtype == np.int64 and len(series):
+        numbers = series.to_numpy()
+        least = int(numbers.min())
+        if int(numbers.max()) - least < len(numbers):
+            # Numbers this close together need no hashing.
+            offsets = numbers - least
+            used = np.bincount(offsets) > 0
+            codes = offsets if used.all() else (np.cumsum(used) - 1)[offsets]
+            return Converted(codes, None, True), pd.Index(np.flatnonzero(used) + least)
     if series.dtype == "category" and not series.cat.ordered:
         # Unordered categories may be listed in any order, but dates must come in theirs.
         with contextlib.suppress(TypeError):
             series = series.cat.reorder_categories(series.cat.categories.sort_values())
     try:
         try:
-            codes, distinct = series.factorize(sort=True)
+            # pandas would size its hash table for one id a row, far beyond the processor's cache.
+            codes, distinct = pd.factorize(series, sort=True, size_hint=8192)
         except TypeError:
             codes, distinct = series.factorize()
     except TypeError as error:

@@ -125,11 +125,11 @@ def ranked_within(
     starts = np.append(0, np.cumsum(sizes)).astype(np.uint32)
 
     def rank_scores() -> tuple[Indices, Indices, Indices]:
-        ranking, first_levels = rank_within(rank(scores), codes, starts)
+        ranking, first_levels = rank_within(scores, codes, starts)
         return *_levels_and_bounds(ranking), first_levels
 
     (by_label, label_firsts), (levels, score_bounds, score_firsts) = both(
-        lambda: rank_within(rank(labels), codes, starts), rank_scores, len(labels)
+        lambda: rank_within(labels, codes, starts), rank_scores, len(labels)
     )
     if weights is not None:
         largest = np.zeros(len(sizes))

@@ -85,11 +85,12 @@ def groups():
     y, s = sample(MILLION)
     ids = np.random.default_rng(1).permutation(np.repeat(np.arange(5000), 200))
     frame = pd.DataFrame({"y": y, "s": s})
-    calls = {
-        "by_group": lambda: rk.by_group(y, s, ids),
-        "pandas": lambda: frame.groupby(ids).apply(lambda g: kendalltau(g.y, g.s).statistic),
-    }
-    faster("by_group", medians(calls, 7), "by_group", ["pandas"], 30)
+    for kind, own in (("integer", ids), ("date", np.datetime64("2000-01-01", "s") + 86_400 * ids)):
+        calls = {
+            "by_group": lambda own=own: rk.by_group(y, s, own),
+            "pandas": lambda own=own: frame.groupby(own).apply(lambda g: kendalltau(g.y, g.s)[0]),
+        }
+        faster(f"by_group, {kind} ids", medians(calls), "by_group", ["pandas"], 30)
 
 
 def shapes():

@@ -77,6 +77,8 @@ DAYS = np.datetime64("2024-01-01") + IDS
     "ids",
     [
         IDS + 2**60,
+        IDS * 3 - 50,
+        IDS * 2**50,
         [f"{k:02}" for k in IDS],
         [(k // 7, k % 7) for k in IDS],
         DAYS,
@@ -85,12 +87,16 @@ DAYS = np.datetime64("2024-01-01") + IDS
         pd.Series(DAYS).dt.to_period("D"),
         pd.Categorical(DAYS, np.unique(DAYS)[::-1]),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_ids_of_any_type_come_in_their_order(ids):
     assert (
         rk.by_group(Y, A, ids).table.value.tolist() == rk.by_group(Y, A, IDS).table.value.tolist()
     )
+
+
+def test_the_table_names_each_group():
+    assert rk.by_group(Y, A, IDS * 3 - 50).table.group.tolist() == list(range(-50, 70, 3))
 
 
 def test_ids_that_cannot_be_sorted():

@@ -1,7 +1,9 @@
+import itertools
+
 import numpy as np
 import pytest
 
-from rankeval.metrics._ranking import rank, rank_within
+from rankeval.metrics._ranking import _regrouped, rank, rank_within
 
 
 def columns(n, random):
@@ -26,12 +28,24 @@ def test_equals_a_stable_argsort(n):
         np.testing.assert_array_equal(ranking.levels(), np.unique(values, return_inverse=True)[1])
 
 
-def test_ranks_inside_groups():
+# The last has too many rows and groups for a group's number to fit in a key.
+@pytest.mark.parametrize(("n", "groups"), [(5, 1), (500, 40), (5000, 3), (2**20, 2**20)])
+def test_ranks_inside_groups(n, groups):
     random = np.random.default_rng(0)
-    values, codes = random.integers(0, 9, 500), random.integers(0, 40, 500).astype(np.uint32)
+    for values in itertools.islice(columns(n, random), 1, 99 if n < 2**20 else 2):
+        codes = (random.permutation(len(values)) % groups).astype(np.uint32)
+        starts = np.append(0, np.cumsum(np.bincount(codes))).astype(np.uint32)
+        ranking, firsts = rank_within(values, codes, starts)
+        np.testing.assert_array_equal(ranking.order, np.lexsort((values, codes)))
+        keys = codes * np.int64(2**32) + np.unique(values, return_inverse=True)[1]
+        pairs, levels = np.unique(keys, return_inverse=True)
+        np.testing.assert_array_equal(ranking.levels(), levels)
+        np.testing.assert_array_equal(firsts, np.searchsorted(pairs, np.arange(groups + 1) * 2**32))
+
+
+def test_regrouping_keeps_ties():
+    random = np.random.default_rng(0)
+    values, codes = random.integers(0, 9, 500), random.integers(0, 20, 500).astype(np.uint32)
     starts = np.append(0, np.cumsum(np.bincount(codes))).astype(np.uint32)
-    ranking, firsts = rank_within(rank(values), codes, starts)
-    np.testing.assert_array_equal(ranking.order, np.lexsort((values, codes)))
-    pairs, levels = np.unique(codes * 10 + values, return_inverse=True)
-    np.testing.assert_array_equal(ranking.levels(), levels)
-    np.testing.assert_array_equal(firsts, np.searchsorted(pairs, np.arange(41) * 10))
+    expected = np.unique(codes * 10 + values, return_inverse=True)[1]
+    np.testing.assert_array_equal(_regrouped(rank(values), codes, starts).levels(), expected)
