@@ -9,7 +9,6 @@ import pkgutil
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import resolve_name
@@ -110,13 +109,9 @@ class Sources:
         if name != "learners" and not _is_installed(spec):
             return _source_stamp(map(Path, files))
         source = _source_stamp(map(Path, spec.submodule_search_locations or files))
-        owners = () if name == "learners" else sorted(self._distributions.get(name, ()))
+        owners = () if name == "learners" else sorted(_owners(name))
         version = _version(owners)
         return ", ".join([version, source, *_requirements(owners)]) if version else source
-
-    @cached_property
-    def _distributions(self) -> dict[str, list[str]]:
-        return dict(metadata.packages_distributions())
 
     def _imported_by(self, module: str) -> list[str]:
         if module not in self._imports:
@@ -152,6 +147,21 @@ def _submodules(package: str) -> list[str]:
 def _modules_on_disk(package: ModuleSpec) -> list[str]:
     found = pkgutil.iter_modules(package.submodule_search_locations or [])
     return [f"{package.name}.{module.name}" for module in found]
+
+
+def _owners(package: str) -> Iterator[str]:
+    """The distributions that install a top-level package.
+
+    ``metadata.packages_distributions`` parses every installed file's entry, which takes seconds.
+    """
+    for distribution in metadata.distributions():
+        if declared := (distribution.read_text("top_level.txt") or "").split():
+            owns = package in declared
+        else:
+            record = "\n" + (distribution.read_text("RECORD") or "")
+            owns = f"\n{package}/" in record or f"\n{package}.py," in record
+        if owns and distribution.name:
+            yield distribution.name
 
 
 def _requirements(distributions: Iterable[str]) -> list[str]:

@@ -144,17 +144,31 @@ def test_a_module_that_workers_cannot_import_travels_by_value(package):
     assert type(pickle.loads(blob)).__name__ == "Model"
 
 
-def test_an_installed_plug_in_counts_by_version_source_and_requirements(package, monkeypatch):
+@pytest.mark.parametrize(
+    ("listing", "text", "source"),
+    [
+        ("top_level.txt", "their_plug\n", "their_plug.py"),
+        ("RECORD", "their_plug.py,,\n", "their_plug.py"),
+        ("RECORD", "a.py,,\ntheir_plug/__init__.py,,\n", "their_plug/__init__.py"),
+    ],
+)
+def test_an_installed_plug_in_counts_by_version_source_and_requirements(
+    package, monkeypatch, listing, text, source
+):
     site = package / "site-packages"
     (info := site / "their_plug-1.0.dist-info").mkdir(parents=True)
-    (info / "top_level.txt").write_text("their_plug\n")
+    (info / listing).write_text(text)
+    (other := site / "another-2.0.dist-info").mkdir()
+    (other / "METADATA").write_text("Name: another\nVersion: 2.0\n")
+    (other / "RECORD").write_text("their_plugs/a.py,,\nvendored/their_plug/a.py,,\n")
     (info / "METADATA").write_text("Name: their-plug\nVersion: 1.0\nRequires-Dist: numpy>=1\n")
-    (site / "their_plug.py").write_text("class Model: ...\n")
+    (site / source).parent.mkdir(exist_ok=True)
+    (site / source).write_text("class Model: ...\n")
     monkeypatch.syspath_prepend(site)
     model = importlib.import_module("their_plug").Model()
     before, _, stamps = seal("It", [model], Sources())
     assert stamps["their_plug"].split(", ")[::2] == ["1.0", f"numpy {np.__version__}"]
-    (site / "their_plug.py").write_text("class Model: edited = True\n")
+    (site / source).write_text("class Model: edited = True\n")
     assert key_of(model) != before
 
 
