@@ -36,7 +36,8 @@ def test_the_examples_run(page, tmp_path):
     done = subprocess.run(
         [sys.executable, "page.py"],
         cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": str(ROOT)},
+        # One worker for each benchmark, since the other tests have the other cores.
+        env={**os.environ, "PYTHONPATH": str(ROOT), "LOKY_MAX_CPU_COUNT": "1"},
         capture_output=True,
         text=True,
     )

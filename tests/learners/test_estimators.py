@@ -32,7 +32,7 @@ OWN = [
     CRank(splitter="leafrank"),
     TreeRank(),
     RankingForest(10, random_state=0),
-    RankBooster(random_state=0),
+    RankBooster(max_iter=40, random_state=0),
     Calibrated(CRank(4)),
 ]
 
@@ -305,8 +305,10 @@ def test_columns_with_hardly_any_value(name):
     )
     frame["note"] = pd.array([None] * 99 + ["a"], dtype="string")
     frame["flag"] = pd.array(["b"] + [None] * 99, dtype="string")
-    for seed in range(8 if name == "rank-booster" else 1):
-        model = seeded(learners.create(name), seed).fit(frame[:80], rows[:80])
+    # The booster's folds are drawn at random, and only some leave a column empty.
+    seeds, params = (8, {"max_iter": 40}) if name == "rank-booster" else (1, {})
+    for seed in range(seeds):
+        model = seeded(learners.create(name, **params), seed).fit(frame[:80], rows[:80])
         assert model.score(frame, rows) > 0.9
 
 
