@@ -7,7 +7,8 @@ from learners._tree.conditions import CONDITION, HIGHER, LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits
 from learners._tree.gains import GAIN, WEIGHT
 from learners._tree.gains import totals as totals_of
-from learners._tree.sorting import MISSING, NEW, ROW, Stretches
+from learners._tree.sorting import AHEAD, MISSING, NEW, ROW, Stretches
+from rankeval.metrics._intrinsics import prefetch
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 
@@ -98,6 +99,7 @@ def _cut_numbers(
                 extra = joins * (size - present)
                 bar, cut, cut_weight = (best[k] + tolerance[k]) ** 2, 0, 0.0
                 for at in range(1, min(present + 1, size - min_rows - extra + 1)):
+                    prefetch(stats, 2 * uint64(entries[uint64(min(at + AHEAD, size - 1))] & ROW))
                     row = uint64(entries[uint64(at - 1)] & ROW)
                     gain += stats[row, GAIN]
                     weight += stats[row, WEIGHT]

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy import uint64
 
-from learners._tree.sorting import NEW, ROW, Stretches
+from learners._tree.sorting import AHEAD, NEW, ROW, Stretches
 from rankeval.metrics._criteria import Criterion, sum_by
+from rankeval.metrics._intrinsics import prefetch
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 GAIN, WEIGHT, COUNT, SQUARES = range(4)
@@ -92,9 +93,11 @@ def totals(entries: Indices, stretches: Stretches, stats: Floats) -> Floats:
 def _sums(
     entries: Indices, starts: Array, stops: Array, stats: Floats, first: Array, out: Floats
 ) -> None:
+    last = uint64(len(entries) - 1)
     for stretch in range(len(starts)):
         ins = outs = (0.0, 0.0, 0.0, 0.0)
         for at in range(uint64(starts[stretch]), uint64(stops[stretch])):
+            prefetch(stats, 2 * uint64(entries[min(at + uint64(AHEAD), last)] & ROW))
             row = uint64(entries[at] & ROW)
             gain, weight, share = stats[row, GAIN], stats[row, WEIGHT], 1.0 * first[row]
             own = (gain, weight, 1.0, gain * (gain / weight))

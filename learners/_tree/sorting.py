@@ -14,10 +14,11 @@ from rankeval.metrics._errors import InputError
 from rankeval.metrics._jit import Array, Indices, kernel
 from rankeval.metrics._ranking import rank
 
-# Cached kernels in other files have these three built in: clear the caches after changing one.
+# Cached kernels in other files have these built in: clear the caches after changing one.
 NEW = uint32(1 << 31)  # the value differs from that of the entry before
 MISSING = uint32(1 << 30)
 ROW = uint32((1 << 30) - 1)
+AHEAD = 24  # how many entries early a scan asks for a row's data
 
 
 class Stretches(NamedTuple):

@@ -17,6 +17,8 @@ from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 UP, DOWN = 0, 1
 _AHEAD = 12
+# Up to this many untied rows, the bits and their tree stay in the processor's cache.
+_CACHED_ROWS = 1 << 21
 _NO_BITS = np.empty(0, np.uint64)
 
 
@@ -203,16 +205,22 @@ def sweep_untied(
             first = uint64(groups[0, group])
             top = uint64(groups[0, group + 1]) - first - one
             _clear(tree, top >> six)
-            for at in range((top >> six) + one):
-                bits[at] = 0
+            for place in range((top >> six) + one):
+                bits[place] = 0
             steps = (top >> one) + one if side == UP else (top + one) >> one
             nears = crossing = uint64(0)
             straddling = pairs = 0.0
             for behind in range(steps):
-                rank = uint64(ranks[first + (behind if side == UP else top - behind)]) - first
+                at = first + (behind if side == UP else top - behind)
+                rank = uint64(ranks[at]) - first
                 key = top - rank if side == UP else rank
                 place, bit, near = key >> six, one << (key & uint64(63)), uint64(0)
                 if between != 2 * end:
+                    if top > _CACHED_ROWS:
+                        soon = _rank_ahead(ranks, at, side) - first
+                        soon = (top - soon if side == UP else soon) >> six
+                        prefetch(bits, soon)
+                        prefetch(tree, soon)
                     near = popcount(bits[place] & (bit - one))
                     bits[place] |= bit
                     start, last = uint64(0), top >> six

@@ -11,10 +11,12 @@ import numpy as np
 from numpy import uint64
 
 import rankeval.metrics._keys as _keys
+from rankeval.metrics._intrinsics import prefetch
 from rankeval.metrics._jit import Array, Indices, kernel
 
 # Fewer rows lose too few bits to collide, and more leave none to spare.
 _CROWDED_WIDTHS = range(17, 31)
+_AHEAD = 32
 _INT64 = np.dtype(np.int64)
 _SIGN = np.uint64(1 << 63)
 
@@ -109,9 +111,10 @@ def _regrouped(ranking: Ranking, codes: Indices, starts: Indices) -> Ranking:
 
 @kernel
 def _spread(order: Indices, bounds: Indices, levels: Indices) -> None:
-    at = uint64(0)
+    at, last = uint64(0), uint64(len(order) - 1)
     for level in range(len(bounds) - 1):
         while at < bounds[level + 1]:
+            prefetch(levels, order[min(at + uint64(_AHEAD), last)])
             levels[order[at]] = level
             at += uint64(1)
 
@@ -138,4 +141,5 @@ def _regroup(
 def take(values: Array, rows: Indices, out: Array) -> None:
     """`out[:] = values[rows]`, without NumPy's copy of the indices as 64-bit integers."""
     for at in range(len(rows)):
+        prefetch(values, rows[min(at + _AHEAD, len(rows) - 1)])
         out[at] = values[rows[at]]
