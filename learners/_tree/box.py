@@ -12,7 +12,8 @@ from numpy import uint64
 from learners._tree.conditions import CONDITION, HIGHER, LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits
 from learners._tree.gains import GAIN, WEIGHT
-from learners._tree.sorting import MISSING, NEW, ROW
+from learners._tree.sorting import AHEAD, MISSING, NEW, ROW
+from rankeval.metrics._intrinsics import prefetch
 from rankeval.metrics._jit import Array, Floats, Indices, kernel
 
 # The most steps for one box. A row's failed sides are the bits of one byte.
@@ -134,6 +135,9 @@ def _tally(
     gain, count = 0.0, 0
     last = uint64(0)
     for at in range(len(entries)):
+        soon = uint64(entries[uint64(min(at + AHEAD, len(entries) - 1))] & ROW)
+        prefetch(stats, 2 * soon)
+        prefetch(failed, soon)
         entry = entries[at]
         row = uint64(entry & ROW)
         inside = uint64((failed[row] & others) == 0)
@@ -224,7 +228,11 @@ def _enforce_interval(
     """Set the side's bit in `failed`. With no missing value to learn from, they follow the many."""
     bit = 1 << slot
     inside = whole = 0.0
-    for entry in entries:
+    for at, entry in enumerate(entries):
+        soon = uint64(entries[uint64(min(at + AHEAD, len(entries) - 1))] & ROW)
+        prefetch(stats, 2 * soon)
+        prefetch(failed, soon)
+        prefetch(X, soon * uint64(X.shape[1]) + uint64(side.feature))
         row = uint64(entry & ROW)
         if entry & MISSING and not has_gap:
             side.missing = inside > whole * (0.5 + 1e-9)

@@ -205,8 +205,8 @@ def sweep_untied(
             first = uint64(groups[0, group])
             top = uint64(groups[0, group + 1]) - first - one
             _clear(tree, top >> six)
-            for place in range((top >> six) + one):
-                bits[place] = 0
+            for word in range((top >> six) + one):
+                bits[word] = 0
             steps = (top >> one) + one if side == UP else (top + one) >> one
             nears = crossing = uint64(0)
             straddling = pairs = 0.0

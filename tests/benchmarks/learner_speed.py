@@ -3,7 +3,6 @@
 import sys
 import tracemalloc
 
-import numpy as np
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
@@ -19,15 +18,7 @@ def trees(n=200_000, rounds=3):
         model.fit(X[:500], y[:500]).predict(X[:500])
     models["scikit-learn"] = DecisionTreeRegressor(max_depth=8)
     seconds = medians({k: lambda m=m: m.fit(X, y) for k, m in models.items()}, rounds, warm=False)
-    faster(
-        f"fit cut, {n:,} rows",
-        seconds,
-        "cut",
-        [
-            "scikit-learn",
-        ],
-        4,
-    )
+    faster(f"fit cut, {n:,} rows", seconds, "cut", ["scikit-learn"], 4)
     faster(f"fit box, {n:,} rows", seconds, "box", ["scikit-learn"], 1)
     print(f"       fit leafrank: {seconds['leafrank']:.3g} s")
     seconds = medians({name: lambda m=m: m.predict(X) for name, m in models.items()})
@@ -59,7 +50,6 @@ def forest():
 
 
 if __name__ == "__main__":
-    np.random.seed(0)
     for part in (trees, large, forest):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()
