@@ -38,8 +38,10 @@ def forest():
     X, y = make_friedman1(220_000, 20, noise=1, random_state=0)
     RankingForest(2).fit(X[:500], y[:500])
     models = {
-        "RankingForest": RankingForest(20, n_jobs=2),
-        "scikit-learn": RandomForestRegressor(20, max_features=0.5, min_samples_leaf=5, n_jobs=2),
+        "RankingForest": RankingForest(20, n_jobs=2, random_state=0),
+        "scikit-learn": RandomForestRegressor(
+            20, max_features=0.5, min_samples_leaf=5, n_jobs=2, random_state=0
+        ),
     }
     fits = {k: lambda m=m: m.fit(X[:200_000], y[:200_000]) for k, m in models.items()}
     faster("fit 20 trees", medians(fits, 3, warm=False), "RankingForest", ["scikit-learn"], 2)
