@@ -17,6 +17,13 @@ import rankeval as rk
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# In the page's own process, which spares each command several seconds of imports.
+COMMAND = """
+try:
+    __import__("rankeval.cli").cli.main({words!r})
+except SystemExit as ending:
+    assert not ending.code, {words!r}
+"""
 
 
 def as_script(page):
@@ -26,8 +33,9 @@ def as_script(page):
             yield text
             continue
         for command in re.findall(r"^\$ (.*)", text, re.MULTILINE):
-            words = [sys.executable, "-m", *shlex.split(command)]
-            yield f"__import__('subprocess').run({words!r}, check=True)"
+            program, *words = shlex.split(command)
+            assert program == "rankeval", command
+            yield COMMAND.format(words=words)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(as_script(p))], ids=lambda p: p.name)
