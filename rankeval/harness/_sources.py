@@ -32,12 +32,6 @@ _RELEASED = {
 CORE = ("python", "rankeval", "numpy", "scipy", "pandas", "sklearn", "numba")
 # These carry a learner to its worker, and have no say in its result.
 _CARRIERS = ("cloudpickle", "joblib", "threadpoolctl")
-# The parts of rankeval that can change a stored number.
-_OUR_NUMERICS = (
-    "metrics",
-    "inference",
-    *(f"harness/_{name}.py" for name in ("column", "dataset", "fit", "measure")),
-)
 
 
 def is_importable(module: str) -> bool:
@@ -98,18 +92,19 @@ class Sources:
     def _read(self, name: str) -> str:
         if name == "python":
             return "{}.{}".format(*sys.version_info)
-        if name == "rankeval":
-            home = Path(__file__).parents[1]
-            return f"{__version__}, {_source_stamp(home / part for part in _OUR_NUMERICS)}"
         if (spec := _find(name)) is None:
             return "not installed"
         if name in _RELEASED and (version := _version(_RELEASED[name])):
             return version
         files = [spec.origin] if spec.has_location and spec.origin else []
-        if name != "learners" and not _is_installed(spec):
+        ours = name in ("rankeval", "learners")
+        if not ours and not _is_installed(spec):
             return _source_stamp(map(Path, files))
+        # Every file of a package counts, so that moving code cannot hide it.
         source = _source_stamp(map(Path, spec.submodule_search_locations or files))
-        owners = () if name == "learners" else sorted(_owners(name))
+        if ours:
+            return f"{__version__}, {source}" if name == "rankeval" else source
+        owners = sorted(_owners(name))
         version = _version(owners)
         return ", ".join([version, source, *_requirements(owners)]) if version else source
 

@@ -180,6 +180,20 @@ def test_all_of_our_own_learners_source_counts(tmp_path, monkeypatch):
     assert key_of(learners.create("crank")) != before
 
 
+def test_every_file_of_rankeval_counts_wherever_it_lies(tmp_path, monkeypatch):
+    ignore = shutil.ignore_patterns("__pycache__")
+    copy = shutil.copytree(zoo.ROOT / "rankeval", tmp_path / "rankeval", ignore=ignore)
+    monkeypatch.syspath_prepend(tmp_path)
+    (copy / "new_part").mkdir()
+    files = [*copy.rglob("*.py"), copy / "new_part" / "_moved.py"]
+    stamps = {Sources().stamp("rankeval")}
+    for file in files:
+        with file.open("a") as source:
+            source.write("edited = True\n")
+        stamps.add(Sources().stamp("rankeval"))
+    assert len(stamps) == len(files) + 1
+
+
 def test_a_learner_depends_on_its_own_libraries_only():
     pytest.importorskip("lightgbm")
     crank, boosted = enter(["crank", "lightgbm"], 0, 0, Sources())
