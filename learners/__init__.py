@@ -6,8 +6,9 @@ from learners._crank import CRank
 from learners._encoded import Encoded
 from learners._forest import RankingForest
 from learners._rank_target import RankTarget
-from learners._registry import available, create, register
+from learners._registry import available, create, describe as describe, register
 from learners._saving import load, save
+from learners._specs import parse_spec as parse_spec
 from learners._treerank import TreeRank
 
 __all__ = [

@@ -12,12 +12,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from learners._features import Schema, as_table
-from rankeval.inference._problem import group_codes
-from rankeval.metrics import InputError, iauc
-from rankeval.metrics._columns import convert
-from rankeval.metrics._inputs import check_weights, warn_of_different_indexes
-from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._sample import rescaled
+from rankeval._utils import Array, Floats
+from rankeval.exceptions import InputError
+from rankeval.inference import group_codes
+from rankeval.metrics import check_weights, convert, iauc, rescaled, warn_of_different_indexes
 
 
 class Ranker(RegressorMixin, BaseEstimator):

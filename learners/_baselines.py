@@ -14,10 +14,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 from learners._base import fit_weighted
 from learners._encoded import Encoded
-from rankeval.metrics._criteria import CMA
-from rankeval.metrics._sample import ranked
-from rankeval.metrics._statistics import Statistic
-from rankeval.metrics._threads import thread_limit
+from rankeval._utils import thread_limit
+from rankeval.metrics import CMA, Statistic, ranked
 
 
 def constant(**params: Any) -> Encoded:

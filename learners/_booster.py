@@ -14,9 +14,8 @@ from learners._base import TableRanker, Training, averaging_one, draw_seed
 from learners._design import Design
 from learners._rank_target import mid_ranks
 from learners._trend import Trend
-from rankeval.inference._intervals import check_count
-from rankeval.metrics._errors import InputError
-from rankeval.metrics._jit import Array, Floats
+from rankeval._utils import Array, Floats, check_count
+from rankeval.exceptions import InputError
 
 # Trees are poor at smooth slopes, so boosting starts from a share of a linear trend. Each
 # fold takes its own share, which makes their errors differ.

@@ -12,11 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from learners._base import check_targets, draw_seed, fit_weighted
 from learners._rank_target import mid_ranks
 from learners._wrapper import Wrapper
-from rankeval.inference._intervals import check_count
-from rankeval.metrics._errors import InputError
-from rankeval.metrics._inputs import as_numbers
-from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._scoring import model_scores
+from rankeval._utils import Array, Floats, check_count
+from rankeval.exceptions import InputError
+from rankeval.metrics import as_numbers, model_scores
 
 # A slope too small to change the error, which keeps the ranker's order where the map is flat.
 _TILT = 1e-6

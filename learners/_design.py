@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rankeval.metrics._criteria import sum_by
-from rankeval.metrics._jit import Array, Floats
+from rankeval._utils import Array, Floats
+from rankeval.metrics import sum_by
 
 Encoding = Literal["scaled", "one-hot", "native"]
 ENCODINGS = ("scaled", "one-hot", "native")

@@ -6,7 +6,7 @@ from sklearn.base import clone
 
 from learners._base import TableRanker, accepts_weights, averaging_one, fit_weighted
 from learners._design import ENCODINGS, Design, Encoding
-from rankeval.metrics._errors import check_choice
+from rankeval._utils import check_choice
 
 
 class Encoded(TableRanker):

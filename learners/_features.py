@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array, validate_data
 
-from rankeval.metrics._columns import library
-from rankeval.metrics._errors import InputError, warn
-from rankeval.metrics._jit import Array, Floats
+from rankeval._utils import Array, Floats
+from rankeval.exceptions import InputError, warn
+from rankeval.metrics import library
 
 Kind = Literal["number", "date", "duration", "category", "ordered", "empty"]
 Category = str | int | float | bool

@@ -14,12 +14,9 @@ from learners._tree.grower import Grower
 from learners._tree.sorting import presort, restrict
 from learners._tree.tree import Tree
 from learners._tree_ranker import as_shares
-from rankeval.inference._intervals import check_count
-from rankeval.metrics._criteria import sum_by
-from rankeval.metrics._errors import InputError, warn
-from rankeval.metrics._jit import Array, Floats, Indices
-from rankeval.metrics._sample import ranked
-from rankeval.metrics._statistics import Statistic
+from rankeval._utils import Array, Floats, Indices, check_count
+from rankeval.exceptions import InputError, warn
+from rankeval.metrics import Statistic, ranked, sum_by
 
 DEFAULT_DEPTH = 6
 # Averaging removes noise, so a LeafRank condition needs less evidence here than in one tree.

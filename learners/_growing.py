@@ -17,15 +17,19 @@ from learners._tree.frontier import Splitter
 from learners._tree.grower import Grower
 from learners._tree.leafrank import split_by_leafrank
 from learners._tree.tree import MAX_DEPTH
-from rankeval.inference._intervals import check_count
-from rankeval.metrics._classes import check_classes
-from rankeval.metrics._columns import convert
-from rankeval.metrics._criteria import CRITERIA, Levels, sum_by
-from rankeval.metrics._errors import InputError, check_choice
-from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._ranking import rank
-from rankeval.metrics._sample import ranked, rescaled
-from rankeval.metrics._statistics import Statistic
+from rankeval._utils import Array, Floats, check_choice, check_count
+from rankeval.exceptions import InputError
+from rankeval.metrics import (
+    CRITERIA,
+    Levels,
+    Statistic,
+    check_classes,
+    convert,
+    rank,
+    ranked,
+    rescaled,
+    sum_by,
+)
 
 SPLITTERS = ("cut", "box", "leafrank")
 

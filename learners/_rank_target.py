@@ -8,9 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from learners._base import check_targets, fit_weighted
 from learners._wrapper import Wrapper
-from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._ranking import rank_within
-from rankeval.metrics._sample import rescaled
+from rankeval._utils import Array, Floats
+from rankeval.metrics import rank_within, rescaled
 
 
 class RankTarget(Wrapper):

@@ -9,7 +9,8 @@ from importlib import metadata
 from importlib.util import find_spec
 from typing import Any
 
-from rankeval.metrics._errors import InputError, did_you_mean, warn
+from rankeval._utils import did_you_mean
+from rankeval.exceptions import InputError, warn
 
 ENTRY_POINTS = "rankeval.learners"
 NAME = re.compile(r"\w[\w.+-]*")

@@ -17,10 +17,9 @@ from learners._forest import RankingForest
 from learners._tree.conditions import CONDITION, Conditions
 from learners._tree.tree import CELL, Tree
 from learners._treerank import TreeRank
-from rankeval._files import write_atomically
+from rankeval._utils import Array, write_atomically
 from rankeval._version import __version__
-from rankeval.metrics._errors import InputError
-from rankeval.metrics._jit import Array
+from rankeval.exceptions import InputError
 
 FORMAT, VERSION = "rankeval-model", 1
 Saveable = CRank | TreeRank | RankingForest

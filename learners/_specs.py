@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from learners._registry import NAME, build, entry_for, lookup
-from rankeval.metrics._errors import InputError
+from rankeval.exceptions import InputError
 
 _SPEC = re.compile(rf"\s*({NAME.pattern}(?::[\w.]+)?)\s*(\(.*\))?\s*", re.DOTALL)
 

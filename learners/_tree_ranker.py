@@ -14,11 +14,9 @@ from learners._tree.pruning import choose_price, splits_worth
 from learners._tree.rules import leaf_rules
 from learners._tree.sorting import presort
 from learners._tree.tree import Tree
-from rankeval.inference._intervals import check_count
-from rankeval.metrics._errors import InputError
-from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._ranking import rank
-from rankeval.metrics._roc import own_values
+from rankeval._utils import Array, Floats, check_count
+from rankeval.exceptions import InputError
+from rankeval.metrics import own_values, rank
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

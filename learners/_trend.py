@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.linear_model import Ridge, RidgeCV
 
 from learners._design import Design
-from rankeval.metrics._jit import Array, Floats
+from rankeval._utils import Array, Floats
 
 # A trend is settled long before this many rows, and one-hot columns are large.
 _MOST_ROWS = 20_000

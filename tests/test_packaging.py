@@ -10,8 +10,8 @@ ROOT = Path(__file__).parent.parent
 
 
 def test_type_checkers_see_every_lazy_name():
-    source = ast.parse(Path(rk.__file__).read_text(encoding="utf-8"))
-    checked = next(node for node in source.body if isinstance(node, ast.If)).body
+    checked = ast.parse(Path(rk.__file__).with_suffix(".pyi").read_text(encoding="utf-8")).body
+    checked = [line for line in checked if isinstance(line, ast.ImportFrom)]
     assert sorted(alias.asname for line in checked for alias in line.names) == rk.__all__
     assert all(getattr(rk, name) is not None for name in rk.__all__)
 
@@ -34,3 +34,11 @@ def test_an_installed_wheel_writes_a_report_from_another_folder(tmp_path):
     bench = "bench --dataset diabetes --learner ridge --cv 2 --jobs 1 --report page.html"
     assert "ridge" in run(site / "bin" / "rankeval", *bench.split())
     assert "ridge" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_the_data_sets_and_plots_can_be_imported_as_modules():
+    import rankeval.datasets
+    import rankeval.plots
+
+    assert (rankeval.datasets, rankeval.plots) == (rk.datasets, rk.plots)
+    assert "iroc" in rankeval.plots.__all__

@@ -13,8 +13,7 @@ from learners._tree.conditions import CONDITION, HIGHER, LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits
 from learners._tree.gains import GAIN, WEIGHT
 from learners._tree.sorting import AHEAD, MISSING, NEW, ROW
-from rankeval.metrics._intrinsics import prefetch
-from rankeval.metrics._jit import Array, Floats, Indices, kernel
+from rankeval._utils import Array, Floats, Indices, kernel, prefetch
 
 # The most steps for one box. A row's failed sides are the bits of one byte.
 STEPS = 8

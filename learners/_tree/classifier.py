@@ -12,7 +12,7 @@ from learners._tree.conditions import LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits
 from learners._tree.gains import GAIN
 from learners._tree.sorting import ROW
-from rankeval.metrics._jit import Array, Floats
+from rankeval._utils import Array, Floats
 
 # The rows on which a split's features are shuffled to share out its gain.
 _CREDIT_ROWS = 200

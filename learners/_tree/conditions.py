@@ -10,8 +10,7 @@ import numpy as np
 from numpy import uint64
 
 from learners._tree.sorting import ROW, Stretches
-from rankeval.metrics._intrinsics import prefetch
-from rankeval.metrics._jit import Array, Indices, kernel
+from rankeval._utils import Array, Indices, kernel, prefetch
 
 HIGHER, LOWER = -1, -2
 

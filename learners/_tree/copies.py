@@ -7,7 +7,7 @@ would otherwise vouch for each other. Many copies are a real share of the data, 
 import numpy as np
 
 from learners._tree.sorting import NEW, ROW
-from rankeval.metrics._jit import Array, Indices
+from rankeval._utils import Array, Indices
 
 _FEW = 10
 

@@ -5,11 +5,9 @@ from numpy import uint64
 
 from learners._tree.conditions import CONDITION, HIGHER, LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits
-from learners._tree.gains import GAIN, WEIGHT
-from learners._tree.gains import totals as totals_of
+from learners._tree.gains import GAIN, WEIGHT, totals as totals_of
 from learners._tree.sorting import AHEAD, MISSING, NEW, ROW, Stretches
-from rankeval.metrics._intrinsics import prefetch
-from rankeval.metrics._jit import Array, Floats, Indices, kernel
+from rankeval._utils import Array, Floats, Indices, kernel, prefetch
 
 
 def split_by_cut(frontier: Frontier) -> Splits:

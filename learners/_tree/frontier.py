@@ -8,7 +8,7 @@ import numpy as np
 
 from learners._tree.conditions import Conditions
 from learners._tree.sorting import Stretches
-from rankeval.metrics._jit import Array, Floats, Indices
+from rankeval._utils import Array, Floats, Indices
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,8 @@ import numpy as np
 from numpy import uint64
 
 from learners._tree.sorting import AHEAD, NEW, ROW, Stretches
-from rankeval.metrics._criteria import Criterion, sum_by
-from rankeval.metrics._intrinsics import prefetch
-from rankeval.metrics._jit import Array, Floats, Indices, kernel
+from rankeval._utils import Array, Floats, Indices, kernel, prefetch
+from rankeval.metrics import Criterion, sum_by
 
 GAIN, WEIGHT, COUNT, SQUARES = range(4)
 _Four = tuple[float, float, float, float]

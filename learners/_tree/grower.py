@@ -10,8 +10,8 @@ from learners._tree.frontier import Frontier, Splits, Splitter
 from learners._tree.gains import COUNT, GAIN, row_uv, sums, write_gains
 from learners._tree.sorting import ROW, Stretches, partition
 from learners._tree.tree import CELL, Tree
-from rankeval.metrics._criteria import Criterion
-from rankeval.metrics._jit import Array, Floats, Indices
+from rankeval._utils import Array, Floats, Indices
+from rankeval.metrics import Criterion
 
 # Gains within this share of a cell's pair weight are equal. Otherwise rounding would decide
 # between equal splits, and rescaling the weights would change the tree.

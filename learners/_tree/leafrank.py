@@ -7,7 +7,7 @@ from learners._tree.cuts import best_cuts
 from learners._tree.frontier import Frontier, Splits
 from learners._tree.gains import COUNT, GAIN, SQUARES, WEIGHT, sums, totals
 from learners._tree.sorting import partition
-from rankeval.metrics._jit import Array
+from rankeval._utils import Array
 
 
 def split_by_leafrank(

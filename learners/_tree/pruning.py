@@ -6,9 +6,8 @@ from learners._tree.copies import deal
 from learners._tree.grower import Grower
 from learners._tree.sorting import restrict
 from learners._tree.tree import Tree
-from rankeval.metrics._jit import Array, Floats, Indices, kernel
-from rankeval.metrics._sample import ranked
-from rankeval.metrics._statistics import Statistic
+from rankeval._utils import Array, Floats, Indices, kernel
+from rankeval.metrics import Statistic, ranked
 
 # The prices of a leaf, in units of the criterion, that cross-validation chooses among.
 PRICES = np.append(np.geomspace(0.1, 1e-8, 43), 0.0)

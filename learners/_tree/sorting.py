@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint32, uint64
 
-from rankeval.metrics._errors import InputError
-from rankeval.metrics._jit import Array, Indices, kernel
-from rankeval.metrics._ranking import rank
+from rankeval._utils import Array, Indices, kernel
+from rankeval.exceptions import InputError
+from rankeval.metrics import rank
 
 # Cached kernels in other files have these built in: clear the caches after changing one.
 NEW = uint32(1 << 31)  # the value differs from that of the entry before

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from learners._tree.conditions import Conditions
-from rankeval.metrics._jit import Array, Floats
+from rankeval._utils import Array, Floats
 
 # Scores are 1 − k / 2^d, which a float holds exactly up to this depth.
 MAX_DEPTH = 52

@@ -74,8 +74,8 @@ def bench(
     with guarded() as note:
         from rankeval.cli._bench_input import FileFlags, plan_study
         from rankeval.cli._delivery import Delivery, exit_if_failed
+        from rankeval.exceptions import InputError
         from rankeval.harness import benchmark
-        from rankeval.metrics import InputError
 
         delivery = Delivery(layout, table, output, report, confidence)
         delivery.check(file, test, store)

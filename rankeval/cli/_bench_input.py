@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankeval.harness import Column, Dataset
-from rankeval.harness import _scoring_columns as columns
-from rankeval.harness._entrants import DEFAULT_LEARNERS
-from rankeval.metrics._errors import InputError
-from rankeval.tables._features import choose_features
-from rankeval.tables._load import LoadedTable, load_table
-from rankeval.tables._names import find_column
-from rankeval.tables._notes import quoted
-from rankeval.tables._options import ReadOptions
-from rankeval.tables._rows import drop_missing
+from rankeval import scoring as columns
+from rankeval._utils import quoted
+from rankeval.exceptions import InputError
+from rankeval.harness import DEFAULT_LEARNERS, Column, Dataset
+from rankeval.tables import (
+    LoadedTable,
+    ReadOptions,
+    choose_features,
+    drop_missing,
+    find_column,
+    load_table,
+)
 
 _COLUMN = "column:"
 _KINDS = {"M": "dates", "m": "durations", "O": "text"}

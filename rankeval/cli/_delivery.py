@@ -9,10 +9,10 @@ from typing import Any
 
 import typer
 
+from rankeval._utils import check_confidence
 from rankeval.cli._terminal import TASK_FAILED, Note, show, tell
 from rankeval.cli._wording import reworded
-from rankeval.inference._intervals import check_confidence
-from rankeval.metrics._errors import InputError
+from rankeval.exceptions import InputError
 from rankeval.report import export
 
 

@@ -7,10 +7,9 @@ def list_names() -> None:
     """List the learners, metrics and built-in data sets."""
     with guarded():
         import learners
-        from rankeval.harness import datasets
+        from rankeval import datasets
         from rankeval.metrics import available_metrics, get_metric
-        from rankeval.report._layouts import text
-        from rankeval.report._view import Table
+        from rankeval.report import Table, text
 
         metrics = [
             [metric.name, "higher" if metric.higher_is_better else "lower", metric.summary]
@@ -30,8 +29,8 @@ def list_names() -> None:
 
 
 def _learner(name: str) -> list[str]:
-    from learners._registry import describe
-    from rankeval.metrics import InputError
+    from learners import describe
+    from rankeval.exceptions import InputError
 
     try:
         entry = describe(name)

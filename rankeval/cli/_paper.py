@@ -34,7 +34,7 @@ def paper(
     """Rerun the paper's experiment over many seeds, beside its published table."""
     with guarded() as note:
         from rankeval.cli._delivery import Delivery, exit_if_failed
-        from rankeval.harness._paper import paper_experiment
+        from rankeval.harness import paper_experiment
 
         delivery = Delivery(layout, table, output, report, confidence)
         delivery.check()

@@ -51,8 +51,8 @@ def score(
     """Measure the scores in a file against its label, with intervals and paired tests."""
     with guarded() as note:
         from rankeval.cli._delivery import Delivery
-        from rankeval.harness._scoring import score_table
-        from rankeval.metrics import RankevalWarning
+        from rankeval.exceptions import RankevalWarning
+        from rankeval.scoring import score_table
 
         delivery = Delivery(layout, table, output, report, confidence)
         delivery.check(file)

@@ -21,7 +21,7 @@ Note = Callable[[Iterable[object]], None]
 
 def tell(message: str) -> None:
     """One line on standard error. If nobody is reading it, the results still matter."""
-    from rankeval.report._cells import printable
+    from rankeval.report import printable
 
     if sys.stderr is not None:
         with suppress(BrokenPipeError):
@@ -52,7 +52,7 @@ def guarded() -> Iterator[Note]:
                 tell(f"Note: {text}")
 
     try:
-        from rankeval.metrics._errors import InputError, RankevalWarning
+        from rankeval.exceptions import InputError, RankevalWarning
 
         with warnings.catch_warnings():
             warnings.simplefilter("always", RankevalWarning)

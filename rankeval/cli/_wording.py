@@ -2,6 +2,8 @@
 
 import re
 
+from rankeval.exceptions import for_command
+
 _QUOTED = r"""(?:(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 # The reader names both, as in --date-order dmy (date_order='dmy').
 _BOTH = re.compile(rf"(--[a-z-]+(?: (?:{_QUOTED}|\w+))?) \([a-z_]+=(?:{_QUOTED})?\)")
@@ -56,7 +58,7 @@ def reworded(message: object) -> str:
     >>> reworded("Pass --date-order dmy (date_order='dmy') for 'split_by'.")
     "Pass --date-order dmy for 'split_by'."
     """
-    text = _BOTH.sub(r"\1", " ".join(str(message).splitlines()))
+    text = _BOTH.sub(r"\1", " ".join(str(for_command(message)).splitlines()))
     text = _PHRASE.sub(lambda found: _PHRASES.get(found[0], found[0]), text)
     return _SUBJECT.sub(
         lambda found: f"--{_RENAMED.get(found[1], found[1]).replace('_', '-')} ", text

@@ -3,17 +3,7 @@
 import math
 from numbers import Integral, Real
 
-from rankeval.metrics._errors import InputError
-
-
-def whole_number(argument: str, value: object, least: int, most: int | None = None) -> int:
-    """The value as an int, if it is a whole number in range."""
-    if isinstance(value, Integral) and not isinstance(value, bool):
-        number = int(value)
-        if number >= least and (most is None or number <= most):
-            return number
-    limits = f"of at least {least}" if most is None else f"from {least} to {most}"
-    raise InputError(f"{argument} must be a whole number {limits}; got {value!r}.")
+from rankeval.exceptions import InputError
 
 
 def time_limit(timeout: object) -> float | None:

@@ -8,8 +8,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from rankeval._utils import check_choice, check_count
 from rankeval._version import __version__
-from rankeval.harness._arguments import job_count, time_limit, whole_number
+from rankeval.exceptions import InputError
+from rankeval.harness._arguments import job_count, time_limit
 from rankeval.harness._dataset import named_datasets
 from rankeval.harness._dispatch import dispatch
 from rankeval.harness._entrants import enter, jsonable
@@ -21,7 +23,6 @@ from rankeval.harness._results import BenchmarkResult, assemble
 from rankeval.harness._sources import Sources
 from rankeval.harness._splits import check_cv
 from rankeval.harness._store import Store
-from rankeval.metrics._errors import InputError, check_choice
 
 
 def benchmark(
@@ -98,11 +99,11 @@ def benchmark(
     """
     settings = Settings(
         cv=check_cv(cv),
-        repeats=whole_number("repeats", repeats, 1),
-        seed=whole_number("seed", seed, 0, 2**32 - 1),
-        tune=whole_number("tune", tune, 0),
-        inner_cv=whole_number("inner_cv", inner_cv, 2),
-        threads=whole_number("threads", threads, 1),
+        repeats=check_count("repeats", repeats, 1),
+        seed=check_count("seed", seed, 0, 2**32 - 1),
+        tune=check_count("tune", tune, 0),
+        inner_cv=check_count("inner_cv", inner_cv, 2),
+        threads=check_count("threads", threads, 1),
         timeout=time_limit(timeout),
     )
     jobs = job_count(n_jobs, settings.threads)

@@ -17,11 +17,11 @@ from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get
 from joblib import Parallel, delayed
 from joblib._dask import DaskDistributedBackend
 
+from rankeval.exceptions import InputError
 from rankeval.harness._dispatch import Receiver, drain
 from rankeval.harness._fit import Task
 from rankeval.harness._isolation import Pool, PoolClosedError
 from rankeval.harness._records import Outcome
-from rankeval.metrics._errors import InputError
 
 _CONNECT_SECONDS = 5
 _WORKERLESS_SECONDS = 60

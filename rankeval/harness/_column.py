@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from rankeval._utils import did_you_mean
+from rankeval.exceptions import InputError
 from rankeval.harness._dataset import reverse
-from rankeval.metrics._errors import InputError, did_you_mean
-from rankeval.metrics._inputs import as_ordered
+from rankeval.metrics import as_ordered
 
 
 class Column(BaseEstimator):

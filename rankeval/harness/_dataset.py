@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rankeval.harness import datasets as built_in
-from rankeval.harness._arguments import whole_number
-from rankeval.metrics._errors import InputError, did_you_mean, warn
-from rankeval.metrics._inputs import as_floats_if_exact, as_ordered, reversed_order
+from rankeval import datasets as built_in
+from rankeval._utils import check_count, did_you_mean
+from rankeval.exceptions import InputError, warn
+from rankeval.metrics import as_floats_if_exact, as_ordered, reversed_order
 
 Rows = NDArray[np.intp]
 ROLES = ("split_by", "time", "within", "weights")
@@ -77,7 +77,7 @@ class Dataset:
         if self.gap is not None:
             if self.time is None:
                 raise InputError(f"gap={self.gap!r} has no meaning without time. Give time too.")
-            whole_number("gap", self.gap, 0)
+            check_count("gap", self.gap, 0)
 
     def __repr__(self) -> str:
         parts = [f"{self.X.shape[0] if hasattr(self.X, 'shape') else len(self.X):,} rows"]
@@ -125,13 +125,13 @@ def _as_dataset(name: object, value: object) -> Dataset:
     if isinstance(value, Dataset):
         return value
     if isinstance(value, str):
-        if value not in built_in._BUILT_IN:
+        if value not in built_in.BUILT_IN:
             raise InputError(
                 f"There is no built-in data set {value!r}."
                 f"{did_you_mean(value, built_in.available())} "
                 f"Choose from {', '.join(built_in.available())}, or pass {{name: (X, y)}}."
             )
-        return Dataset(*built_in._BUILT_IN[value]())
+        return Dataset(*built_in.BUILT_IN[value]())
     if isinstance(value, tuple) and len(value) == 2 and not isinstance(value[0], tuple | Dataset):
         return Dataset(*value)
     raise InputError(

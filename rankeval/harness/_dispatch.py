@@ -8,11 +8,11 @@ from typing import Any
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
+from rankeval.exceptions import InputError
 from rankeval.harness._fit import Task
 from rankeval.harness._isolation import Pool
 from rankeval.harness._records import Outcome
 from rankeval.harness._shelf import pack
-from rankeval.metrics._errors import InputError
 
 Receiver = Callable[[str, Outcome], None]
 

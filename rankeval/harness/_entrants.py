@@ -13,14 +13,13 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterSampler
 
-from learners import CRank, RankBooster, RankingForest, RankTarget, TreeRank
-from learners._specs import parse_spec
+from learners import CRank, RankBooster, RankingForest, RankTarget, TreeRank, parse_spec
+from rankeval.exceptions import InputError
 from rankeval.harness._column import Column
 from rankeval.harness._fingerprint import Fingerprint, digest
 from rankeval.harness._fit import Candidates
 from rankeval.harness._records import LearnerInfo
 from rankeval.harness._sources import Sources
-from rankeval.metrics._errors import InputError
 
 DEFAULT_LEARNERS = (
     "crank",

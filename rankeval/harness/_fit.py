@@ -15,16 +15,14 @@ from sklearn import config_context
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from rankeval.exceptions import InputError, TiedLabelsWarning
 from rankeval.harness._child import PREDICTED, STARTED
 from rankeval.harness._dataset import Data, Rows
 from rankeval.harness._measure import measure
 from rankeval.harness._records import Outcome
 from rankeval.harness._sources import Sources
 from rankeval.harness._splits import Split
-from rankeval.metrics import available_metrics, register_metric
-from rankeval.metrics._errors import InputError, TiedLabelsWarning
-from rankeval.metrics._inputs import as_ordered
-from rankeval.metrics._scoring import model_scores
+from rankeval.metrics import as_ordered, available_metrics, model_scores, register_metric
 
 METRICS = "metrics"
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rankeval.exceptions import RankevalWarning, TiedLabelsWarning, warn
 from rankeval.harness._dataset import Data, Rows
 from rankeval.inference import by_group
 from rankeval.metrics import Metric
-from rankeval.metrics._errors import RankevalWarning, TiedLabelsWarning, warn
 
 
 def measure(

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankeval.harness import datasets
-from rankeval.harness._arguments import whole_number
+from rankeval import datasets
+from rankeval._utils import Floats, check_count
+from rankeval.exceptions import InputError
 from rankeval.harness._benchmark import benchmark
 from rankeval.harness._dataset import Dataset
 from rankeval.harness._entrants import _named
 from rankeval.harness._results import BenchmarkResult
-from rankeval.metrics._errors import InputError
-from rankeval.metrics._jit import Floats
 
 TRAIN_ROWS, TEST_ROWS = 100, 2000
 METRICS = ("iauc", "concordance", "kendall_tau", "mse")
@@ -113,7 +112,7 @@ def paper_experiment(
     The paper's three learners always run, with CRANK on boxes, CART on the label's ranks and CART
     with no depth limit. `learners` adds yours; it and the other arguments are as in `benchmark`.
     """
-    seeds = whole_number("seeds", seeds, 1, 10_000)
+    seeds = check_count("seeds", seeds, 1, 10_000)
     is_empty = learners is None or (isinstance(learners, list | tuple | Mapping) and not learners)
     own = {} if is_empty else _named(learners)
     if taken := [name for name in own if name in LEARNERS]:

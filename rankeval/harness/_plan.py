@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rankeval.exceptions import InputError, RankevalWarning, TiedLabelsWarning, warn
 from rankeval.harness._dataset import ROLES, Data, Dataset, numbers_of, prepare
 from rankeval.harness._entrants import Entrant, seal
 from rankeval.harness._fingerprint import digest
@@ -26,7 +27,6 @@ from rankeval.harness._screening import (
 from rankeval.harness._sources import Sources
 from rankeval.harness._splits import can_repeat, make_splits
 from rankeval.metrics import Metric, get_metric
-from rankeval.metrics._errors import InputError, RankevalWarning, TiedLabelsWarning, warn
 
 
 @dataclass(frozen=True)

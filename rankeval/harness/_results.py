@@ -10,19 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankeval.harness._across import AcrossDatasets, compare_across
+from rankeval._utils import check_choice
+from rankeval.exceptions import InputError
 from rankeval.harness._notes import outcome_notes
-from rankeval.harness._records import (
-    DatasetInfo,
-    LearnerInfo,
-    MetricInfo,
-    Outcome,
-    Run,
-    TestRows,
-)
+from rankeval.harness._records import DatasetInfo, LearnerInfo, MetricInfo, Outcome, Run, TestRows
 from rankeval.harness._store import Store
 from rankeval.harness._summary import summarise
-from rankeval.metrics._errors import InputError, check_choice
+from rankeval.inference import AcrossDatasets, compare_across
 
 # The columns of the tables below. Metrics get columns beside them, so none may have these names.
 COLUMNS = frozenset(

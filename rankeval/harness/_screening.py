@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rankeval.exceptions import InputError, TiedLabelsWarning
 from rankeval.harness._dataset import Data, Dataset, Rows
 from rankeval.harness._measure import value_of
-from rankeval.metrics import Metric, cma
-from rankeval.metrics._errors import InputError, TiedLabelsWarning
-from rankeval.metrics._inputs import as_ordered
+from rankeval.metrics import Metric, as_ordered, cma
 
 # A cma of 0.995 is a rank correlation of 0.99. Carat ranks the price of diamonds at 0.98.
 _LEAK = 0.995

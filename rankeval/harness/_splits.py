@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection
 
-from rankeval.harness._arguments import whole_number
+from rankeval._utils import check_count
+from rankeval.exceptions import InputError
 from rankeval.harness._dataset import Data, Rows
-from rankeval.metrics._errors import InputError
 
 Pair = tuple[Rows, Rows]
 
@@ -32,7 +32,7 @@ def check_cv(cv: Any) -> Any:
             return cv
         if isinstance(cv, Iterable):
             return list(cv)
-    return whole_number("cv", cv, 2)
+    return check_count("cv", cv, 2)
 
 
 def can_repeat(data: Data, cv: Any) -> bool:

@@ -17,7 +17,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from rankeval.harness._arguments import whole_number
+from rankeval._utils import check_count
+from rankeval.exceptions import InputError
 from rankeval.harness._records import (
     Cell,
     DatasetInfo,
@@ -27,7 +28,6 @@ from rankeval.harness._records import (
     Run,
     TestRows,
 )
-from rankeval.metrics._errors import InputError
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"RkEv")
@@ -114,7 +114,7 @@ class Store:
             last = self._db.execute("SELECT max(id) FROM runs").fetchone()[0]
             if last is None:
                 raise InputError(f"The store {self._path} holds no run yet.")
-            number = last if number is None else whole_number("run", number, 1, last)
+            number = last if number is None else check_count("run", number, 1, last)
             text = self._db.execute("SELECT record FROM runs WHERE id = ?", (number,)).fetchone()[0]
         record = json.loads(text)
         record["datasets"] = tuple(

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rankeval.harness._records import MetricInfo
-from rankeval.harness._statistics import corrected_interval, corrected_p_value
-from rankeval.inference._intervals import holm
+from rankeval.inference import corrected_interval, corrected_p_value, holm
 
 
 def summarise(folds: Any, metric: MetricInfo, tuned: dict[str, bool], confidence: float) -> Any:

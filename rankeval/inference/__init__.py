@@ -1,19 +1,5 @@
-"""Standard errors, intervals, tests and per-group results."""
+"""All standard errors, intervals and tests: over rows, groups, folds and data sets."""
 
-from rankeval.inference._bands import Band, iroc_band, roc_band
-from rankeval.inference._compare import Comparison, compare, compare_all
-from rankeval.inference._estimate import Estimate, estimate
-from rankeval.inference._groups import GroupResult, by_group
+import lazy_loader
 
-__all__ = [
-    "Band",
-    "Comparison",
-    "Estimate",
-    "GroupResult",
-    "by_group",
-    "compare",
-    "compare_all",
-    "estimate",
-    "iroc_band",
-    "roc_band",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,15 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rankeval.inference._intervals import check_confidence
+from rankeval._utils import Floats, check_confidence
+from rankeval.exceptions import InputError, warn
 from rankeval.inference._problem import Problem, pose
 from rankeval.inference._spread import clusters_of, percentile_tail, resamples
-from rankeval.metrics._errors import InputError, warn
-from rankeval.metrics._functions import Weighting
-from rankeval.metrics._inputs import NanPolicy
-from rankeval.metrics._iroc import iroc_of
-from rankeval.metrics._jit import Floats
-from rankeval.metrics._sample import Sample, ranked
+from rankeval.metrics import NanPolicy, Sample, Weighting, iroc_of, ranked
 
 _POINTS = 201
 # A bootstrap sample's curve is noisy anyway, so it may use quantiles of the levels sooner.

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rankeval._utils import check_confidence
+from rankeval.exceptions import InputError
 from rankeval.inference._estimate import warn_of_no_spread
 from rankeval.inference._groups import Average, PerGroup, per_group
-from rankeval.inference._intervals import ZERO, check_confidence, describe, holm
+from rankeval.inference._intervals import ZERO, describe, holm
 from rankeval.inference._problem import Problem, name_scores, pose
 from rankeval.inference._series import Lags, check_lags, series_mean
 from rankeval.inference._spread import Method, Spread, spreads
-from rankeval.metrics._errors import InputError
-from rankeval.metrics._ranking import rank
-from rankeval.metrics._statistics import warn_undefined
+from rankeval.metrics import rank, warn_undefined
 
 if TYPE_CHECKING:
     import pandas as pd

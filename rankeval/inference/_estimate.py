@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rankeval.inference._intervals import check_confidence, describe
+from rankeval._utils import check_confidence
+from rankeval.exceptions import warn
+from rankeval.inference._intervals import describe
 from rankeval.inference._problem import Problem, pose
 from rankeval.inference._spread import Method, Spread, spreads
-from rankeval.metrics._errors import warn
 
 
 @dataclass(frozen=True, repr=False)

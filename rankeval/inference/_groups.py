@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from rankeval._utils import Array, Floats, check_choice, check_confidence, check_count
+from rankeval.exceptions import InputError
 from rankeval.inference._estimate import warn_of_no_spread
-from rankeval.inference._intervals import check_confidence, check_count, describe
+from rankeval.inference._intervals import describe
 from rankeval.inference._problem import Grouping, Problem, pose
 from rankeval.inference._series import Lags, check_lags, series_mean
-from rankeval.metrics._criteria import sum_by
-from rankeval.metrics._errors import InputError, check_choice
-from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._sample import ranked_within
-from rankeval.metrics._statistics import warn_undefined
+from rankeval.metrics import ranked_within, sum_by, warn_undefined
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,28 +1,17 @@
 """From a standard error to an interval and a p-value, and Holm's correction."""
 
 import math
-import numbers
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from rankeval.metrics._errors import InputError, warn
-from rankeval.metrics._jit import Floats
+from rankeval._utils import Floats
+from rankeval.exceptions import warn
 
 # A smaller standard error is rounding.
 ZERO = 1e-12
 NO_INTERVAL = (math.nan, math.nan)
-
-
-def check_confidence(confidence: Any) -> None:
-    if not (isinstance(confidence, numbers.Real) and 0 < float(confidence) < 1):
-        raise InputError(f"confidence must be between 0 and 1, such as 0.95; got {confidence!r}.")
-
-
-def check_count(name: str, value: Any, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, at least {least}; got {value!r}.")
 
 
 def warn_if_dominated(sizes: Floats, units: str) -> None:

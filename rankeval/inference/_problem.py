@@ -9,17 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from rankeval.metrics._classes import check_classes
-from rankeval.metrics._columns import Converted, as_series, convert
-from rankeval.metrics._criteria import CONCORDANCE, CRITERIA
-from rankeval.metrics._errors import InputError, quietly
-from rankeval.metrics._functions import SPEARMAN, iauc_statistic, tau_statistic
-from rankeval.metrics._inputs import as_numbers, check_rows
-from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._registry import Metric, get_metric, takes
-from rankeval.metrics._roc import area_under, check_max_fpr, corners
-from rankeval.metrics._sample import rescaled
-from rankeval.metrics._statistics import Statistic
+from rankeval._utils import Array, Floats
+from rankeval.exceptions import InputError, collecting
+from rankeval.metrics import (
+    CONCORDANCE,
+    CRITERIA,
+    SPEARMAN,
+    Converted,
+    Metric,
+    Statistic,
+    area_under,
+    as_numbers,
+    as_series,
+    check_classes,
+    check_max_fpr,
+    check_rows,
+    convert,
+    corners,
+    get_metric,
+    iauc_statistic,
+    rescaled,
+    takes,
+    tau_statistic,
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +65,7 @@ class Problem:
     def call(self, score: int, rows: Any) -> float:
         """The metric's function on some rows, without the warnings that our metrics give."""
         weights = None if self.weights is None else self.weights[rows]
-        with quietly():
+        with collecting():
             return self.function(self.labels[rows], self.scores[score][rows], sample_weight=weights)
 
 

@@ -6,17 +6,16 @@ from typing import Literal
 
 import numpy as np
 
+from rankeval._utils import Floats, check_count
+from rankeval.exceptions import InputError, warn
 from rankeval.inference._intervals import (
     NO_INTERVAL,
     ZERO,
-    check_count,
     critical,
     plain_interval,
     two_sided,
     warn_if_dominated,
 )
-from rankeval.metrics._errors import InputError, warn
-from rankeval.metrics._jit import Floats
 
 Lags = int | Literal["auto"]
 

@@ -7,11 +7,12 @@ from typing import Literal
 
 import numpy as np
 
+from rankeval._utils import Array, Floats, check_choice, check_count
+from rankeval.exceptions import InputError, warn
 from rankeval.inference._influence import influence
 from rankeval.inference._intervals import (
     NO_INTERVAL,
     ZERO,
-    check_count,
     critical,
     logit,
     logit_interval,
@@ -20,11 +21,7 @@ from rankeval.inference._intervals import (
     warn_if_dominated,
 )
 from rankeval.inference._problem import Problem
-from rankeval.metrics._criteria import sum_by
-from rankeval.metrics._errors import InputError, check_choice, warn
-from rankeval.metrics._jit import Array, Floats
-from rankeval.metrics._sample import Sample, ranked
-from rankeval.metrics._statistics import Statistic, warn_undefined
+from rankeval.metrics import Sample, Statistic, ranked, sum_by, warn_undefined
 
 Method = Literal["auto", "analytic", "bootstrap"]
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from rankeval._utils import Array, did_you_mean
+from rankeval.exceptions import InputError
 from rankeval.metrics._columns import Converted, NotOrderedError, as_series, convert
-from rankeval.metrics._errors import InputError, did_you_mean
 from rankeval.metrics._inputs import Rows, check_rows
-from rankeval.metrics._jit import Array
 
 
 def check_classes(

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankeval.metrics._errors import InputError
-from rankeval.metrics._jit import Array
+from rankeval._utils import Array
+from rankeval.exceptions import InputError
 
 
 class Converted(NamedTuple):

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from numpy import uint64
 
-from rankeval.metrics._intrinsics import add_after, popcount, prefetch
-from rankeval.metrics._jit import Array, Floats, Indices, kernel
+from rankeval._utils import Array, Floats, Indices, add_after, kernel, popcount, prefetch
 
 UP, DOWN = 0, 1
 _AHEAD = 12

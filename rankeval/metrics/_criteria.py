@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rankeval.metrics._jit import Array, Floats, kernel
+from rankeval._utils import Array, Floats, kernel
 
 
 class Levels(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from rankeval._utils import check_choice
 from rankeval.metrics._criteria import CMA, CONCORDANCE, CPA, TRIPLET, UNIFORM
-from rankeval.metrics._errors import check_choice
 from rankeval.metrics._inputs import NanPolicy, as_numbers, check_pair, check_rows
 from rankeval.metrics._sample import ranked, rescaled
 from rankeval.metrics._statistics import Statistic

@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from rankeval._utils import Array, Floats, check_choice
+from rankeval.exceptions import InputError, warn
 from rankeval.metrics._columns import Converted, convert, library
-from rankeval.metrics._errors import InputError, check_choice, warn
-from rankeval.metrics._jit import Array, Floats
 
 NanPolicy = Literal["raise", "omit"]
 

@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from rankeval._utils import Array, Floats, Indices, both, kernel
 from rankeval.metrics._counting import DOWN, UP
 from rankeval.metrics._criteria import TRIPLET, Levels, sum_before, sum_by
 from rankeval.metrics._functions import Weighting, iauc_statistic
 from rankeval.metrics._inputs import NanPolicy, check_pair
-from rankeval.metrics._jit import Array, Floats, Indices, kernel
 from rankeval.metrics._roc import own_values, rates
 from rankeval.metrics._sample import Sample, ranked
 from rankeval.metrics._statistics import Statistic, warn_undefined
-from rankeval.metrics._threads import both
 
 # Three things may move the area under the points, by at most 1e-3 together:
 _STEPS = 2048  # a grid of false positive rates, by 1 / (2 · 2048);

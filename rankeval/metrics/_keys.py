@@ -2,8 +2,7 @@
 
 from numpy import uint64
 
-from rankeval.metrics._intrinsics import prefetch
-from rankeval.metrics._jit import Array, Indices, kernel
+from rankeval._utils import Array, Indices, kernel, prefetch
 
 # Runs up to this length are sorted in the kernel, and longer ones by NumPy.
 _SHORT_RUN = 48

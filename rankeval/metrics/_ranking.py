@@ -11,8 +11,7 @@ import numpy as np
 from numpy import uint64
 
 import rankeval.metrics._keys as _keys
-from rankeval.metrics._intrinsics import prefetch
-from rankeval.metrics._jit import Array, Indices, kernel
+from rankeval._utils import Array, Indices, kernel, prefetch
 
 # Fewer rows lose too few bits to collide, and more leave none to spare.
 _CROWDED_WIDTHS = range(17, 31)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rankeval._utils import did_you_mean
+from rankeval.exceptions import InputError
 from rankeval.metrics import _functions
-from rankeval.metrics._errors import InputError, did_you_mean
 from rankeval.metrics._inputs import NanPolicy, as_floats_if_exact, check_pair
 from rankeval.metrics._roc import auc
 

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 from numpy import uint64
 
+from rankeval._utils import Array, Floats, both, kernel
+from rankeval.exceptions import InputError
 from rankeval.metrics._classes import check_classes
 from rankeval.metrics._columns import as_series, convert
-from rankeval.metrics._errors import InputError
 from rankeval.metrics._inputs import NanPolicy
-from rankeval.metrics._jit import Array, Floats, kernel
 from rankeval.metrics._ranking import rank
 from rankeval.metrics._sample import rescaled
 from rankeval.metrics._statistics import warn_undefined
-from rankeval.metrics._threads import both
 
 _ONE_CLASS = "all labels are equal, or on one side of the level, so there is only one class"
 

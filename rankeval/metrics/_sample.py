@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rankeval._utils import MANY_ROWS, Array, Floats, Indices, both, kernel
 from rankeval.metrics._counting import DOWN, UP, new_tree, sweep, sweep_untied
 from rankeval.metrics._criteria import Criterion
-from rankeval.metrics._jit import Array, Floats, Indices, kernel
 from rankeval.metrics._ranking import Ranking, rank, rank_untied, rank_within, take
-from rankeval.metrics._threads import MANY_ROWS, both
 
 _NO_PROFILE = np.empty(0)
 # The level bounds of every small sample that has no ties.

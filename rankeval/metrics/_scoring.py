@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from rankeval.exceptions import InputError
 from rankeval.metrics._columns import as_series
-from rankeval.metrics._errors import InputError
 from rankeval.metrics._inputs import warn_of_different_indexes
 from rankeval.metrics._registry import Metric, get_metric, takes
 

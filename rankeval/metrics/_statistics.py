@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from rankeval._utils import Array, Floats, Indices, kernel
+from rankeval.exceptions import TiedLabelsWarning, UndefinedMetricWarning, warn
 from rankeval.metrics._criteria import CONCORDANCE, Criterion
-from rankeval.metrics._errors import TiedLabelsWarning, UndefinedMetricWarning, warn
-from rankeval.metrics._jit import Array, Floats, Indices, kernel
 from rankeval.metrics._sample import Sample
 
 ONE_LABEL = "all labels are equal"

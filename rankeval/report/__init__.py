@@ -1,15 +1,5 @@
 """Results for readers: text tables, exports, plots and the HTML page."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from rankeval._lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from rankeval.report._export import export
-    from rankeval.report._page import write_report
-
-__all__ = ["export", "write_report"]
-
-__getattr__, __dir__ = lazy_exports(
-    __name__, {"export": "._export", "write_report": "._page", "plots": ".plots"}
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,11 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from rankeval.harness._across import AcrossDatasets
-from rankeval.harness._results import BenchmarkResult
-from rankeval.metrics._errors import InputError
-from rankeval.report import _cells as cells
-from rankeval.report import _sentences as say
+from rankeval.exceptions import InputError
+from rankeval.harness import BenchmarkResult
+from rankeval.inference import AcrossDatasets
+from rankeval.report import _cells as cells, _sentences as say
 from rankeval.report._learner_view import LearnerView
 from rankeval.report._view import Table
 

@@ -3,8 +3,7 @@
 import os
 from typing import Any
 
-from rankeval._files import write_atomically
-from rankeval.metrics._errors import check_choice
+from rankeval._utils import check_choice, write_atomically
 from rankeval.report import _layouts, _records
 from rankeval.report._view import plain_table
 from rankeval.report._views import view_of

@@ -11,15 +11,14 @@ from typing import Any
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from rankeval.harness._scoring_result import ScoreResult
-from rankeval.metrics._errors import RankevalWarning, TiedLabelsWarning, UndefinedMetricWarning
-from rankeval.metrics._inputs import reversed_order
-from rankeval.report import _cells as cells
-from rankeval.report import plots
+from rankeval.exceptions import RankevalWarning, TiedLabelsWarning, UndefinedMetricWarning
+from rankeval.metrics import reversed_order
+from rankeval.report import _cells as cells, plots
 from rankeval.report._sentences import named
 from rankeval.report._view import View
 from rankeval.report.plots._paper import LANE_INCHES
 from rankeval.report.plots._style import rows_height
+from rankeval.scoring import ScoreResult
 
 # The bands' cost is rows × scores × resamples, held to this by drawing fewer resamples.
 _BAND_WORK = 20_000_000

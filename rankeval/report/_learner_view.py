@@ -5,9 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from rankeval.harness._results import BenchmarkResult
-from rankeval.report import _cells as cells
-from rankeval.report import _sentences as say
+from rankeval.harness import BenchmarkResult
+from rankeval.report import _cells as cells, _sentences as say
 from rankeval.report._view import Table, View
 
 

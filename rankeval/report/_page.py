@@ -5,8 +5,8 @@ from typing import Any
 
 import jinja2
 
-from rankeval._files import write_atomically
-from rankeval.harness._screening import GRAVE
+from rankeval._utils import write_atomically
+from rankeval.harness import GRAVE
 from rankeval.report._cells import printable
 from rankeval.report._figures import pictures
 from rankeval.report._views import view_of

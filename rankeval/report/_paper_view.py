@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from rankeval.harness._paper import METRICS, TEST_ROWS, TRAIN_ROWS, WHY_TAU_DIFFERS, PaperResult
+from rankeval.harness import METRICS, TEST_ROWS, TRAIN_ROWS, WHY_TAU_DIFFERS, PaperResult
 from rankeval.report import _cells as cells
 from rankeval.report._learner_view import LearnerView
 from rankeval.report._view import Table

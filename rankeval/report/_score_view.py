@@ -6,12 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from rankeval.harness._scoring_result import ScoreResult
+from rankeval.exceptions import InputError
 from rankeval.metrics import get_metric
-from rankeval.metrics._errors import InputError
-from rankeval.report import _cells as cells
-from rankeval.report import _sentences as say
+from rankeval.report import _cells as cells, _sentences as say
 from rankeval.report._view import Table, View
+from rankeval.scoring import ScoreResult
 
 # Past this, the groups would push the summary off the screen.
 MOST_GROUPS_SHOWN = 30

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rankeval.harness._scoring_result import ScoreResult
-from rankeval.metrics._errors import InputError
+from rankeval.exceptions import InputError
 from rankeval.report._score_view import ScoreView
 from rankeval.report._view import View
+from rankeval.scoring import ScoreResult
 
 
 def view_of(result: Any, confidence: float | None = None) -> View:
@@ -18,8 +18,7 @@ def view_of(result: Any, confidence: float | None = None) -> View:
         return ScoreView(result)
 
     # These bring in scikit-learn and SciPy, which scoring a table does without.
-    from rankeval.harness._paper import PaperResult
-    from rankeval.harness._results import BenchmarkResult
+    from rankeval.harness import BenchmarkResult, PaperResult
     from rankeval.report._bench_view import BenchView
     from rankeval.report._paper_view import PaperView
 

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rankeval.metrics._errors import InputError
-from rankeval.tables._notes import Notes, quoted
+from rankeval._utils import quoted
+from rankeval.exceptions import InputError
+from rankeval.tables._notes import Notes
 from rankeval.tables._options import ReadOptions, option
 
 Mask = NDArray[np.bool_]

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rankeval._utils import counted, quoted
 from rankeval.tables._cells import Column, Mask, mask, present
-from rankeval.tables._notes import counted, quoted
 from rankeval.tables._numbers import parse_numbers
 from rankeval.tables._options import option
 

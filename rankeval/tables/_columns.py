@@ -4,10 +4,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rankeval.metrics._errors import InputError
+from rankeval._utils import quoted
+from rankeval.exceptions import InputError
 from rankeval.tables._cells import Column, Role, is_text, mask, try_cast, without
 from rankeval.tables._inference import type_text
-from rankeval.tables._notes import quoted
 from rankeval.tables._options import option
 from rankeval.tables._values import as_text
 

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from rankeval.metrics._errors import InputError
+from rankeval._utils import counted, quoted
+from rankeval.exceptions import InputError
 from rankeval.tables._cells import MISSING_IN_TEXT, Marks, Mask, is_blank
 from rankeval.tables._dialect import (
     check_quotes,
@@ -20,7 +21,7 @@ from rankeval.tables._dialect import (
     split_rows,
 )
 from rankeval.tables._layout import FOOTER_ROWS, SAMPLE_ROWS, Row, find_header, refuse_totals
-from rankeval.tables._notes import Notes, counted, quoted
+from rankeval.tables._notes import Notes
 from rankeval.tables._numbers import decimal_marks
 from rankeval.tables._options import ReadOptions, option
 from rankeval.tables._raw import RawTable, check_width

@@ -9,7 +9,7 @@ from itertools import islice
 
 import pyarrow as pa
 
-from rankeval.metrics._errors import InputError
+from rankeval.exceptions import InputError
 from rankeval.tables._layout import SAMPLE_ROWS, Row, guess_header
 from rankeval.tables._options import ReadOptions, option
 

@@ -5,7 +5,7 @@ import re
 
 import pyarrow as pa
 
-from rankeval.metrics._errors import InputError
+from rankeval.exceptions import InputError
 from rankeval.tables._notes import Notes
 from rankeval.tables._options import ReadOptions, option
 from rankeval.tables._source import to_buffer

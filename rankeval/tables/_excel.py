@@ -9,7 +9,8 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from rankeval.metrics._errors import InputError, did_you_mean
+from rankeval._utils import did_you_mean, listed, quoted
+from rankeval.exceptions import InputError
 from rankeval.tables._layout import (
     FOOTER_ROWS,
     SAMPLE_ROWS,
@@ -19,7 +20,7 @@ from rankeval.tables._layout import (
     refuse_totals,
 )
 from rankeval.tables._names import matches
-from rankeval.tables._notes import Notes, listed, quoted
+from rankeval.tables._notes import Notes
 from rankeval.tables._options import ReadOptions, option
 from rankeval.tables._raw import RawTable, check_width
 from rankeval.tables._source import check_unpacked

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 from pandas.api import types
 
-from rankeval.metrics._errors import InputError
+from rankeval._utils import as_names, counted, listed, quoted
+from rankeval.exceptions import InputError
 from rankeval.tables._names import find_all, find_column
-from rankeval.tables._notes import counted, listed, quoted
-from rankeval.tables._options import as_names
 
 # What pandas, R, readr and Parquet writers call an index that they saved.
 _SAVED_INDEX = re.compile(

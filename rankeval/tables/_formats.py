@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rankeval.metrics._errors import InputError
+from rankeval.exceptions import InputError
 from rankeval.tables._delimited import open_delimited
 from rankeval.tables._encoding import to_utf8
 from rankeval.tables._excel import open_workbook

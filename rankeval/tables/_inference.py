@@ -5,7 +5,8 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rankeval.metrics._errors import InputError
+from rankeval._utils import counted, listed, quoted
+from rankeval.exceptions import InputError
 from rankeval.tables._cells import (
     MISSING_IN_NUMBERS,
     MISSING_IN_TEXT,
@@ -20,7 +21,6 @@ from rankeval.tables._cells import (
 )
 from rankeval.tables._censored import is_censored, parse_censored, without_signs
 from rankeval.tables._dates import iso_dates, looks_like_date, parse_dates
-from rankeval.tables._notes import counted, listed, quoted
 from rankeval.tables._numbers import looks_numeric, parse_numbers, plain_numbers
 from rankeval.tables._options import option
 

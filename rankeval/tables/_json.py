@@ -7,10 +7,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from rankeval.metrics._errors import InputError
+from rankeval._utils import quoted
+from rankeval.exceptions import InputError
 from rankeval.tables._dialect import lines_of
 from rankeval.tables._layout import SAMPLE_ROWS
-from rankeval.tables._notes import quoted
 from rankeval.tables._options import ReadOptions
 from rankeval.tables._raw import RawTable, check_width
 from rankeval.tables._values import as_column, marks_of

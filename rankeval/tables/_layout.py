@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rankeval.metrics._errors import InputError
+from rankeval._utils import counted, listed, quoted
+from rankeval.exceptions import InputError
 from rankeval.tables._cells import MISSING_IN_TEXT
-from rankeval.tables._notes import Notes, counted, listed, quoted
+from rankeval.tables._notes import Notes
 from rankeval.tables._options import ReadOptions, option
 
 SAMPLE_ROWS = 200

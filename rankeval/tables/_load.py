@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rankeval.metrics._errors import InputError
+from rankeval._utils import as_names, quoted
+from rankeval.exceptions import InputError
 from rankeval.tables._cells import Column, Role, is_blank
 from rankeval.tables._columns import type_column
 from rankeval.tables._formats import open_table
 from rankeval.tables._names import find_all, find_column, tidy_names
-from rankeval.tables._notes import Notes, quoted
-from rankeval.tables._options import ReadOptions, as_names, option
+from rankeval.tables._notes import Notes
+from rankeval.tables._options import ReadOptions, option
 from rankeval.tables._raw import RawTable
 from rankeval.tables._source import Source
 

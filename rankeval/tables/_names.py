@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from rankeval.metrics._errors import InputError, did_you_mean
-from rankeval.tables._notes import listed, quoted
+from rankeval._utils import did_you_mean, listed, quoted
+from rankeval.exceptions import InputError
 from rankeval.tables._options import option
 
 UNNAMED = "Unnamed: "

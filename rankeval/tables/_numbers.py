@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rankeval._utils import quoted
 from rankeval.tables._cells import Column, Marks, Mask, mask, matching, present, try_cast, without
-from rankeval.tables._notes import quoted
 from rankeval.tables._options import ReadOptions, option
 
 _CURRENCY = r"(?:(?:US|R|A|C|NZ|HK)?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"

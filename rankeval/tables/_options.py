@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from rankeval.metrics._errors import InputError, check_choice
+from rankeval._utils import as_names, check_choice
+from rankeval.exceptions import InputError
 
 CHOICES = {
     "decimal": (".", ","),
@@ -86,12 +87,3 @@ def option(name: str, value: str | None = None) -> str:
     if value is None:
         return f"{flag} ({name}=)"
     return f"{flag} {value if value.isalnum() else repr(value)} ({name}={value!r})"
-
-
-def as_names(names: object) -> tuple[str, ...]:
-    """None, one name or several, as a tuple: a lone string is not a list of letters."""
-    if names is None:
-        return ()
-    if isinstance(names, str) or not hasattr(names, "__iter__"):
-        return (str(names),)
-    return tuple(map(str, names))

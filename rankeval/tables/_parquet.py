@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pyarrow as pa
 
-from rankeval.metrics._errors import InputError
+from rankeval.exceptions import InputError
 from rankeval.tables._numbers import decimal_marks
 from rankeval.tables._options import ReadOptions
 from rankeval.tables._raw import RawTable, check_width

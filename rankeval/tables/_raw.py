@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from rankeval.metrics._errors import InputError
+from rankeval.exceptions import InputError
 from rankeval.tables._cells import Marks
 from rankeval.tables._options import ReadOptions, option
 

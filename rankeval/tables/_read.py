@@ -5,9 +5,10 @@ from typing import Literal
 
 import pandas as pd
 
-from rankeval.metrics._errors import warn
+from rankeval._utils import as_names
+from rankeval.exceptions import warn
 from rankeval.tables._load import load_table
-from rankeval.tables._options import ReadOptions, as_names
+from rankeval.tables._options import ReadOptions
 from rankeval.tables._source import Source
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from rankeval.metrics._errors import InputError
-from rankeval.tables._notes import counted, quoted
+from rankeval._utils import counted, quoted
+from rankeval.exceptions import InputError
 
 
 def drop_missing(frame: pd.DataFrame, columns: Iterable[str]) -> tuple[pd.DataFrame, list[str]]:

@@ -12,7 +12,8 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from rankeval.metrics._errors import InputError, did_you_mean
+from rankeval._utils import did_you_mean
+from rankeval.exceptions import InputError
 from rankeval.tables._options import ReadOptions, option
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]

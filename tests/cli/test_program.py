@@ -12,8 +12,8 @@ import typer
 import learners
 from rankeval.cli._app import app
 from rankeval.cli._wording import reworded
-from rankeval.harness import _scoring
 from rankeval.metrics import available_metrics
+from rankeval.scoring import _score_table as _scoring
 from rankeval.tables._options import ReadOptions
 
 ROOT = Path(__file__).parents[2]

@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import learners
+from rankeval.exceptions import InputError, RankevalWarning, TiedLabelsWarning
 from rankeval.harness import Dataset, _progress, benchmark
 from rankeval.inference import by_group
 from rankeval.metrics import auc, iauc, register_metric, scorer
-from rankeval.metrics._errors import InputError, RankevalWarning, TiedLabelsWarning
 
 pytestmark = pytest.mark.usefixtures("inline", "registries")
 

@@ -15,8 +15,8 @@ import psutil
 import pytest
 from harness_zoo import Bad, Gated, Line, WorkerKiller, numbers, run
 
+from rankeval.exceptions import InputError
 from rankeval.harness import _benchmark
-from rankeval.metrics._errors import InputError
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")

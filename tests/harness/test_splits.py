@@ -3,10 +3,10 @@ import pytest
 from harness_zoo import linear
 from sklearn import model_selection as ms
 
+from rankeval.exceptions import InputError
 from rankeval.harness import Dataset
 from rankeval.harness._dataset import prepare
 from rankeval.harness._splits import check_cv, make_splits
-from rankeval.metrics._errors import InputError
 
 X, Y = linear(120)
 GROUPS = np.random.default_rng(1).permutation(120) % 12

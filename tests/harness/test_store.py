@@ -11,11 +11,11 @@ import pytest
 from harness_zoo import Bad, Line, linear, numbers, run
 
 import learners
+from rankeval.exceptions import InputError
 from rankeval.harness import Dataset, _sources, load_results
 from rankeval.harness._records import Outcome
 from rankeval.harness._store import FORMAT_VERSION, Store
 from rankeval.metrics import register_metric
-from rankeval.metrics._errors import InputError
 
 pytestmark = pytest.mark.usefixtures("inline", "registries")
 X, Y = linear()

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from rankeval.exceptions import InputError
 from rankeval.harness._records import Cell, DatasetInfo, LearnerInfo, MetricInfo, Outcome, Run
 from rankeval.harness._results import assemble
-from rankeval.metrics._errors import InputError
 
 
 def result_of(values, higher_is_better=True):

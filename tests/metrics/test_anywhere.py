@@ -14,7 +14,7 @@ import pytest
 from joblib import Parallel, delayed, parallel_config
 
 import rankeval as rk
-from rankeval.metrics import _threads
+from rankeval._utils import threads as _threads
 
 RANDOM = np.random.default_rng(0)
 Y = RANDOM.normal(size=60_000)
@@ -53,7 +53,7 @@ def test_many_threads_at_once():
 
 def test_a_joblib_worker_keeps_to_its_thread_limit():
     def threads_used():
-        from rankeval.metrics._threads import both
+        from rankeval._utils.threads import both
 
         return len(set(both(threading.get_ident, threading.get_ident, 10**6)))
 

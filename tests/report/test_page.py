@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rankeval.harness._scoring import score_table
 from rankeval.metrics import RankevalWarning
 from rankeval.report import _figures, write_report
 from rankeval.report._views import view_of
+from rankeval.scoring._score_table import score_table
 
 
 class Page(HTMLParser):

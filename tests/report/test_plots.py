@@ -7,10 +7,10 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from rankeval import inference, metrics
-from rankeval.harness._scoring import score_table
 from rankeval.metrics import InputError
 from rankeval.report import plots
 from rankeval.report.plots._curves import _thinned
+from rankeval.scoring._score_table import score_table
 
 
 @pytest.fixture

@@ -11,10 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from rankeval import inference, metrics
-from rankeval.inference._intervals import check_count
-from rankeval.metrics._errors import InputError, RankevalWarning
-from rankeval.metrics._inputs import NanPolicy, check_pair
-from rankeval.metrics._jit import Array
+from rankeval._utils import Array, check_count
+from rankeval.exceptions import InputError, RankevalWarning
+from rankeval.metrics import NanPolicy, check_pair
 from rankeval.report import _cells as cells
 from rankeval.report.plots._style import GREY, axes, legend_below, line_style, plain
 

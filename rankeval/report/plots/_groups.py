@@ -10,12 +10,13 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from rankeval.harness._scoring_result import ScoreResult
+from rankeval._utils import check_choice
+from rankeval.exceptions import InputError
 from rankeval.inference import GroupResult
 from rankeval.metrics import get_metric
-from rankeval.metrics._errors import InputError, check_choice
 from rankeval.report import _cells as cells
 from rankeval.report.plots._style import GREY, axes, legend_below, line_style, plain
+from rankeval.scoring import ScoreResult
 
 # Past this many dates the single values are a cloud, and a moving mean shows the trend.
 _CROWD = 120

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
-from rankeval.harness._arguments import whole_number
-from rankeval.harness.datasets import paper_function
-from rankeval.metrics._errors import InputError
-from rankeval.metrics._jit import Floats
+from rankeval._utils import Floats, check_count
+from rankeval.datasets import paper_function
+from rankeval.exceptions import InputError
 from rankeval.report.plots._style import COLOURS, axes, legend_below, name_rows, rows_height
 
 if TYPE_CHECKING:
-    from rankeval.harness._paper import PaperResult
+    from rankeval.harness import PaperResult
 
 LANE_INCHES = 0.7
 
@@ -33,7 +32,7 @@ def paper_scores(
         raise InputError(f"result must come from paper_experiment; got {type(result).__name__}.")
     if not 0 <= window[0] < window[1] <= 1:
         raise InputError(f"window must be (from, to) between 0 and 1; got {window!r}.")
-    scores = result._scores_of(whole_number("seed", seed, 0, result.seeds - 1))
+    scores = result._scores_of(check_count("seed", seed, 0, result.seeds - 1))
     ax = axes(ax, 7, rows_height(scores, LANE_INCHES) + 0.8, ["m", "score"])
     grid = np.linspace(window[0], window[1], 400)
     truth = paper_function(grid)

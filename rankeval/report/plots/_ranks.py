@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from rankeval.metrics._errors import InputError
+from rankeval.exceptions import InputError
 from rankeval.report.plots._style import COLOURS, axes, name_rows, plain, rows_height
 
 

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from rankeval.harness._scoring_result import ScoreResult
+from rankeval._utils import check_choice
+from rankeval.exceptions import InputError
 from rankeval.metrics import get_metric
-from rankeval.metrics._errors import InputError, check_choice
 from rankeval.report import _cells as cells
 from rankeval.report._views import view_of
 from rankeval.report.plots._style import (
@@ -23,6 +23,7 @@ from rankeval.report.plots._style import (
     plain,
     rows_height,
 )
+from rankeval.scoring import ScoreResult
 
 # A fit that the clock cannot see still needs a place on a logarithmic axis.
 _QUICKEST = 1e-5

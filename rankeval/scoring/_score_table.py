@@ -6,21 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from rankeval.harness import _scoring_columns as columns
-from rankeval.harness._scoring_measures import DIFFERENCES, GROUPS, Measures
-from rankeval.harness._scoring_result import ScoredRows, ScoreResult
-from rankeval.inference._compare import check_design
-from rankeval.inference._groups import Average
-from rankeval.inference._intervals import check_confidence, check_count
-from rankeval.inference._problem import Problem, pose
-from rankeval.inference._series import Lags
-from rankeval.metrics._errors import InputError, check_choice, warn
-from rankeval.metrics._registry import get_metric
-from rankeval.tables._load import load_table
-from rankeval.tables._names import find_column
-from rankeval.tables._notes import quoted
-from rankeval.tables._options import ReadOptions, as_names, option
-from rankeval.tables._rows import drop_missing
+from rankeval._utils import as_names, check_choice, check_confidence, check_count, quoted
+from rankeval.exceptions import InputError, warn
+from rankeval.inference import Average, Lags, Problem, check_design, pose
+from rankeval.metrics import get_metric
+from rankeval.scoring import _columns as columns
+from rankeval.scoring._measures import DIFFERENCES, GROUPS, Measures
+from rankeval.scoring._result import ScoredRows, ScoreResult
+from rankeval.tables import ReadOptions, drop_missing, find_column, load_table, option
 
 
 def score_table(

@@ -8,14 +8,22 @@ from typing import Any
 
 import pandas as pd
 
-from rankeval.inference._compare import Pairing, all_pairs, grouped_pairing, pooled_pairing
-from rankeval.inference._estimate import estimate_from
-from rankeval.inference._groups import Average, GroupResult, per_group, summarise
-from rankeval.inference._problem import Problem
-from rankeval.inference._series import Lags
-from rankeval.inference._spread import spreads
-from rankeval.metrics._errors import TiedLabelsWarning
-from rankeval.tables._notes import counted, listed, quoted
+from rankeval._utils import counted, listed, quoted
+from rankeval.exceptions import TiedLabelsWarning
+from rankeval.inference import (
+    Average,
+    GroupResult,
+    Lags,
+    Pairing,
+    Problem,
+    all_pairs,
+    estimate_from,
+    grouped_pairing,
+    per_group,
+    pooled_pairing,
+    spreads,
+    summarise,
+)
 
 GROUPS = ["score", "metric", "group", "value", "n", "reason"]
 DIFFERENCES = [

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
+from rankeval.exceptions import InputError
 from rankeval.inference._intervals import holm
-from rankeval.metrics._errors import InputError
 
 _Floats = NDArray[np.float64]
 

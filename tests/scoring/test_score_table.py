@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from rankeval import inference, metrics
-from rankeval.harness._scoring import score_table
 from rankeval.metrics import InputError, RankevalWarning, TiedLabelsWarning
+from rankeval.scoring._score_table import score_table
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from rankeval.metrics._jit import Array
+from rankeval._utils import Array
 
 
 @dataclass(frozen=True, eq=False)

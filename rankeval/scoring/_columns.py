@@ -7,13 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankeval.metrics._columns import NotOrderedError
-from rankeval.metrics._errors import InputError
-from rankeval.metrics._inputs import as_numbers, as_ordered, reversed_order
-from rankeval.metrics._jit import Array
-from rankeval.tables._names import find_column, matches
-from rankeval.tables._notes import counted, listed, quoted
-from rankeval.tables._options import as_names, option
+from rankeval._utils import Array, as_names, counted, listed, quoted
+from rankeval.exceptions import InputError
+from rankeval.metrics import NotOrderedError, as_numbers, as_ordered, reversed_order
+from rankeval.tables import find_column, matches, option
 
 
 def label_column(column: pd.Series, positive: Any, is_reversed: bool) -> pd.Series:

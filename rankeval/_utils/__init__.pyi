@@ -1,0 +1,23 @@
+from .arguments import (
+    as_names as as_names,
+    check_choice as check_choice,
+    check_confidence as check_confidence,
+    check_count as check_count,
+    did_you_mean as did_you_mean,
+)
+from .files import write_atomically as write_atomically
+from .instructions import add_after as add_after, popcount as popcount, prefetch as prefetch
+from .jit import kernel as kernel
+from .specs import NAME as NAME, imported as imported, split_spec as split_spec
+from .threads import MANY_ROWS as MANY_ROWS, both as both, thread_limit as thread_limit
+from .types import (
+    Array as Array,
+    Estimator as Estimator,
+    Features as Features,
+    Floats as Floats,
+    Ids as Ids,
+    Indices as Indices,
+    Mask as Mask,
+    Model as Model,
+)
+from .words import counted as counted, listed as listed, quoted as quoted

@@ -1,0 +1,54 @@
+"""The one decorator for compiled kernels.
+
+A cached kernel does not notice a change in another file, so it calls only kernels in its own.
+`parallel=True` is never used, because its thread pool kills forked children.
+"""
+
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+_F = TypeVar("_F", bound=Callable[..., object])
+
+
+def kernel(function: _F) -> _F:
+    """Compile on first use, release the GIL, and cache the code where a folder is writable."""
+    if numba.config.DISABLE_JIT:
+        # Compiled code wraps integers round and divides by zero without a word.
+        return np.errstate(all="ignore")(function)
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        compiled = numba.njit(function, cache=True, **options)
+    except RuntimeError:  # numba found no folder to write to.
+        return cast(_F, numba.njit(function, **options))
+    # The hooks are private. A numba without them still caches, in its own way.
+    with suppress(AttributeError):
+        _guard(compiled._cache)
+    return cast(_F, compiled)
+
+
+def _guard(cache: Any) -> None:
+    """Make trouble with the cache cost only a compilation.
+
+    numba lets a full disk or a cut-off file end the user's call. And two processes that compile
+    different argument types at once can file one's code under the other's name.
+    """
+    save, load = cache.save_overload, cache.load_overload
+    trouble = (OSError, EOFError, pickle.UnpicklingError, AttributeError, TypeError)
+
+    def try_to_save(*arguments: object, **keywords: object) -> None:
+        with suppress(*trouble):
+            save(*arguments, **keywords)
+
+    def try_to_load(types: tuple[object, ...], *arguments: object, **keywords: object) -> object:
+        with suppress(*trouble):
+            found = load(types, *arguments, **keywords)
+            if found is not None and tuple(found.signature.args) == tuple(types):
+                return found
+        return None
+
+    cache.save_overload, cache.load_overload = try_to_save, try_to_load

@@ -1,0 +1,20 @@
+from . import datasets as datasets
+from ._aliases import (
+    AcrossDatasets as AcrossDatasets,
+    ScoreResult as ScoreResult,
+    score_table as score_table,
+)
+from ._benchmark import benchmark as benchmark
+from ._column import Column as Column
+from ._dataset import Dataset as Dataset
+from ._entrants import DEFAULT_LEARNERS as DEFAULT_LEARNERS
+from ._paper import (
+    METRICS as METRICS,
+    TEST_ROWS as TEST_ROWS,
+    TRAIN_ROWS as TRAIN_ROWS,
+    WHY_TAU_DIFFERS as WHY_TAU_DIFFERS,
+    PaperResult as PaperResult,
+    paper_experiment as paper_experiment,
+)
+from ._results import BenchmarkResult as BenchmarkResult, load_results as load_results
+from ._screening import GRAVE as GRAVE
