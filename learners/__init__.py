@@ -4,6 +4,7 @@ from learners._booster import RankBooster
 from learners._calibrated import Calibrated
 from learners._crank import CRank
 from learners._encoded import Encoded
+from learners._fitting import fit_model as fit_model, seeded as seeded, takes as takes
 from learners._forest import RankingForest
 from learners._rank_target import RankTarget
 from learners._registry import available, create, describe as describe, register

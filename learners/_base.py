@@ -4,12 +4,10 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import DataConversionWarning
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
 from learners._features import Schema, as_table
 from rankeval._utils import Array, Floats
@@ -104,45 +102,6 @@ def averaging_one(weights: Floats) -> Floats:
     return scaled
 
 
-def accepts_weights(estimator: Any) -> bool:
-    """Whether `fit_weighted` can give this estimator weights."""
-    if isinstance(estimator, Pipeline):
-        return accepts_weights(estimator.steps[-1][1])
-    if hasattr(estimator, "accepts_weights"):
-        return bool(estimator.accepts_weights())
-    if hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions"):
-        return bool(has_fit_parameter(estimator.estimator, "sample_weight"))
-    return bool(has_fit_parameter(estimator, "sample_weight"))
-
-
-def fit_weighted(estimator: Any, X: Any, y: Any, weights: Floats | None, **more: Any) -> Any:
-    """Fit with the weights, or refuse: dropping them would give a silently different model."""
-    if weights is not None:
-        if not accepts_weights(estimator):
-            raise InputError(
-                f"{type(estimator).__name__} cannot use sample_weight here. "
-                "Leave the weights out, or choose a learner that takes them."
-            )
-        prefix, last = "", estimator
-        while isinstance(last, Pipeline):
-            prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
-        more[f"{prefix}sample_weight"] = weights
-    # Routing would refuse the `step__` prefix, and weights that no step has asked for.
-    with config_context(enable_metadata_routing=False):
-        estimator.fit(X, y, **more)
-    return estimator
-
-
 def draw_seed(random_state: Any) -> int:
     """A seed from anything that scikit-learn takes as `random_state`."""
     return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def seeded(estimator: Any, seed: int) -> Any:
-    """Set every `random_state` in the estimator that was left as None."""
-    unset = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return estimator.set_params(**dict.fromkeys(unset, seed))

@@ -12,8 +12,8 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from learners._base import fit_weighted
 from learners._encoded import Encoded
+from learners._fitting import fit_model
 from rankeval._utils import thread_limit
 from rankeval.metrics import CMA, Statistic, ranked
 
@@ -90,7 +90,7 @@ class SizedTree(RegressorMixin, BaseEstimator):
         }
         folds = KFold(min(5, max(len(y), 2)), shuffle=True, random_state=0)
         search = GridSearchCV(self.tree, grid, scoring=_held_out_cma, cv=folds, error_score="raise")
-        self.tree_ = fit_weighted(search, X, y, sample_weight).best_estimator_
+        self.tree_ = fit_model(search, X, y, sample_weight=sample_weight).best_estimator_
         return self
 
     def predict(self, X: Any) -> Any:

@@ -9,7 +9,8 @@ from sklearn.model_selection import KFold, check_cv
 from sklearn.utils import indexable
 from sklearn.utils.validation import check_is_fitted
 
-from learners._base import check_targets, draw_seed, fit_weighted
+from learners._base import check_targets, draw_seed
+from learners._fitting import fit_model
 from learners._rank_target import mid_ranks
 from learners._wrapper import Wrapper
 from rankeval._utils import Array, Floats, check_count
@@ -39,7 +40,7 @@ class Calibrated(Wrapper):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         _, weights, _ = check_targets(self, X, y, sample_weight)
         labels = as_numbers(y, "y").values
-        ranker = fit_weighted(clone(self.ranker), X, labels, weights)
+        ranker = fit_model(clone(self.ranker), X, labels, sample_weight=weights)
         used = np.arange(len(labels)) if weights is None else np.flatnonzero(weights)
         mass = np.ones(len(labels)) if weights is None else weights
         own_scale = _rank_scale(_scores(ranker, _take(X, used)), mass[used])
@@ -47,7 +48,7 @@ class Calibrated(Wrapper):
         for seen, held in self._folds(X, labels, used):
             part = _take(X, seen)
             own = None if weights is None else weights[seen]
-            model = fit_weighted(clone(self.ranker), part, labels[seen], own)
+            model = fit_model(clone(self.ranker), part, labels[seen], sample_weight=own)
             scale = _rank_scale(_scores(model, part), mass[seen])
             places.append(held)
             ranks.append(_through(_scores(model, _take(X, held)), *scale))

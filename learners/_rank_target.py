@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from learners._base import check_targets, fit_weighted
+from learners._base import check_targets
+from learners._fitting import fit_model
 from learners._wrapper import Wrapper
 from rankeval._utils import Array, Floats
 from rankeval.metrics import rank_within, rescaled
@@ -33,7 +34,7 @@ class RankTarget(Wrapper):
         """With `groups`, labels are ranked inside each date or query, and only that is learnt."""
         labels, weights, codes = check_targets(self, X, y, sample_weight, groups)
         ranks = mid_ranks(labels, weights, codes)
-        self.regressor_ = fit_weighted(clone(self.regressor), X, ranks, weights)
+        self.regressor_ = fit_model(clone(self.regressor), X, ranks, sample_weight=weights)
         self._adopt_columns(self.regressor_)
         return self
 

@@ -4,13 +4,12 @@ from typing import Any
 
 from sklearn.utils import get_tags
 
-from learners._base import Ranker, accepts_weights
+from learners._base import Ranker
+from learners._fitting import Wrapping
 
 
-class Wrapper(Ranker):
+class Wrapper(Wrapping, Ranker):
     """Takes the same input as the estimator in the parameter named by `_inner`."""
-
-    _inner: str
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -18,10 +17,6 @@ class Wrapper(Ranker):
         if hasattr(inner, "__sklearn_tags__"):
             tags.input_tags = get_tags(inner).input_tags
         return tags
-
-    def accepts_weights(self) -> bool:
-        """Whether the wrapped estimator can use `sample_weight`."""
-        return accepts_weights(getattr(self, self._inner))
 
     def _adopt_columns(self, fitted: Any) -> None:
         for name in ("n_features_in_", "feature_names_in_"):

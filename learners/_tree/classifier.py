@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from learners._base import accepts_weights, fit_weighted, seeded
 from learners._design import Design
+from learners._fitting import fit_model, seeded, takes
 from learners._tree.conditions import LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits
 from learners._tree.gains import GAIN
@@ -50,8 +50,8 @@ def split_by_classifier(frontier: Frontier, classifier: Any, design: Design) -> 
 def _fit(classifier: Any, design: Design, X: Array, gains: Floats, random: Any) -> Any:
     model = seeded(clone(classifier), int(random.integers(2**31)))
     signs, sizes = (gains > 0).astype(np.int64), np.abs(gains) / np.abs(gains).mean()
-    if accepts_weights(model):
-        return fit_weighted(model, design.transform(X), signs, sizes)
+    if takes(model, "sample_weight"):
+        return fit_model(model, design.transform(X), signs, sample_weight=sizes)
     drawn = random.choice(len(X), len(X), p=sizes / sizes.sum())
     return model.fit(design.transform(X[drawn]), signs[drawn])
 

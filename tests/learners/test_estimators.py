@@ -19,7 +19,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import learners
 import rankeval as rk
 from learners import Calibrated, CRank, Encoded, RankBooster, RankingForest, RankTarget, TreeRank
-from learners._base import seeded
+from learners._fitting import seeded
 from tests.learners.tables import houses
 from tests.oracles import mid_ranks
 

@@ -1,0 +1,78 @@
+"""Weights and groups reach the estimator that uses them, or are refused."""
+
+import numpy as np
+import pytest
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import Pipeline
+
+from learners import Calibrated, CRank, Encoded, RankTarget, fit_model, seeded, takes
+from rankeval.exceptions import InputError
+
+RANDOM = np.random.default_rng(0)
+X, WEIGHTS, GROUPS = RANDOM.normal(size=(60, 2)), np.tile([1.0, 50.0], 30), np.arange(60) // 10
+Y = np.where(WEIGHTS > 1, X[:, 0], -X[:, 0]) + GROUPS
+
+
+def piped(model):
+    return Pipeline([("first", "passthrough"), ("last", model)])
+
+
+def searched(model):
+    return GridSearchCV(model, {}, cv=2)
+
+
+NESTINGS = {
+    "bare": lambda model: model,
+    "pipeline": piped,
+    "search": searched,
+    "random search": lambda model: RandomizedSearchCV(model, {}, n_iter=1, cv=2),
+    "search of a pipeline": lambda model: searched(piped(model)),
+    "pipeline of a search": lambda model: piped(searched(piped(model))),
+}
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("nesting", NESTINGS)
+def test_the_innermost_model_is_fitted_with_the_weights(nesting, routing):
+    with config_context(enable_metadata_routing=routing):
+        model = fit_model(NESTINGS[nesting](Ridge()), X, Y, sample_weight=WEIGHTS, groups=None)
+    np.testing.assert_allclose(model.predict(X), Ridge().fit(X, Y, WEIGHTS).predict(X))
+    assert not np.allclose(model.predict(X), Ridge().fit(X, Y).predict(X), atol=0.1)
+
+
+def test_a_search_chooses_by_the_weighted_score():
+    search = GridSearchCV(Ridge(), {"alpha": [1.0, 100.0]}, cv=2)
+    expected = clone(search).fit(X, Y, sample_weight=WEIGHTS).cv_results_["mean_test_score"]
+    found = fit_model(search, X, Y, sample_weight=WEIGHTS).cv_results_["mean_test_score"]
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("nest", [*NESTINGS.values(), RankTarget, Encoded, Calibrated])
+def test_weights_that_would_be_dropped_are_refused(nest):
+    assert takes(nest(Ridge()), "sample_weight")
+    model = nest(KNeighborsRegressor())
+    assert not takes(model, "sample_weight")
+    with pytest.raises(InputError, match="cannot use sample_weight"):
+        fit_model(model, X, Y, sample_weight=WEIGHTS)
+
+
+@pytest.mark.parametrize("nesting", ["bare", "pipeline", "search of a pipeline"])
+def test_groups_reach_the_model(nesting):
+    model = fit_model(NESTINGS[nesting](RankTarget(Ridge())), X, Y, groups=GROUPS)
+    expected = RankTarget(Ridge()).fit(X, Y, groups=GROUPS)
+    np.testing.assert_allclose(model.predict(X), expected.predict(X))
+
+
+def test_groups_that_a_search_would_keep_for_its_splitter_are_refused():
+    with pytest.raises(InputError, match="GridSearchCV cannot use groups"):
+        fit_model(searched(RankTarget(Ridge())), X, Y, groups=GROUPS)
+
+
+def test_only_unset_seeds_are_set():
+    model = seeded(Calibrated(piped(CRank()), random_state=3), 7)
+    assert (model.random_state, model.ranker[-1].random_state) == (3, 7)
+    assert seeded(plain := object(), 7) is plain
