@@ -73,12 +73,12 @@ def bench(
     """Compare learners on the same splits of a file, or of the built-in data sets."""
     with guarded() as note:
         from rankeval.cli._bench_input import FileFlags, plan_study
-        from rankeval.cli._delivery import Delivery, exit_if_failed
+        from rankeval.cli._output import Output, exit_if_failed
         from rankeval.exceptions import InputError
         from rankeval.harness import benchmark
 
-        delivery = Delivery(layout, table, output, report, confidence)
-        delivery.check(file, test, store)
+        destination = Output(layout, table, output, report, confidence)
+        destination.check(file, test, store)
         if test is not None and cv is not None and not dataset:
             raise InputError("--test gives the one split, so --cv has no use. Leave one out.")
         if rerun and store is None:
@@ -116,5 +116,5 @@ def bench(
             command=context.obj,
             notes=study.notes,
         )
-        delivery.send(result, note)
+        destination.send(result, note)
         exit_if_failed(result)

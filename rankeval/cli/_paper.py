@@ -33,12 +33,12 @@ def paper(
 ) -> None:
     """Rerun the paper's experiment over many seeds, beside its published table."""
     with guarded() as note:
-        from rankeval.cli._delivery import Delivery, exit_if_failed
+        from rankeval.cli._output import Output, exit_if_failed
         from rankeval.harness import paper_experiment
 
-        delivery = Delivery(layout, table, output, report, confidence)
-        delivery.check()
+        destination = Output(layout, table, output, report, confidence)
+        destination.check()
         allow_local_modules(learner or ())
         result = paper_experiment(learner, seeds, n_jobs=jobs, timeout=timeout, command=context.obj)
-        delivery.send(result, note)
+        destination.send(result, note)
         exit_if_failed(result)

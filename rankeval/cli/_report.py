@@ -22,9 +22,9 @@ def report(
 ) -> None:
     """Show a stored benchmark, finished or not, without fitting anything."""
     with guarded() as note:
-        from rankeval.cli._delivery import Delivery
+        from rankeval.cli._output import Output
         from rankeval.harness import load_results
 
-        delivery = Delivery(layout, table, output, report, confidence)
-        delivery.check(store)
-        delivery.send(load_results(store, run), note)
+        destination = Output(layout, table, output, report, confidence)
+        destination.check(store)
+        destination.send(load_results(store, run), note)

@@ -50,12 +50,12 @@ def score(
 ) -> None:
     """Measure the scores in a file against its label, with intervals and paired tests."""
     with guarded() as note:
-        from rankeval.cli._delivery import Delivery
+        from rankeval.cli._output import Output
         from rankeval.exceptions import RankevalWarning
         from rankeval.scoring import score_table
 
-        delivery = Delivery(layout, table, output, report, confidence)
-        delivery.check(file)
+        destination = Output(layout, table, output, report, confidence)
+        destination.check(file)
         grouping: dict[str, Any] = {"min_size": min_size, "average": average}
         grouping["lags"] = int(lags) if lags.removeprefix("-").isdecimal() else lags
         with warnings.catch_warnings():
@@ -78,4 +78,4 @@ def score(
                 **grouping,
                 **reading,
             )
-        delivery.send(result, note)
+        destination.send(result, note)

@@ -7,7 +7,6 @@ from ._aliases import (
 from ._benchmark import benchmark as benchmark
 from ._column import Column as Column
 from ._dataset import Dataset as Dataset
-from ._entrants import DEFAULT_LEARNERS as DEFAULT_LEARNERS
 from ._paper import (
     METRICS as METRICS,
     TEST_ROWS as TEST_ROWS,
@@ -16,5 +15,6 @@ from ._paper import (
     PaperResult as PaperResult,
     paper_experiment as paper_experiment,
 )
+from ._planning.learners import DEFAULT_LEARNERS as DEFAULT_LEARNERS
+from ._planning.screening import GRAVE as GRAVE
 from ._results import BenchmarkResult as BenchmarkResult, load_results as load_results
-from ._screening import GRAVE as GRAVE

@@ -11,18 +11,18 @@ from typing import Any
 from rankeval._utils import check_choice, check_count
 from rankeval._version import __version__
 from rankeval.exceptions import InputError
-from rankeval.harness._arguments import job_count, time_limit
 from rankeval.harness._dataset import named_datasets
-from rankeval.harness._dispatch import dispatch
-from rankeval.harness._entrants import enter, jsonable
+from rankeval.harness._execution.dispatch import dispatch
+from rankeval.harness._execution.progress import show_progress
 from rankeval.harness._measure import measure
-from rankeval.harness._plan import Plan, Settings, make_plan
-from rankeval.harness._progress import show_progress
+from rankeval.harness._planning.arguments import job_count, time_limit
+from rankeval.harness._planning.learners import jsonable, prepare_learners
+from rankeval.harness._planning.plan import Plan, Settings, make_plan
+from rankeval.harness._planning.sources import Sources
+from rankeval.harness._planning.splits import check_cv
 from rankeval.harness._records import Outcome, Run
 from rankeval.harness._results import BenchmarkResult, assemble
-from rankeval.harness._sources import Sources
-from rankeval.harness._splits import check_cv
-from rankeval.harness._store import Store
+from rankeval.harness._storage.store import Store
 
 
 def benchmark(
@@ -110,11 +110,11 @@ def benchmark(
     if not isinstance(store, str | os.PathLike | None) or store == "":
         raise InputError(f"store must be the path of a file, or None; got {store!r}.")
     sources = Sources()
-    entrants = enter(learners, settings.tune, settings.seed, sources)
+    prepared = prepare_learners(learners, settings.tune, settings.seed, sources)
     forced = [rerun] if isinstance(rerun, str) else list(rerun)
     for name in forced:
-        check_choice("rerun", name, [entrant.info.name for entrant in entrants])
-    plan = make_plan(entrants, named_datasets(datasets), metrics, settings, sources)
+        check_choice("rerun", name, [learner.info.name for learner in prepared])
+    plan = make_plan(prepared, named_datasets(datasets), metrics, settings, sources)
     stale = {cell.key for cell in plan.cells if cell.learner in forced}
 
     with nullcontext() if store is None else Store(store) as kept:
@@ -123,7 +123,7 @@ def benchmark(
         outcomes = {key: outcome for key, outcome in stored.items() if outcome.status == "ok"}
         plan.notes[:0] = [notes] if isinstance(notes, str) else map(str, notes)
         run = _record(plan, outcomes, command, n_jobs=n_jobs, store=store, scheduler=scheduler)
-        infos = {entrant.key: entrant.info for entrant in entrants}
+        infos = {learner.key: learner.info for learner in prepared}
 
         def keep(key: str, outcome: Outcome) -> None:
             outcomes[key] = outcome
@@ -166,8 +166,8 @@ def _record(plan: Plan, reused: Mapping[str, Outcome], command: str | None, **mo
     if settings["store"] is not None:
         settings["store"] = os.fspath(settings["store"])
     versions = {"python": platform.python_version(), "rankeval": __version__}
-    for entrant in plan.entrants:
-        for name, stamp in entrant.info.versions.items():
+    for learner in plan.prepared:
+        for name, stamp in learner.info.versions.items():
             if not stamp.startswith("source "):
                 shown = "scikit-learn" if name == "sklearn" else name
                 versions.setdefault(shown, stamp.partition(",")[0])
@@ -177,7 +177,7 @@ def _record(plan: Plan, reused: Mapping[str, Outcome], command: str | None, **mo
         settings=jsonable(settings),
         versions=versions,
         datasets=tuple(plan.datasets),
-        learners=tuple(entrant.info for entrant in plan.entrants),
+        learners=tuple(learner.info for learner in plan.prepared),
         metrics=tuple(plan.metric_infos),
         cells=tuple(plan.cells),
         notes=tuple(plan.notes),

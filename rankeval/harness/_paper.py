@@ -12,7 +12,7 @@ from rankeval._utils import Floats, check_count
 from rankeval.exceptions import InputError
 from rankeval.harness._benchmark import benchmark
 from rankeval.harness._dataset import Dataset
-from rankeval.harness._entrants import _named
+from rankeval.harness._planning.learners import named_learners
 from rankeval.harness._results import BenchmarkResult
 
 TRAIN_ROWS, TEST_ROWS = 100, 2000
@@ -114,7 +114,7 @@ def paper_experiment(
     """
     seeds = check_count("seeds", seeds, 1, 10_000)
     is_empty = learners is None or (isinstance(learners, list | tuple | Mapping) and not learners)
-    own = {} if is_empty else _named(learners)
+    own = {} if is_empty else named_learners(learners)
     if taken := [name for name in own if name in LEARNERS]:
         raise InputError(
             f"{taken[0]!r} is the name of a learner that always runs. Give yours another."

@@ -49,7 +49,7 @@ class MetricInfo:
 
 
 @dataclass(frozen=True)
-class Cell:
+class Fold:
     """One learner on one split of one data set, and the keys of its result and test rows."""
 
     dataset: str
@@ -73,7 +73,7 @@ class Run:
     datasets: tuple[DatasetInfo, ...]
     learners: tuple[LearnerInfo, ...]
     metrics: tuple[MetricInfo, ...]
-    cells: tuple[Cell, ...]
+    cells: tuple[Fold, ...]
     notes: tuple[str, ...]
     reused: int = 0
 
@@ -98,3 +98,33 @@ class Outcome:
 
 # The positions of a split's test rows, and their labels.
 TestRows = tuple[NDArray[Any], NDArray[Any]]
+
+# The columns of the results. Metrics get columns beside them, so none may have these names.
+COLUMNS = frozenset(
+    [
+        "dataset",
+        "learner",
+        "split",
+        "status",
+        "error",
+        "fit_seconds",
+        "predict_seconds",
+        "tune_seconds",
+        "n_train",
+        "n_test",
+        "seed",
+        "chosen",
+        "scheme",
+        "traceback",
+        "metric",
+        "mean",
+        "low",
+        "high",
+        "folds_ok",
+        "folds",
+        "difference",
+        "p_value",
+        "best",
+        "tuned",
+    ]
+)

@@ -12,41 +12,11 @@ import pandas as pd
 
 from rankeval._utils import check_choice
 from rankeval.exceptions import InputError
-from rankeval.harness._notes import outcome_notes
 from rankeval.harness._records import DatasetInfo, LearnerInfo, MetricInfo, Outcome, Run, TestRows
-from rankeval.harness._store import Store
-from rankeval.harness._summary import summarise
+from rankeval.harness._storage.store import Store
+from rankeval.harness._summary.means import summarise
+from rankeval.harness._summary.notes import outcome_notes
 from rankeval.inference import AcrossDatasets, compare_across
-
-# The columns of the tables below. Metrics get columns beside them, so none may have these names.
-COLUMNS = frozenset(
-    [
-        "dataset",
-        "learner",
-        "split",
-        "status",
-        "error",
-        "fit_seconds",
-        "predict_seconds",
-        "tune_seconds",
-        "n_train",
-        "n_test",
-        "seed",
-        "chosen",
-        "scheme",
-        "traceback",
-        "metric",
-        "mean",
-        "low",
-        "high",
-        "folds_ok",
-        "folds",
-        "difference",
-        "p_value",
-        "best",
-        "tuned",
-    ]
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

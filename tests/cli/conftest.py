@@ -8,8 +8,8 @@ import pytest
 
 from rankeval.cli import main
 from rankeval.harness import _benchmark
-from rankeval.harness._fit import run_task
-from rankeval.harness._sources import Sources
+from rankeval.harness._execution.fit import run_task
+from rankeval.harness._planning.sources import Sources
 
 
 def dispatch_here(tasks, objects, receive, *_):

@@ -6,8 +6,8 @@ import pytest
 
 import learners
 from rankeval.harness import _benchmark
-from rankeval.harness._fit import run_task
-from rankeval.harness._sources import Sources
+from rankeval.harness._execution.fit import run_task
+from rankeval.harness._planning.sources import Sources
 from rankeval.metrics import _registry as metric_registry
 
 # Child processes import the test learners by name. "tests" will not do: some packages install one.

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from rankeval.harness import _benchmark, benchmark, datasets
-from rankeval.harness._fit import run_task
+from rankeval.harness._execution.fit import run_task
 from rankeval.harness._paper import paper_experiment
-from rankeval.harness._sources import Sources
+from rankeval.harness._planning.sources import Sources
 from rankeval.scoring._score_table import score_table
 
 NAMES = ["=1+1", r"$\frac{$ & 5%", "<script>a|b</script>", "[red]x\x1b[0m", "_α 日本"]

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 import learners
-from rankeval.harness import _sources
-from rankeval.harness._entrants import enter, seal
-from rankeval.harness._fingerprint import digest
-from rankeval.harness._sources import Sources
+from rankeval.harness._planning import sources as _sources
+from rankeval.harness._planning.fingerprint import digest
+from rankeval.harness._planning.learners import prepare_learners, serialize
+from rankeval.harness._planning.sources import Sources
 
 NOTEBOOK = """
 import dataclasses, enum
@@ -67,7 +67,7 @@ model = Mine((lambda k: lambda x: x + k)(5))
 
 
 def key_of(model):
-    return seal("It", [model], Sources())[0]
+    return serialize("It", [model], Sources())[0]
 
 
 def notebook_key(source):
@@ -99,11 +99,12 @@ def test_comments_lines_and_unrelated_code_do_not_count():
 
 def test_registered_learners_have_the_same_key_in_another_process():
     code = (
-        "import learners; from rankeval.harness._entrants import enter, Sources;"
-        "print(*(e.key for e in enter(learners.available(), 2, 0, Sources())))"
+        "import learners; "
+        "from rankeval.harness._planning.learners import prepare_learners, Sources;"
+        "print(*(e.key for e in prepare_learners(learners.available(), 2, 0, Sources())))"
     )
     with zoo.start_python("-c", code, stdout=-1, text=True) as other:
-        here = [entrant.key for entrant in enter(learners.available(), 2, 0, Sources())]
+        here = [learner.key for learner in prepare_learners(learners.available(), 2, 0, Sources())]
         assert other.communicate()[0].split() == here
     assert len(set(here)) == len(here)
 
@@ -139,7 +140,7 @@ def test_a_module_that_workers_cannot_import_travels_by_value(package):
     spec = importlib.util.spec_from_file_location("their_file", package / "model.py")
     sys.modules["their_file"] = module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    (blob,) = seal("It", [module.Model()], Sources())[1]
+    (blob,) = serialize("It", [module.Model()], Sources())[1]
     del sys.modules["their_file"]
     assert type(pickle.loads(blob)).__name__ == "Model"
 
@@ -166,7 +167,7 @@ def test_an_installed_plug_in_counts_by_version_source_and_requirements(
     (site / source).write_text("class Model: ...\n")
     monkeypatch.syspath_prepend(site)
     model = importlib.import_module("their_plug").Model()
-    before, _, stamps = seal("It", [model], Sources())
+    before, _, stamps = serialize("It", [model], Sources())
     assert stamps["their_plug"].split(", ")[::2] == ["1.0", f"numpy {np.__version__}"]
     (site / source).write_text("class Model: edited = True\n")
     assert key_of(model) != before
@@ -196,7 +197,7 @@ def test_every_file_of_rankeval_counts_wherever_it_lies(tmp_path, monkeypatch):
 
 def test_a_learner_depends_on_its_own_libraries_only():
     pytest.importorskip("lightgbm")
-    crank, boosted = enter(["crank", "lightgbm"], 0, 0, Sources())
+    crank, boosted = prepare_learners(["crank", "lightgbm"], 0, 0, Sources())
     assert ["lightgbm" in e.info.versions for e in (crank, boosted)] == [False, True]
 
 

@@ -10,10 +10,8 @@ import threading
 from functools import lru_cache
 from typing import IO, Any
 
-STARTED, PREDICTED = "started", "predicted"
 
-
-def serve(shelf_address: str, lifeline: str) -> None:
+def serve(address: str, lifeline: str) -> None:
     """Answer each task with STARTED, PREDICTED (if it gets that far) and an outcome."""
     requests, replies = _take_over_streams()
     if lifeline:
@@ -25,13 +23,13 @@ def serve(shelf_address: str, lifeline: str) -> None:
     gc.disable()  # Imports make many objects and no garbage.
     from threadpoolctl import ThreadpoolController
 
-    from rankeval.harness._fit import run_task
-    from rankeval.harness._shelf import Reader
-    from rankeval.harness._sources import Sources
+    from rankeval.harness._execution.fit import run_task
+    from rankeval.harness._execution.shared_data import SharedDataReader
+    from rankeval.harness._planning.sources import Sources
 
     gc.freeze()
     gc.enable()
-    reader, sources, own_id = Reader(shelf_address), Sources(), os.getpid()
+    reader, sources, own_id = SharedDataReader(address), Sources(), os.getpid()
     load_data = lru_cache(maxsize=1)(reader.load)
 
     threads = int(os.environ["OMP_NUM_THREADS"])

@@ -11,12 +11,9 @@ import pandas as pd
 
 from rankeval.exceptions import InputError, RankevalWarning, TiedLabelsWarning, warn
 from rankeval.harness._dataset import ROLES, Data, Dataset, numbers_of, prepare
-from rankeval.harness._entrants import Entrant, seal
-from rankeval.harness._fingerprint import digest
-from rankeval.harness._fit import METRICS, Task
-from rankeval.harness._records import Cell, DatasetInfo, MetricInfo, TestRows
-from rankeval.harness._results import COLUMNS
-from rankeval.harness._screening import (
+from rankeval.harness._planning.fingerprint import digest
+from rankeval.harness._planning.learners import PreparedLearner, serialize
+from rankeval.harness._planning.screening import (
     NO_SCALE,
     broken_groups,
     leaks,
@@ -24,8 +21,10 @@ from rankeval.harness._screening import (
     try_metrics,
     unused_dates,
 )
-from rankeval.harness._sources import Sources
-from rankeval.harness._splits import can_repeat, make_splits
+from rankeval.harness._planning.sources import Sources
+from rankeval.harness._planning.splits import can_repeat, make_splits
+from rankeval.harness._planning.tasks import METRICS, Task
+from rankeval.harness._records import COLUMNS, DatasetInfo, Fold, MetricInfo, TestRows
 from rankeval.metrics import Metric, get_metric
 
 
@@ -47,12 +46,12 @@ class Plan:
     """The cells of a run, a task for each distinct one, and the objects that tasks name."""
 
     settings: Settings
-    entrants: list[Entrant]
+    prepared: list[PreparedLearner]
     sources: Sources
     metrics: dict[str, Metric] = field(default_factory=dict)
     metric_infos: list[MetricInfo] = field(default_factory=list)
     datasets: list[DatasetInfo] = field(default_factory=list)
-    cells: list[Cell] = field(default_factory=list)
+    cells: list[Fold] = field(default_factory=list)
     tasks: dict[str, Task] = field(default_factory=dict)
     objects: dict[str, Any] = field(default_factory=dict)
     tests: dict[str, TestRows] = field(default_factory=dict)
@@ -60,15 +59,15 @@ class Plan:
 
 
 def make_plan(
-    entrants: list[Entrant],
+    prepared: list[PreparedLearner],
     datasets: Mapping[str, Dataset],
     metrics: Iterable[str],
     settings: Settings,
     sources: Sources,
 ) -> Plan:
     """Plan the run, and warn of what its reader should know."""
-    plan = Plan(settings, entrants, sources)
-    plan.objects = {entrant.key: entrant.candidates for entrant in entrants}
+    plan = Plan(settings, prepared, sources)
+    plan.objects = {learner.key: learner.candidates for learner in prepared}
     plan.objects[METRICS] = {}
     for name in [metrics] if isinstance(metrics, str) else metrics:
         if name in COLUMNS:
@@ -89,13 +88,13 @@ def make_plan(
             "so it ignores many of the pairs. cma counts them, and is given beside it.",
             TiedLabelsWarning,
         )
-    unitless = [repr(entrant.info.name) for entrant in entrants if entrant.unitless]
+    unitless = [repr(learner.info.name) for learner in prepared if learner.unitless]
     if unitless and any(info.name == "mse" for info in plan.metric_infos):
         plan.notes.append(
             f"The scores of {', '.join(unitless)} are ranks with no unit, so {NO_SCALE}. "
             "learners.Calibrated puts a ranker on the label's scale."
         )
-    if settings.tune and (untuned := [repr(e.info.name) for e in entrants if not e.info.tuned]):
+    if settings.tune and (untuned := [repr(e.info.name) for e in prepared if not e.info.tuned]):
         plan.notes.append(f"Not tuned, for want of a search space: {', '.join(untuned)}.")
     return plan
 
@@ -103,7 +102,7 @@ def make_plan(
 def _check_columns(plan: Plan) -> None:
     """Refuse a raw feature that no data set has. One that only some have fails on the others."""
     tables = [data.X for data in plan.objects.values() if isinstance(data, Data)]
-    for column in (entrant.column for entrant in plan.entrants if entrant.column is not None):
+    for column in (learner.column for learner in plan.prepared if learner.column is not None):
         errors = []
         for table in tables:
             try:
@@ -131,7 +130,7 @@ def _add_metric(plan: Plan, name: str) -> None:
     metric = get_metric(name)
     if any(info.name == metric.name for info in plan.metric_infos):
         return
-    key, (blob,), _ = seal(f"Metric {name!r}", [metric], plan.sources)
+    key, (blob,), _ = serialize(f"Metric {name!r}", [metric], plan.sources)
     key = f"{metric.name}:{key[:16]}"
     plan.metrics[key] = metric
     plan.objects[METRICS][key] = blob
@@ -144,7 +143,7 @@ def _add_metric(plan: Plan, name: str) -> None:
 def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
     settings = plan.settings
     data = prepare(dataset)
-    tuning = any(entrant.info.tuned for entrant in plan.entrants)
+    tuning = any(learner.info.tuned for learner in plan.prepared)
     splits, scheme = make_splits(
         data, settings.cv, settings.repeats, settings.seed, settings.inner_cv if tuning else None
     )
@@ -173,15 +172,15 @@ def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
         split_key = digest(outer_key, split.inner)
         plan.objects[split_key] = split
         plan.tests[test_key] = shown, data.y[split.test]
-        cell = Cell(name, "", number, seed, len(split.train), len(split.test), "", test_key)
+        cell = Fold(name, "", number, seed, len(split.train), len(split.test), "", test_key)
         keyed.append((cell, outer_key, split_key))
-    for entrant in plan.entrants:
+    for learner in plan.prepared:
         for cell, outer_key, split_key in keyed:
             # Other metrics can be taken from stored predictions; the one that tunes shapes them.
-            rows = (split_key, plan.metric_infos[0].key) if entrant.info.tuned else outer_key
-            key = digest(data_key, rows, entrant.key, cell.seed, settings.threads)
-            plan.cells.append(replace(cell, learner=entrant.info.name, key=key))
-            task = Task(key, data_key, split_key, entrant.key, cell.seed, settings.timeout)
+            rows = (split_key, plan.metric_infos[0].key) if learner.info.tuned else outer_key
+            key = digest(data_key, rows, learner.key, cell.seed, settings.threads)
+            plan.cells.append(replace(cell, learner=learner.info.name, key=key))
+            task = Task(key, data_key, split_key, learner.key, cell.seed, settings.timeout)
             plan.tasks.setdefault(key, task)
 
 

@@ -10,6 +10,7 @@ import pickle
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import cloudpickle
@@ -17,19 +18,21 @@ import numpy as np
 
 # The start and length of a pickle, and then of each of its arrays.
 Spans = tuple[tuple[int, int], ...]
+Part = bytes | memoryview
+Packed = Mapping[str, Sequence[Part]]
 
 _ALIGNMENT = 64
 
 
 class _Pickler(cloudpickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
+    def reducer_override(self, value: object) -> object:
         # A strided array, such as a frame's block less a column, would be copied by each reader.
         if type(value) is np.ndarray and not value.flags.forc:
             return np.ascontiguousarray(value).__reduce_ex__(5)
         return super().reducer_override(value)
 
 
-def pack(value: Any) -> list[Any]:
+def pack(value: object) -> list[Part]:
     """A pickle of the value, followed by views of its arrays."""
     arrays: list[pickle.PickleBuffer] = []
     head = io.BytesIO()
@@ -37,10 +40,10 @@ def pack(value: Any) -> list[Any]:
     return [head.getvalue(), *(array.raw() for array in arrays)]
 
 
-class Shelf:
+class SharedData:
     """The writer's side: packed values by key."""
 
-    def __init__(self, packed: Mapping[str, Sequence[Any]]) -> None:
+    def __init__(self, packed: Packed) -> None:
         self._file = tempfile.TemporaryFile(prefix="rankeval-")  # noqa: SIM115
         try:
             self.spans = {key: tuple(map(self._write, parts)) for key, parts in packed.items()}
@@ -54,22 +57,20 @@ class Shelf:
 
     @property
     def address(self) -> int | str:
-        """What ``Reader`` opens: a descriptor for the child to inherit, or on Windows a name."""
+        """What a reader opens: a descriptor for the child to inherit, or on Windows a name."""
         return str(self._file.name) if sys.platform == "win32" else self._file.fileno()
 
     def close(self) -> None:
-        try:
+        # Closing flushes again what a full disk refused; the file is gone all the same.
+        with suppress(OSError):
             self._file.close()
-        except OSError:
-            # Closing flushes again what a full disk refused; the file is gone all the same.
-            return
 
-    def _write(self, part: Any) -> tuple[int, int]:
+    def _write(self, part: Part) -> tuple[int, int]:
         self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
         return self._file.tell(), self._file.write(part)
 
 
-class Reader:
+class SharedDataReader:
     """A child's side. The arrays that it returns are read-only views of the shared file."""
 
     def __init__(self, address: str) -> None:

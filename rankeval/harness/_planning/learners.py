@@ -16,10 +16,10 @@ from sklearn.model_selection import ParameterSampler
 from learners import CRank, RankBooster, RankingForest, RankTarget, TreeRank, parse_spec
 from rankeval.exceptions import InputError
 from rankeval.harness._column import Column
-from rankeval.harness._fingerprint import Fingerprint, digest
-from rankeval.harness._fit import Candidates
+from rankeval.harness._planning.fingerprint import Fingerprint, digest
+from rankeval.harness._planning.sources import Sources
+from rankeval.harness._planning.tasks import Candidates
 from rankeval.harness._records import LearnerInfo
-from rankeval.harness._sources import Sources
 
 DEFAULT_LEARNERS = (
     "crank",
@@ -35,7 +35,7 @@ _UNITLESS = (CRank, TreeRank, RankingForest, RankBooster, RankTarget)
 
 
 @dataclass(frozen=True)
-class Entrant:
+class PreparedLearner:
     """A learner ready to run. ``key`` changes with its parameters, code and libraries."""
 
     info: LearnerInfo
@@ -45,12 +45,19 @@ class Entrant:
     unitless: bool  # whether its scores are known not to be on the label's scale
 
 
-def enter(learners: Any, tune: int, seed: int, sources: Sources) -> list[Entrant]:
+def prepare_learners(
+    learners: Any, tune: int, seed: int, sources: Sources
+) -> list[PreparedLearner]:
     """Build every learner now, so that a wrong name or parameter stops the run at its start."""
-    return [_enter(name, given, tune, seed, sources) for name, given in _named(learners).items()]
+    return [
+        _prepare(name, given, tune, seed, sources)
+        for name, given in named_learners(learners).items()
+    ]
 
 
-def seal(what: str, values: list[Any], sources: Sources) -> tuple[str, list[bytes], dict[str, str]]:
+def serialize(
+    what: str, values: list[Any], sources: Sources
+) -> tuple[str, list[bytes], dict[str, str]]:
     """A key for the values and the code behind them, their pickles, and that code's stamps."""
     try:
         found = Fingerprint(values)
@@ -71,7 +78,7 @@ def seal(what: str, values: list[Any], sources: Sources) -> tuple[str, list[byte
     return digest(found.digest, stamps), pickles, stamps
 
 
-def _named(learners: Any) -> dict[str, Any]:
+def named_learners(learners: Any) -> dict[str, Any]:
     if learners is None:
         learners = DEFAULT_LEARNERS
     if isinstance(learners, Mapping):
@@ -94,7 +101,7 @@ def _name_of(given: Any) -> str:
     return given.strip() if isinstance(given, str) else type(given).__name__
 
 
-def _enter(name: str, given: Any, tune: int, seed: int, sources: Sources) -> Entrant:
+def _prepare(name: str, given: Any, tune: int, seed: int, sources: Sources) -> PreparedLearner:
     plain, models = given, None
     settings: list[dict[str, Any]] = [{}]
     if isinstance(given, str) and given.strip().startswith("column:"):
@@ -113,7 +120,7 @@ def _enter(name: str, given: Any, tune: int, seed: int, sources: Sources) -> Ent
             f"Learner {name!r} is {_text(plain)}, not an estimator. Give a name such as 'crank', "
             "or an instance with fit and predict."
         )
-    key, pickles, stamps = seal(
+    key, pickles, stamps = serialize(
         f"Learner {name!r}", [_unfitted(model) for model in models or [plain]], sources
     )
     params = plain.get_params(deep=False) if hasattr(plain, "get_params") else {}
@@ -127,7 +134,7 @@ def _enter(name: str, given: Any, tune: int, seed: int, sources: Sources) -> Ent
     )
     candidates = Candidates(tuple(pickles), tuple(map(jsonable, settings)), stamps)
     column = plain if isinstance(plain, Column) else None
-    return Entrant(info, key, candidates, column, isinstance(plain, _UNITLESS))
+    return PreparedLearner(info, key, candidates, column, isinstance(plain, _UNITLESS))
 
 
 def _draw(space: dict[str, Any], budget: int, seed: int) -> list[Any]:

@@ -6,7 +6,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,40 +16,15 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from rankeval.exceptions import InputError, TiedLabelsWarning
-from rankeval.harness._child import PREDICTED, STARTED
 from rankeval.harness._dataset import Data, Rows
 from rankeval.harness._measure import measure
+from rankeval.harness._planning.sources import Sources
+from rankeval.harness._planning.splits import Split
+from rankeval.harness._planning.tasks import Candidates, Task
 from rankeval.harness._records import Outcome
-from rankeval.harness._sources import Sources
-from rankeval.harness._splits import Split
 from rankeval.metrics import as_ordered, available_metrics, model_scores, register_metric
 
-METRICS = "metrics"
-
-
-@dataclass(frozen=True)
-class Task:
-    """A result to make. ``data``, ``split`` and ``learner`` are keys on the shelf."""
-
-    key: str
-    data: str
-    split: str
-    learner: str
-    seed: int
-    timeout: float | None
-
-    @property
-    def needs(self) -> tuple[str, ...]:
-        return self.data, self.split, self.learner, METRICS
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """A learner as it travels: a pickled estimator for each setting to try."""
-
-    pickles: tuple[bytes, ...]
-    settings: tuple[dict[str, Any], ...]
-    stamps: dict[str, str]
+STARTED, PREDICTED = "started", "predicted"
 
 
 def run_task(

@@ -19,7 +19,10 @@ from rankeval.exceptions import InputError
 from rankeval.harness import _benchmark
 
 distributed = pytest.importorskip("distributed")
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals"),
+]
 
 MARK = "started-by-this-test"
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -163,10 +166,10 @@ def test_a_killed_client_leaves_nothing_on_the_workers(client, tmp_path):
 
 
 def test_a_cluster_with_no_worker_or_no_more_scheduler_ends_the_run(tmp_path, monkeypatch):
-    monkeypatch.setattr("rankeval.harness._cluster._CONNECT_SECONDS", 60)
+    monkeypatch.setattr("rankeval.harness._execution.cluster._CONNECT_SECONDS", 60)
     with scheduler(tmp_path) as (address, process):
         with monkeypatch.context() as patch:
-            patch.setattr("rankeval.harness._cluster._WORKERLESS_SECONDS", 0.1)
+            patch.setattr("rankeval.harness._execution.cluster._WORKERLESS_SECONDS", 0.1)
             with pytest.raises(OSError, match="has had no worker"):
                 run([Line()], scheduler=address)
 
@@ -184,7 +187,7 @@ def test_a_cluster_with_no_worker_or_no_more_scheduler_ends_the_run(tmp_path, mo
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr("rankeval.harness._cluster._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("rankeval.harness._execution.cluster._CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match=r"No Dask scheduler answers at 'tcp://127.0.0.1:"):

@@ -17,7 +17,7 @@ from rankeval.report import export
 
 
 @dataclass(frozen=True)
-class Delivery:
+class Output:
     format: str
     table: str | None
     output: Path | None

@@ -12,9 +12,10 @@ from harness_zoo import Bad, Line, linear, numbers, run
 
 import learners
 from rankeval.exceptions import InputError
-from rankeval.harness import Dataset, _sources, load_results
+from rankeval.harness import Dataset, load_results
+from rankeval.harness._planning import sources as _sources
 from rankeval.harness._records import Outcome
-from rankeval.harness._store import FORMAT_VERSION, Store
+from rankeval.harness._storage.store import FORMAT_VERSION, Store
 from rankeval.metrics import register_metric
 
 pytestmark = pytest.mark.usefixtures("inline", "registries")
@@ -174,7 +175,7 @@ def test_a_wrong_path_is_reported_before_any_fit(tmp_path, inline):
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_store_of_each_format_is_read_and_extended(path, version):
     """These files were written by released code. Never make them again."""
-    shutil.copy(Path(__file__).with_name(f"store-format-{version}.db"), path)
+    shutil.copy(Path(__file__).parents[1] / f"store-format-{version}.db", path)
     assert run([Line()], store=path).failures.empty
     old = load_results(path, run=1)
     assert old.folds["status"].tolist() == ["ok", "ok", "failed", "failed"]

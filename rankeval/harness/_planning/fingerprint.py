@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rankeval.harness._sources import is_importable
+from rankeval.harness._planning.sources import is_importable
 
 # Bookkeeping that Python adds to a class, some of it on first use.
 _NOT_BEHAVIOUR = frozenset(

@@ -11,8 +11,8 @@ import psutil
 import pytest
 from harness_zoo import Bad, GlobalNoise, Inspector, Line, linear, numbers, run
 
-from rankeval.harness._arguments import job_count
-from rankeval.harness._shelf import Reader, Shelf, pack
+from rankeval.harness._execution.shared_data import SharedData, SharedDataReader, pack
+from rankeval.harness._planning.arguments import job_count
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and descriptors")
 
@@ -106,10 +106,10 @@ def test_threads_share_out_the_cores(monkeypatch):
 def test_numeric_data_is_mapped_and_not_copied():
     X = linear(1000)[0]
     frame = pd.DataFrame(X, copy=False).drop(columns=2).assign(text="a")
-    shelf = Shelf({"array": pack(X[:, :2]), "frame": pack(frame)})
-    reader = Reader(str(os.dup(shelf.address)))
-    shelf.close()
+    shared = SharedData({"array": pack(X[:, :2]), "frame": pack(frame)})
+    reader = SharedDataReader(str(os.dup(shared.address)))
+    shared.close()
     for key, pick in (("array", lambda a: a[:, 1]), ("frame", lambda f: f[1].to_numpy())):
-        first, second = (pick(reader.load(shelf.spans[key])) for _ in range(2))
+        first, second = (pick(reader.load(shared.spans[key])) for _ in range(2))
         assert np.array_equal(first, X[:, 1])
         assert np.shares_memory(first, second)

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from rankeval.exceptions import InputError
-from rankeval.harness._records import Cell, DatasetInfo, LearnerInfo, MetricInfo, Outcome, Run
+from rankeval.harness._records import DatasetInfo, Fold, LearnerInfo, MetricInfo, Outcome, Run
 from rankeval.harness._results import assemble
 
 
@@ -14,7 +14,7 @@ def result_of(values, higher_is_better=True):
         for learner, folds in learners.items():
             for split, value in enumerate(folds):
                 key = f"{dataset}/{learner}/{split}"
-                cells.append(Cell(dataset, learner, split, 0, 80, 20, key, ""))
+                cells.append(Fold(dataset, learner, split, 0, 80, 20, key, ""))
                 outcomes[key] = Outcome("ok", fit_seconds=2.0, values={"m": value})
     run = Run(
         started="",

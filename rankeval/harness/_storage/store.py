@@ -20,8 +20,8 @@ import numpy as np
 from rankeval._utils import check_count
 from rankeval.exceptions import InputError
 from rankeval.harness._records import (
-    Cell,
     DatasetInfo,
+    Fold,
     LearnerInfo,
     MetricInfo,
     Outcome,
@@ -121,7 +121,7 @@ class Store:
             DatasetInfo(**{**info, "features": tuple(info["features"])})
             for info in record["datasets"]
         )
-        for name, kind in (("learners", LearnerInfo), ("metrics", MetricInfo), ("cells", Cell)):
+        for name, kind in (("learners", LearnerInfo), ("metrics", MetricInfo), ("cells", Fold)):
             record[name] = tuple(kind(**fields) for fields in record[name])
         return Run(**{**record, "notes": tuple(record["notes"])})
 

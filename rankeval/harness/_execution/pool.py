@@ -12,18 +12,18 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Generator
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, Any, Self
 
-from rankeval.harness._child import PREDICTED, STARTED
-from rankeval.harness._fit import Task
+from rankeval.harness._execution.fit import PREDICTED, STARTED
+from rankeval.harness._execution.shared_data import Packed, SharedData
+from rankeval.harness._planning.tasks import Task
 from rankeval.harness._records import Outcome
-from rankeval.harness._shelf import Shelf
 
 _BOOT = (
     "import sys; own, sys.path[:] = sys.argv[1:3], sys.argv[3:]; del sys.argv[1:]; "
-    "from rankeval.harness._child import serve; serve(*own)"
+    "from rankeval.harness._execution.child import serve; serve(*own)"
 )
 _THREAD_LIMITS = [
     "OMP_NUM_THREADS",
@@ -40,24 +40,47 @@ _THREAD_LIMITS = [
 _HOUSEKEEPING_SECONDS = 300
 
 
+Result = tuple[str, Outcome]
+Receiver = Callable[[str, Outcome], None]
+
+
+def drain(results: Generator[Result | None, None, None], receive: Receiver) -> set[str]:
+    """Pass on each of joblib's results, and return their keys."""
+    keys = set()
+    try:
+        for key, outcome in filter(None, results):
+            receive(key, outcome)
+            keys.add(key)
+    except BaseException as error:
+        # joblib then cancels the rest and raises it again, where closing would also warn.
+        results.throw(error)
+    return keys
+
+
 class PoolClosedError(RuntimeError):
     """The pool was closed under a task, which is no fault of its learner."""
 
 
 class Pool:
-    """As many children as there are threads calling ``run``, all reading one shelf."""
+    """As many children as there are threads calling ``run``, all reading one copy of the data."""
 
-    def __init__(self, packed: Mapping[str, Sequence[Any]], threads: int) -> None:
-        self._shelf = Shelf(packed)
+    def __init__(self, packed: Packed, threads: int) -> None:
+        self._shared = SharedData(packed)
         self._threads = threads
         self._lock = threading.Lock()
         self._idle: list[_Child] = []
         self._children: set[_Child] = set()
         self._closed = False
 
-    def run(self, task: Task) -> Outcome:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def run(self, task: Task) -> Result:
         """Run the task in a child. Whatever the learner does, this returns an outcome."""
-        spans = {key: self._shelf.spans[key] for key in task.needs}
+        spans = {key: self._shared.spans[key] for key in task.needs}
         request = pickle.dumps((task, spans))
         while True:
             child = self._borrow()
@@ -70,13 +93,14 @@ class Pool:
                 if child.served and not child.started:
                     continue  # It died idle, of something that an earlier learner left behind.
                 when = "" if child.started else " before the fit began"
-                return Outcome("failed", f"The learner's process {ending}{when}.")
+                return task.key, Outcome("failed", f"The learner's process {ending}{when}.")
             except TimeoutError:
                 self._discard(child)
-                return Outcome("timeout", f"Stopped at the time limit of {task.timeout:g} s.")
+                reason = f"Stopped at the time limit of {task.timeout:g} s."
+                return task.key, Outcome("timeout", reason)
             with self._lock:
                 self._idle.append(child)
-            return outcome
+            return task.key, outcome
 
     def close(self) -> None:
         """Kill every child, busy or not, with all that it started."""
@@ -85,7 +109,7 @@ class Pool:
             children = list(self._children)
         for child in children:
             self._discard(child)
-        self._shelf.close()
+        self._shared.close()
 
     def _borrow(self) -> "_Child":
         with self._lock:
@@ -93,7 +117,7 @@ class Pool:
                 raise PoolClosedError
             if self._idle:
                 return self._idle.pop()
-            child = _Child(self._shelf.address, self._threads)
+            child = _Child(self._shared.address, self._threads)
             self._children.add(child)
             return child
 
@@ -105,7 +129,7 @@ class Pool:
 
 
 class _Child:
-    def __init__(self, shelf_address: int | str, threads: int) -> None:
+    def __init__(self, address: int | str, threads: int) -> None:
         self.served = self.started = False
         self._killing = threading.Lock()
         self._ending: str | None = None
@@ -116,8 +140,8 @@ class _Child:
             far_end, options = None, {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
         else:
             far_end, self._lifeline = os.pipe()
-            options = {"start_new_session": True, "pass_fds": (shelf_address, far_end)}
-        own = [str(shelf_address), "" if far_end is None else str(far_end)]
+            options = {"start_new_session": True, "pass_fds": (address, far_end)}
+        own = [str(address), "" if far_end is None else str(far_end)]
         limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
         try:
             self._process = subprocess.Popen(
@@ -130,16 +154,17 @@ class _Child:
         finally:
             if far_end is not None:
                 os.close(far_end)
-        self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        assert self._process.stdin is not None
+        self._requests = self._process.stdin
+        self._inbox: queue.SimpleQueue[str | Outcome | None] = queue.SimpleQueue()
         threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
 
     def ask(self, request: bytes, timeout: float | None) -> Outcome:
         """The outcome. Raises EOFError if the child dies, and TimeoutError if it is late."""
         self.started = False
-        requests: Any = self._process.stdin
         try:
-            requests.write(pickle.dumps(request))
-            requests.flush()
+            self._requests.write(pickle.dumps(request))
+            self._requests.flush()
         except (OSError, ValueError) as error:
             raise EOFError from error
         housekeeping = None if timeout is None else max(timeout, _HOUSEKEEPING_SECONDS)
@@ -156,9 +181,8 @@ class _Child:
             if self._ending is None:
                 self._kill_family()
                 self._ending = _describe(self._process.wait())
-                requests: Any = self._process.stdin
                 with suppress(OSError):
-                    requests.close()
+                    self._requests.close()
                 if self._lifeline is not None:
                     os.close(self._lifeline)
             return self._ending
@@ -173,7 +197,7 @@ class _Child:
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
 
-    def _receive(self, limit: float | None) -> Any:
+    def _receive(self, limit: float | None) -> str | Outcome:
         start = time.monotonic()
         while True:
             try:

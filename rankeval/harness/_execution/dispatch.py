@@ -1,0 +1,45 @@
+"""Hand tasks to joblib, here or on a cluster, and their outcomes to the caller as they arrive."""
+
+from collections.abc import Mapping, Sequence
+
+from joblib import Parallel, delayed
+from joblib.parallel import BACKENDS, get_active_backend
+
+from rankeval.exceptions import InputError
+from rankeval.harness._execution.pool import Pool, Receiver, drain
+from rankeval.harness._execution.shared_data import pack
+from rankeval.harness._planning.tasks import Task
+
+# Any other backend may stand for other machines, so its work is never done here in its place.
+_LOCAL = ("loky", "multiprocessing", "sequential", "threading")
+
+
+def dispatch(
+    tasks: Sequence[Task],
+    objects: Mapping[str, object],
+    receive: Receiver,
+    jobs: int,
+    threads: int,
+    scheduler: object,
+) -> None:
+    """Run the tasks, and call ``receive(key, outcome)`` for each, in this thread."""
+    needed = dict.fromkeys(key for task in tasks for key in task.needs)
+    packed = {key: pack(objects[key]) for key in needed}
+    backend = get_active_backend()[0]
+    is_local = type(backend) in map(BACKENDS.get, _LOCAL)
+    if scheduler is None and is_local:
+        with Pool(packed, threads) as pool:
+            # Threads suffice, since each only waits for its child process.
+            count = min(jobs, len(tasks))
+            parallel = Parallel(count, "threading", return_as="generator_unordered", batch_size=1)
+            drain(parallel(delayed(pool.run)(task) for task in tasks), receive)
+        return
+    try:
+        from rankeval.harness._execution.cluster import Cluster
+    except ImportError as error:
+        raise InputError(
+            "A run on a cluster, or under a joblib backend that is not local, needs Dask "
+            f'({error}). From the source folder, run: pip install ".[dask]"'
+        ) from error
+    cluster = Cluster(scheduler) if is_local else Cluster.behind(backend, scheduler)
+    cluster.run(tasks, packed, receive, threads)

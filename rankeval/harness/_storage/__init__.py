@@ -1,0 +1,1 @@
+"""Third stage: keep each result in an SQLite file as it arrives."""

@@ -1,0 +1,1 @@
+"""Last stage: turn the results of single folds into tables, tests and notes."""
