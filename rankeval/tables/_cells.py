@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rankeval._utils import quoted
-from rankeval.exceptions import InputError
-from rankeval.tables._notes import Notes
-from rankeval.tables._options import ReadOptions, option
+from rankeval.exceptions import InputError, Note
+from rankeval.tables._messages import option, refusal
+from rankeval.tables._options import ReadOptions
 
 Mask = NDArray[np.bool_]
 
@@ -64,25 +64,26 @@ class Column:
     options: ReadOptions
     marks: Marks
     place: Callable[[int], str]
-    notes: Notes
+    notes: list[Note]
     may_be_censored: bool
     is_feature: bool
     unwanted: Mask
     """The rows to leave out of the table, shared by its columns."""
 
-    def error(self, cells: pa.ChunkedArray, bad: Mask, problem: str) -> InputError:
-        """An error about the first of the bad cells."""
+    def error(
+        self, cells: pa.ChunkedArray, bad: Mask, problem: str, advice: str, /, **fields: object
+    ) -> InputError:
+        """An error about the first of the bad cells. `advice` is a template, as in `refusal`."""
         row, count = int(bad.argmax()), int(bad.sum())
         more = f" (the first of {count:,} such cells)" if count > 1 else ""
-        message = (
-            f"Column {quoted(self.name)}, {self.place(row)}: "
-            f"{quoted(cells[row].cast(pa.string()).as_py())}{more} {problem}"
-        )
+        cell = quoted(cells[row].cast(pa.string()).as_py())
         if not self.role.is_ranked:
-            message += f" To read the column as text, pass {option('text', self.name)}."
+            advice += " To read the column as text, pass {text}."
         if self.is_feature:
-            message += f" To leave it out, pass {option('drop', self.name)}."
-        return InputError(message)
+            advice += " To leave it out, pass {drop}."
+        fields |= {keyword: option(keyword, self.name) for keyword in ("text", "drop")}
+        found = f"Column {quoted(self.name)}, {self.place(row)}: {cell}{more} {problem}"
+        return refusal(found, advice, **fields)
 
 
 def mask(flags: pa.ChunkedArray) -> Mask:

@@ -6,9 +6,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rankeval._utils import counted, quoted
+from rankeval.exceptions import Note
 from rankeval.tables._cells import Column, Mask, mask, present
 from rankeval.tables._numbers import parse_numbers
-from rankeval.tables._options import option
 
 _SIGN = r"^(?:[<>]=?|[≤≥]) *"
 
@@ -28,32 +28,36 @@ def parse_censored(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     censored = is_censored(cells)
     if not column.may_be_censored:
         raise column.error(
-            cells, censored, "is a limit, not a number, and only a label may be censored."
+            cells, censored, "is a limit, not a number,", "and only a label may be censored."
         )
     if column.options.censored is None:
         raise column.error(
             cells,
             censored,
-            f"is censored. Pass {option('censored', 'tie')} to rank such cells as equal and "
-            f"beyond every measured value, or {_drop()} to leave their rows out.",
+            "is censored.",
+            "Pass {--censored tie} to rank such cells as equal and beyond every measured value, "
+            "or {--censored drop} to leave their rows out.",
         )
     numbers = parse_numbers(without_signs(cells), column)
     count, name = int(censored.sum()), quoted(column.name)
     if column.options.censored == "drop":
         column.unwanted[censored] = True
-        column.notes.warn(f"Dropped {counted(count, 'row')} with a censored value in {name}.")
+        template = "Dropped {rows} with a censored value in {column}."
+        column.notes.append(
+            Note("censored-dropped", template, rows=counted(count, "row"), column=name)
+        )
         return numbers
 
     values = np.array(numbers.cast(pa.float64(), safe=False).to_numpy(), dtype=np.float64)
     if not pa.types.is_floating(numbers.type) and (large := np.abs(values) >= 2**53).any():
-        raise column.error(cells, large, f"is too large to tie exactly. Pass {_drop()}.")
+        raise column.error(cells, large, "is too large to tie exactly.", "Pass {--censored drop}.")
     above = mask(pc.match_substring_regex(cells, "^[>≥]"))
     for side, direction in ((above, 1.0), (censored & ~above, -1.0)):
         if side.any():
             values[side] = direction * _tied_value(cells, direction * values, side, column)
-    column.notes.add(
-        f"Tied {counted(count, 'censored value')} in {name}, beyond every measured value."
-    )
+    template = "Tied {values} in {column}, beyond every measured value."
+    tied = counted(count, "censored value")
+    column.notes.append(Note.info("censored-tied", template, values=tied, column=name))
     return pa.chunked_array([values])
 
 
@@ -68,14 +72,7 @@ def _tied_value(
     inside = side & ((values < highest) | (inclusive & (values == highest)))
     if inside.any():
         extreme = int(np.flatnonzero(~side & (values == highest))[0])
-        raise column.error(
-            cells,
-            inside,
-            f"cannot be tied: its limit is not beyond {quoted(cells[extreme].as_py())} on "
-            f"{column.place(extreme)}, so their order is unknown. Pass {_drop()}.",
-        )
+        measured = f"{quoted(cells[extreme].as_py())} on {column.place(extreme)}"
+        problem = f"cannot be tied: its limit is not beyond {measured}, so their order is unknown."
+        raise column.error(cells, inside, problem, "Pass {--censored drop}.")
     return float(max(values[side].min(), np.nextafter(highest, np.inf)))
-
-
-def _drop() -> str:
-    return option("censored", "drop")

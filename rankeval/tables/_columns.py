@@ -5,10 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankeval._utils import quoted
-from rankeval.exceptions import InputError
-from rankeval.tables._cells import Column, Role, is_text, mask, try_cast, without
+from rankeval.tables._cells import Column, Role, is_text, mask, present, try_cast, without
 from rankeval.tables._inference import type_text
-from rankeval.tables._options import option
+from rankeval.tables._messages import option, refusal
 from rankeval.tables._values import as_text
 
 _NULLABLE = {
@@ -27,7 +26,7 @@ def type_column(cells: pa.ChunkedArray, column: Column) -> pd.Series:
     kind = cells.type
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_()
     if column.role is Role.WEIGHT and not is_number:
-        raise column.error(cells, mask(pc.is_valid(cells)), "is not a number, as a weight must be.")
+        raise column.error(cells, present(cells), "is not a number,", "as a weight must be.")
     return _to_pandas(cells)
 
 
@@ -42,9 +41,8 @@ def _simplify(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
         return cells
     if types.is_nested(kind):
         way_out = option("drop", column.name) if column.is_feature else "other columns"
-        raise InputError(
-            f"Column {quoted(column.name)} holds {kind}, not one value a row. Use {way_out}."
-        )
+        found = f"Column {quoted(column.name)} holds {kind}, not one value a row."
+        raise refusal(found, "Use {way_out}.", way_out=way_out)
     if column.role is Role.TEXT:
         return _spell(cells)
     if types.is_null(kind) or types.is_floating(kind):

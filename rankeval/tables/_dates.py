@@ -3,12 +3,10 @@
 import datetime as dt
 import re
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankeval.tables._cells import Column, Mask, mask, matching, present, try_cast
-from rankeval.tables._options import option
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -34,6 +32,7 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _TIME = r"(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?) ?([ap]m)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?"
 _DATE = rf"(?i){_WEEKDAY}({'|'.join(_SHAPES)})(?:(?:t|,? +){_TIME})?"
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_ADVICE = {order: "{--date-order " + order + "} for " + words for order, words in _ORDERS.items()}
 
 
 def looks_like_date(cells: pa.ChunkedArray) -> Mask:
@@ -80,21 +79,19 @@ def parse_dates(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | Non
         if not column.role.is_ranked and not given and 2 * bad.sum() > present(cells).sum():
             return None
         how = f" with the {_ORDERS[best]}" if given or len(readings) > 1 else ""
-        raise column.error(cells, bad, f"is not a date of the calendar{how}. Correct the cell.")
+        raise column.error(cells, bad, f"is not a date of the calendar{how}.", "Correct the cell.")
     rivals = [order for order, other in readings.items() if None not in other and other != moments]
     if rivals:
         differ = rows([a != b for a, b in zip(moments, readings[rivals[0]], strict=True)])
-        ways = ", or ".join(f"{option('date_order', o)} for {_ORDERS[o]}" for o in [best, *rivals])
-        raise column.error(
-            cells, differ, f"is ambiguous, and no other cell settles it. Pass {ways}."
-        )
+        ways = ", or ".join(_ADVICE[order] for order in [best, *rivals])
+        problem = "is ambiguous, and no other cell settles it."
+        raise column.error(cells, differ, problem, "Pass " + ways + ".")
 
     zoned = [part[-1] is not None for part in parts]
     if any(zoned) and not all(zoned):
+        problem = "has no time zone, though other cells have one."
         raise column.error(
-            cells,
-            rows(list(np.logical_not(zoned))),
-            "has no time zone, though other cells have one. Give one to all or to none.",
+            cells, rows([not zone for zone in zoned]), problem, "Give one to all or to none."
         )
     return pa.array(moments, pa.timestamp("us")).take(positions)
 

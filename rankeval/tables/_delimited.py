@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from rankeval._utils import counted, quoted
-from rankeval.exceptions import InputError
+from rankeval.exceptions import InputError, Note
 from rankeval.tables._cells import MISSING_IN_TEXT, Marks, Mask, is_blank
 from rankeval.tables._dialect import (
     check_quotes,
@@ -21,17 +21,17 @@ from rankeval.tables._dialect import (
     split_rows,
 )
 from rankeval.tables._layout import FOOTER_ROWS, SAMPLE_ROWS, Row, find_header, refuse_totals
-from rankeval.tables._notes import Notes
+from rankeval.tables._messages import refusal
 from rankeval.tables._numbers import decimal_marks
-from rankeval.tables._options import ReadOptions, option
-from rankeval.tables._raw import RawTable, check_width
+from rankeval.tables._options import ReadOptions
+from rankeval.tables._raw import RawTable
 
 _BLOCK = 1 << 22
 _SCAN = 1 << 18  # Small enough for the comparisons to stay in the cache.
 _FRACTION = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?|-?\d+[eE][-+]?\d+")
 
 
-def open_delimited(data: pa.Buffer, options: ReadOptions, notes: Notes) -> RawTable:
+def open_delimited(data: pa.Buffer, options: ReadOptions, notes: list[Note]) -> RawTable:
     """Find the delimiter and the header of UTF-8 text."""
     lines = first_lines(data, options)
     declared = declared_delimiter(lines)
@@ -40,7 +40,7 @@ def open_delimited(data: pa.Buffer, options: ReadOptions, notes: Notes) -> RawTa
     rows = list(split_rows(lines[skipped:], delimiter, skipped + 1))
     index = find_header(rows, options, "line", notes)
     header, sample = rows[index], rows[index + 1 : index + 1 + SAMPLE_ROWS]
-    check_width(len(header.cells), options)
+    options.check_width(len(header.cells))
     check_quotes(lines[header.line - 1 : header.last_line], delimiter, header.line)
 
     start = len("".join(lines[: header.last_line]).encode())
@@ -215,13 +215,12 @@ class _Body:
         width = len(self.header.cells)
         if len(row.cells) == width:
             row = self.sample[0]
-        advice = (
-            f"Put quotes around cells that contain {self.delimiter!r}"
-            if len(row.cells) > width
-            else f"Complete the row, or leave out notes at the end with {option('skip_footer')}"
-        )
-        return InputError(
+        found = (
             f"Line {row.line} has {counted(len(row.cells), 'cell')}, but the header on line "
-            f"{self.header.line} has {width}: {quoted(self.delimiter.join(row.cells))}. {advice}. "
-            f"If the layout was misread, pass {option('delimiter')} or {option('header_row')}."
+            f"{self.header.line} has {width}: {quoted(self.delimiter.join(row.cells))}."
         )
+        advice = "Complete the row, or leave out notes at the end with {--skip-footer}."
+        if len(row.cells) > width:
+            advice = "Put quotes around cells that contain {delimiter!r}."
+        advice += " If the layout was misread, pass {--delimiter} or {--header-row}."
+        return refusal(found, advice, delimiter=self.delimiter)

@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from rankeval.exceptions import InputError
 from rankeval.tables._layout import SAMPLE_ROWS, Row, guess_header
-from rankeval.tables._options import ReadOptions, option
+from rankeval.tables._messages import refusal
+from rankeval.tables._options import ReadOptions
 
 # In a tie the earlier wins: commas also turn up inside numbers and names, and tabs do not.
 _DELIMITERS = "\t;,|"
@@ -30,10 +31,8 @@ def first_lines(data: pa.Buffer, options: ReadOptions) -> list[str]:
     text = io.TextIOWrapper(pa.BufferReader(data[:most]), "utf-8", "ignore", newline="")
     lines = list(islice(text, min(count, most)))
     if most < data.size and len(lines) < count and lines.pop() and not lines:
-        raise InputError(
-            f"The first line is over {most:,} bytes long, too long for a header. If the table "
-            f"really is so wide, raise {option('max_columns')}."
-        )
+        found = f"The first line is over {most:,} bytes long, too long for a header."
+        raise refusal(found, "If the table really is so wide, raise {--max-columns}.")
     return lines
 
 

@@ -5,9 +5,9 @@ import re
 
 import pyarrow as pa
 
-from rankeval.exceptions import InputError
-from rankeval.tables._notes import Notes
-from rankeval.tables._options import ReadOptions, option
+from rankeval.exceptions import InputError, Note
+from rankeval.tables._messages import option, refusal
+from rankeval.tables._options import ReadOptions
 from rankeval.tables._source import to_buffer
 
 # UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
@@ -21,7 +21,7 @@ _MARKS = {
 _SAMPLE = 4096
 
 
-def to_utf8(data: pa.Buffer, options: ReadOptions, notes: Notes) -> pa.Buffer:
+def to_utf8(data: pa.Buffer, options: ReadOptions, notes: list[Note]) -> pa.Buffer:
     """The text as valid UTF-8 with no byte-order mark; the same memory if it already is."""
     encoding = options.encoding or _shown_encoding(data[:_SAMPLE].to_pybytes())
     if encoding is None:
@@ -34,10 +34,8 @@ def to_utf8(data: pa.Buffer, options: ReadOptions, notes: Notes) -> pa.Buffer:
         except UnicodeError as error:
             before = content[: getattr(error, "start", 0)].decode(encoding, "replace")
             line = max(before.count("\n"), before.count("\r")) + 1
-            raise InputError(
-                f"Line {line} is not valid {encoding} text. "
-                f"Name the file's encoding with {option('encoding')}."
-            ) from None
+            found = f"Line {line} is not valid {encoding} text."
+            raise refusal(found, "Name the file's encoding with {--encoding}.") from None
     while data[:3].to_pybytes() == codecs.BOM_UTF8:
         data = data[3:]
     return data
@@ -73,7 +71,7 @@ def _is_utf8(data: pa.Buffer) -> bool:
     return True
 
 
-def _guess_encoding(content: bytes, notes: Notes) -> str:
+def _guess_encoding(content: bytes, notes: list[Note]) -> str:
     first = re.search(rb"[\x80-\xff]", content)
     start = content.rfind(b"\n", 0, first.start() if first else 0) + 1
     sample = content[start : start + 65536].rpartition(b"\n")[0] or content[start:]
@@ -82,15 +80,14 @@ def _guess_encoding(content: bytes, notes: Notes) -> str:
     # scripts have whole words of such bytes.
     western = sum(len(run) > 2 for run in runs) <= len(runs) / 10
     if western and not re.search(rb"[\x81\x8d\x8f\x90\x9d]", content):
-        notes.add(f"The file is not UTF-8; read it as Windows-1252. {option('encoding')} sets it.")
+        template = "The file is not UTF-8; read it as Windows-1252. {option} sets it."
+        notes.append(Note.info("encoding", template, option=option("encoding")))
         return "cp1252"
 
     from charset_normalizer import from_bytes
 
     best = from_bytes(sample).best()
     encoding = "latin-1" if best is None else best.encoding
-    notes.warn(
-        f"The file is not UTF-8; guessed {encoding}. "
-        f"If its text looks wrong, pass {option('encoding')}."
-    )
+    template = "The file is not UTF-8; guessed {encoding}. If its text looks wrong, pass {option}."
+    notes.append(Note("encoding", template, encoding=encoding, option=option("encoding")))
     return encoding

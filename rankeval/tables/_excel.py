@@ -10,7 +10,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from rankeval._utils import did_you_mean, listed, quoted
-from rankeval.exceptions import InputError
+from rankeval.exceptions import InputError, Note
 from rankeval.tables._layout import (
     FOOTER_ROWS,
     SAMPLE_ROWS,
@@ -19,11 +19,10 @@ from rankeval.tables._layout import (
     guess_header,
     refuse_totals,
 )
+from rankeval.tables._messages import option, refusal
 from rankeval.tables._names import matches
-from rankeval.tables._notes import Notes
-from rankeval.tables._options import ReadOptions, option
-from rankeval.tables._raw import RawTable, check_width
-from rankeval.tables._source import check_unpacked
+from rankeval.tables._options import ReadOptions
+from rankeval.tables._raw import RawTable
 from rankeval.tables._values import as_column, as_text, marks_of
 
 # Rows that are not empty, each with its number in the sheet.
@@ -34,7 +33,7 @@ _BYTES_PER_CELL = 32
 
 
 def open_workbook(
-    data: pa.Buffer, options: ReadOptions, wanted: Sequence[str], notes: Notes
+    data: pa.Buffer, options: ReadOptions, wanted: Sequence[str], notes: list[Note]
 ) -> RawTable:
     """Choose a sheet, and find the table on it."""
     from python_calamine import CalamineWorkbook
@@ -50,9 +49,9 @@ def open_workbook(
             name = _find_sheet(options.sheet, book.sheet_names)
             sheet = _read_sheet(book, name)
     if not sheet:
-        raise InputError(f"Sheet {quoted(name)} is empty. Choose another with {option('sheet')}.")
+        raise refusal(f"Sheet {quoted(name)} is empty.", "Choose another with {--sheet}.")
 
-    check_width(len(sheet[0][1]), options)
+    options.check_width(len(sheet[0][1]))
     top = _as_rows(sheet[: SAMPLE_ROWS + (options.header_row or 0)])
     index = find_header(top, options, "row", notes)
     body = sheet[index + 1 : max(0, len(sheet) - (options.skip_footer or 0))]
@@ -82,13 +81,13 @@ def _find_sheet(asked: str | int, names: list[str]) -> str:
         return names[found[0]]
     if str(asked) in map(str, range(1, len(names) + 1)):
         return names[int(asked) - 1]
-    raise InputError(
-        f"There is no sheet {asked!r}.{did_you_mean(asked, names)} The sheets are "
-        f"{listed(names)}; give {option('sheet')} a name, or a position counted from 1."
+    raise refusal(
+        f"There is no sheet {asked!r}.{did_you_mean(asked, names)} The sheets are {listed(names)};",
+        "give {--sheet} a name, or a position counted from 1.",
     )
 
 
-def _choose_sheet(book: Any, wanted: Sequence[str], notes: Notes) -> tuple[str, Sheet]:
+def _choose_sheet(book: Any, wanted: Sequence[str], notes: list[Note]) -> tuple[str, Sheet]:
     """The first visible sheet with a table that has the wanted columns."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
@@ -107,23 +106,22 @@ def _choose_sheet(book: Any, wanted: Sequence[str], notes: Notes) -> tuple[str, 
             best, best_fit, equals = sheet, fit, [name]
         elif fit == best_fit:
             equals.append(name)
+    fields = {"sheet": quoted(equals[0]), "option": option("sheet")}
     if len(equals) > 1:
-        notes.warn(
-            f"Read sheet {quoted(equals[0])}, but {listed(equals[1:])} would also do. "
-            f"Choose with {option('sheet')}."
-        )
+        template = "Read sheet {sheet}, but {others} would also do. Choose with {option}."
+        notes.append(Note("sheet-guessed", template, others=listed(equals[1:]), **fields))
     elif len(names) > 1:
-        notes.add(f"Read sheet {quoted(equals[0])}. {option('sheet')} chooses another.")
+        notes.append(Note.info("sheet", "Read sheet {sheet}. {option} chooses another.", **fields))
     return equals[0], best
 
 
 def _check_size(content: bytes, options: ReadOptions) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_unpacked(sum(member.file_size for member in archive.infolist()), options)
+        options.check_unpacked(sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 with archive.open(name) as stream:
-                    check_unpacked(_BYTES_PER_CELL * _grid_cells(stream), options)
+                    options.check_unpacked(_BYTES_PER_CELL * _grid_cells(stream))
 
 
 def _grid_cells(stream: IO[bytes]) -> int:

@@ -7,7 +7,8 @@ import pandas as pd
 from pandas.api import types
 
 from rankeval._utils import as_names, counted, listed, quoted
-from rankeval.exceptions import InputError
+from rankeval.exceptions import Note
+from rankeval.tables._messages import option, refusal
 from rankeval.tables._names import find_all, find_column
 
 # What pandas, R, readr and Parquet writers call an index that they saved.
@@ -26,7 +27,7 @@ def choose_features(
     *,
     feature: Sequence[str] | None = None,
     drop: Sequence[str] | None = None,
-) -> tuple[list[str], list[str]]:
+) -> tuple[list[str], list[Note]]:
     """The feature columns, and notes that say which they are and what was left out.
 
     `reserved` columns (the label, weights, groups) are never features. `feature` names the
@@ -42,9 +43,10 @@ def choose_features(
     dropped = {index for name in as_names(drop) for index in find_all(name, names)}
     asked = dict.fromkeys(find_column(name, names) for name in as_names(feature))
     if clash := [names[index] for index in asked if index in taken]:
-        raise InputError(
-            f"{listed(clash)} cannot be a feature: it is already the label, the weight, the "
-            "time or a grouping. Take it out of --feature (feature=)."
+        raise refusal(
+            f"{listed(clash)} cannot be a feature:",
+            "it is already the label, the weight, the time or a grouping. "
+            "Take it out of {--feature}.",
         )
 
     chosen, notes = [], []
@@ -52,15 +54,18 @@ def choose_features(
         if index in taken or index in dropped:
             continue
         if not asked and (reason := _why_not(names[index], frame.iloc[:, index])):
-            notes.append(f"Left out {quoted(names[index])}: {reason}.")
+            template, name = "Left out {column}: {reason}.", quoted(names[index])
+            notes.append(Note.info("column-left-out", template, column=name, reason=reason))
         else:
             chosen.append(labels[index])
     if not chosen:
-        advice = "Name the features with --feature (feature=)."
-        raise InputError(" ".join(["No column is left to use as a feature.", *notes, advice]))
+        found = " ".join(["No column is left to use as a feature.", *notes])
+        raise refusal(found, "Name the features with {--feature}.")
     if notes:
-        notes.append("To choose the features yourself, pass --feature (feature=) for each.")
-    return chosen, [f"Using {counted(len(chosen), 'feature')}: {listed(chosen, 50)}.", *notes]
+        template = "To choose the features yourself, pass {option} for each."
+        notes.append(Note.info("choose-features", template, option=option("feature")))
+    fields = {"count": counted(len(chosen), "feature"), "columns": listed(chosen, 50)}
+    return chosen, [Note.info("features", "Using {count}: {columns}.", **fields), *notes]
 
 
 def _why_not(name: str, column: pd.Series) -> str | None:

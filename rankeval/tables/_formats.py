@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from rankeval.exceptions import InputError
+from rankeval.exceptions import Note
 from rankeval.tables._delimited import open_delimited
 from rankeval.tables._encoding import to_utf8
 from rankeval.tables._excel import open_workbook
 from rankeval.tables._json import open_json
-from rankeval.tables._notes import Notes
-from rankeval.tables._options import ReadOptions, option
+from rankeval.tables._messages import option, refusal
+from rankeval.tables._options import ReadOptions
 from rankeval.tables._parquet import open_parquet
 from rankeval.tables._raw import RawTable
 from rankeval.tables._source import Source, read_bytes
@@ -20,7 +20,7 @@ _JSON = re.compile(rb'((//|#|```).*\n)*\s*(\[\s*)?\{\s*["}]')
 
 
 def open_table(
-    source: Source, options: ReadOptions, wanted: Sequence[str], notes: Notes
+    source: Source, options: ReadOptions, wanted: Sequence[str], notes: list[Note]
 ) -> RawTable:
     """Open a file of any format. The `wanted` names help to choose a workbook's sheet."""
     data = read_bytes(source, options)
@@ -42,4 +42,5 @@ def open_table(
 def _refuse_unused(options: ReadOptions, kind: str, *names: str) -> None:
     for name in names:
         if getattr(options, name) is not None:
-            raise InputError(f"The file is {kind}, so {option(name)} does not apply. Leave it out.")
+            advice = "so {option} does not apply. Leave it out."
+            raise refusal(f"The file is {kind},", advice, option=option(name))

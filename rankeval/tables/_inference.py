@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankeval._utils import counted, listed, quoted
-from rankeval.exceptions import InputError
+from rankeval.exceptions import InputError, Note
 from rankeval.tables._cells import (
     MISSING_IN_NUMBERS,
     MISSING_IN_TEXT,
@@ -21,8 +21,8 @@ from rankeval.tables._cells import (
 )
 from rankeval.tables._censored import is_censored, parse_censored, without_signs
 from rankeval.tables._dates import iso_dates, looks_like_date, parse_dates
+from rankeval.tables._messages import option
 from rankeval.tables._numbers import looks_numeric, parse_numbers, plain_numbers
-from rankeval.tables._options import option
 
 # With no more distinct values than this, a column works as well as categories.
 _FEW_VALUES = 10
@@ -140,21 +140,18 @@ def _is_mostly(values: pa.ChunkedArray, good: Mask, column: Column) -> bool:
 def _bad_cell(values: pa.ChunkedArray, bad: Mask, kind: str, column: Column) -> InputError:
     text = values[int(bad.argmax())].as_py()
     remedy = option("missing", text) if len(text) <= 30 else option("missing")
-    advice = f"is not {kind}. Correct it or, if it means a missing value, pass {remedy}."
+    advice = "Correct it or, if it means a missing value, pass {remedy}."
     if bad[0] and bad.sum() == 1:
-        advice += (
-            f" A row of units or a second header can go the same way, or by {option('header_row')}."
-        )
-    return column.error(values, bad, advice)
+        advice += " A row of units or a second header can go the same way, or by {--header-row}."
+    return column.error(values, bad, f"is not {kind}.", advice, remedy=remedy)
 
 
 def _note_text(values: pa.ChunkedArray, words: Mask, column: Column) -> None:
     if words.any():
         row = int(words.argmax())
-        column.notes.warn(
-            f"Read {quoted(column.name)} as text, not as numbers, because "
-            f"{column.place(row)} holds {quoted(values[row].as_py())}."
-        )
+        template = "Read {column} as text, not as numbers, because {place} holds {cell}."
+        fields = {"place": column.place(row), "cell": quoted(values[row].as_py())}
+        column.notes.append(Note("read-as-text", template, column=quoted(column.name), **fields))
 
 
 def _words(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
@@ -167,16 +164,17 @@ def _words(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     others = present(cells) & ~gone
     is_code_list = others.any() and (matching(cells, "[A-Z]{2}") >= others).all()
     if na.any() and is_code_list and not column.role.is_ranked:
-        column.notes.warn(
-            f"Kept 'NA' in {name} as text, since the other values are two-letter codes too. "
-            f"If it means a missing value, pass {option('missing', 'NA')}."
+        template = (
+            "Kept 'NA' in {column} as text, since the other values are two-letter codes too. "
+            "If it means a missing value, pass {option}."
         )
+        column.notes.append(Note("kept-na", template, column=name, option=option("missing", "NA")))
         gone &= ~na
     if gone.any() and others.any():
         spellings = listed(pc.unique(cells.filter(pa.array(gone))).tolist())
-        column.notes.add(
-            f"Read {spellings} in {name} as missing ({counted(int(gone.sum()), 'cell')})."
-        )
+        template = "Read {spellings} in {column} as missing ({cells})."
+        fields = {"spellings": spellings, "column": name, "cells": counted(int(gone.sum()), "cell")}
+        column.notes.append(Note.info("read-as-missing", template, **fields))
     return without(cells, gone)
 
 
@@ -203,9 +201,8 @@ def _check_two_classes(
     if column.role is Role.LABEL:
         allowed = "numbers, dates or exactly two classes"
     found = listed(pc.unique(values).drop_null()[:1000].tolist(), 5)
-    raise column.error(
-        values,
-        bad,
-        f"is not a number. A {column.role.value} must hold {allowed}, and this one has {found}. "
-        "Text is not ranked alphabetically: write it as numbers, or choose another column.",
+    problem = (
+        f"is not a number. A {column.role.value} must hold {allowed}, and this one has {found}."
     )
+    advice = "Text is not ranked alphabetically: write it as numbers, or choose another column."
+    raise column.error(values, bad, problem, advice)

@@ -12,7 +12,7 @@ from rankeval.exceptions import InputError
 from rankeval.tables._dialect import lines_of
 from rankeval.tables._layout import SAMPLE_ROWS
 from rankeval.tables._options import ReadOptions
-from rankeval.tables._raw import RawTable, check_width
+from rankeval.tables._raw import RawTable
 from rankeval.tables._values import as_column, marks_of
 
 
@@ -32,7 +32,7 @@ def open_json(data: pa.Buffer, options: ReadOptions) -> RawTable:
             )
         if record:
             keys.update(record)
-            check_width(len(keys), options)
+            options.check_width(len(keys))
             records.append(record)
             places.append(number)
     if not records:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rankeval._utils import counted, listed, quoted
-from rankeval.exceptions import InputError
+from rankeval.exceptions import InputError, Note
 from rankeval.tables._cells import MISSING_IN_TEXT
-from rankeval.tables._notes import Notes
-from rankeval.tables._options import ReadOptions, option
+from rankeval.tables._messages import option, refusal, worded
+from rankeval.tables._options import ReadOptions
 
 SAMPLE_ROWS = 200
 _MOST_TITLES = 100
@@ -89,33 +89,32 @@ def _starts_table(rows: Sequence[Row], index: int) -> bool:
     return len(below.cells) == len(row.cells) and any(map(_FIGURE.fullmatch, below.filled))
 
 
-def find_header(rows: Sequence[Row], options: ReadOptions, unit: str, notes: Notes) -> int:
+def find_header(rows: Sequence[Row], options: ReadOptions, unit: str, notes: list[Note]) -> int:
     """The position of the header among the first rows. `unit` is "line" or "row"."""
     if options.header_row is not None:
         for index, row in enumerate(rows):
             if row.line == options.header_row:
                 return index
-        raise InputError(
-            f"{option('header_row')} is {options.header_row}, but that {unit} is empty or past "
-            f"the end. Give the {unit} of the column names, counted from 1."
+        template = (
+            "{--header-row} is {line}, but that {unit} is empty or past the end. "
+            "Give the {unit} of the column names, counted from 1."
         )
+        raise InputError(worded(template, line=options.header_row, unit=unit))
     if not rows:
         raise InputError("The file is empty. Check that it was saved in full.")
     index = guess_header(rows)
-    header = rows[index]
-    names = header.filled
+    line, names = rows[index].line, rows[index].filled
     numbered = names == [str(number) for number in range(len(names))]
     if not numbered and all(map(_FIGURE.fullmatch, names)):
-        raise InputError(
-            f"The file seems to have no header: {unit} {header.line} holds {listed(names, 4)}. "
-            f"Add a {unit} of column names or, if these are the names, pass "
-            f"{option('header_row')} with {header.line}."
-        )
+        found = f"The file seems to have no header: {unit} {line} holds {listed(names, 4)}."
+        advice = "Add a {unit} of column names or, if these are the names, pass {--header-row}"
+        raise refusal(found, advice + " with {line}.", unit=unit, line=line)
     if index:
-        notes.add(
-            f"Took {unit} {header.line} as the header, and skipped {counted(index, unit)} "
-            f"above it. {option('header_row')} sets it."
+        template = (
+            "Took {unit} {line} as the header, and skipped {above} above it. {option} sets it."
         )
+        fields = {"unit": unit, "line": line, "above": counted(index, unit)}
+        notes.append(Note.info("header", template, **fields, option=option("header_row")))
     return index
 
 
@@ -139,8 +138,9 @@ def refuse_totals(last: Sequence[Row], earlier: Sequence[Row], options: ReadOpti
             place -= 1
         count = len(openings) - place
         rows = "last row starts" if count == 1 else f"last {count} rows hold one that starts"
-        raise InputError(
-            f"The {rows} with {quoted(word)}, so it may be a summary and not data. "
-            f"Pass {option('skip_footer')} with the number of rows to leave out at the end "
-            f"(here {count}), or 0 to keep them all."
+        raise refusal(
+            f"The {rows} with {quoted(word)}, so it may be a summary and not data.",
+            "Pass {--skip-footer} with the number of rows to leave out at the end (here {count}), "
+            "or 0 to keep them all.",
+            count=count,
         )

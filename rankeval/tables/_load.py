@@ -9,13 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from rankeval._utils import as_names, quoted
-from rankeval.exceptions import InputError
+from rankeval.exceptions import InputError, Note, Severity
 from rankeval.tables._cells import Column, Role, is_blank
 from rankeval.tables._columns import type_column
 from rankeval.tables._formats import open_table
+from rankeval.tables._messages import refusal, worded
 from rankeval.tables._names import find_all, find_column, tidy_names
-from rankeval.tables._notes import Notes
-from rankeval.tables._options import ReadOptions, option
+from rankeval.tables._options import ReadOptions
 from rankeval.tables._raw import RawTable
 from rankeval.tables._source import Source
 
@@ -27,10 +27,12 @@ class LoadedTable:
     frame: pd.DataFrame
     names: dict[str, str]
     """Each name as it was asked for, to its column in `frame`."""
-    notes: tuple[str, ...]
-    """Sentences for standard error and the report."""
-    warnings: tuple[str, ...]
-    """The notes that tell of a guess or of lost rows."""
+    notes: tuple[Note, ...]
+
+    @property
+    def warnings(self) -> tuple[Note, ...]:
+        """The notes that tell of a guess or of lost rows."""
+        return tuple(note for note in self.notes if note.severity is not Severity.INFO)
 
 
 def load_table(
@@ -64,7 +66,7 @@ def load_table(
         Role.ID: tuple(name for name in ids if name is not None),
         Role.ANY: as_names(feature),
     }
-    notes = Notes()
+    notes: list[Note] = []
     table = open_table(source, options, [n for names in by_role.values() for n in names], notes)
     names = tidy_names(table.header, options.duplicates)
 
@@ -75,8 +77,9 @@ def load_table(
             index = find_column(name, names)
             roles.setdefault(index, role)
             resolved[name] = names[index]
-    notes.sentences += [
-        f"Took {quoted(name)} to mean the column {quoted(found)}."
+    template = "Took {asked} to mean the column {column}."
+    notes += [
+        Note.info("column-name", template, asked=quoted(name), column=quoted(found))
         for name, found in resolved.items()
         if name != found
     ]
@@ -95,7 +98,7 @@ def load_table(
     frame = _typed_frame(table, names, roles, named, options, notes)
     # Arrow would keep the memory that parsing used, which the caller is about to need.
     pa.default_memory_pool().release_unused()
-    return LoadedTable(frame, resolved, tuple(notes.sentences), tuple(notes.warnings))
+    return LoadedTable(frame, resolved, tuple(notes))
 
 
 def _add_the_rest(roles: dict[int, Role], names: list[str]) -> None:
@@ -108,10 +111,8 @@ def _add_the_rest(roles: dict[int, Role], names: list[str]) -> None:
 def _keep_as_text(roles: dict[int, Role], index: int, name: str) -> None:
     role = roles.get(index)
     if role is not None and role.is_ranked:
-        raise InputError(
-            f"{quoted(name)} is the {role.value}, which cannot be text. "
-            f"Take it out of {option('text')}."
-        )
+        found = f"{quoted(name)} is the {role.value}, which cannot be text."
+        raise refusal(found, "Take it out of {--text}.")
     if role is not None:
         roles[index] = Role.TEXT
 
@@ -122,7 +123,7 @@ def _typed_frame(
     roles: dict[int, Role],
     named: set[int],
     options: ReadOptions,
-    notes: Notes,
+    notes: list[Note],
 ) -> pd.DataFrame:
     indices = sorted(roles)
     cells = table.read(indices, {index for index in indices if roles[index].is_ranked})
@@ -148,6 +149,6 @@ def _typed_frame(
         typed[column.name] = type_column(values, column)
     frame = pd.DataFrame(typed, copy=False)
     if unwanted.all():
-        raise InputError(f"No rows are left after {option('censored', 'drop')}: all are censored.")
+        raise InputError(worded("No rows are left after {--censored drop}: all are censored."))
     # The index keeps each row's place in the file.
     return frame[~unwanted] if unwanted.any() else frame

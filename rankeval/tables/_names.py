@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from rankeval._utils import did_you_mean, listed, quoted
 from rankeval.exceptions import InputError
-from rankeval.tables._options import option
+from rankeval.tables._messages import refusal
 
 UNNAMED = "Unnamed: "
 
@@ -66,9 +66,9 @@ def find_column(wanted: str, names: Sequence[str]) -> int:
             "Spell it exactly as the file does."
         )
     if len(found) > 1:
-        raise InputError(
-            f"Columns {found[0] + 1} and {found[1] + 1} are both named {quoted(spellings[0])}. "
-            f"Rename one, or pass {option('duplicates', 'number')} to call the second "
-            f"{quoted(spellings[0] + '_2')}."
+        raise refusal(
+            f"Columns {found[0] + 1} and {found[1] + 1} are both named {quoted(spellings[0])}.",
+            "Rename one, or pass {--duplicates number} to call the second {second}.",
+            second=quoted(spellings[0] + "_2"),
         )
     return found[0]

@@ -7,12 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankeval._utils import quoted
+from rankeval.exceptions import Note
 from rankeval.tables._cells import Column, Marks, Mask, mask, matching, present, try_cast, without
-from rankeval.tables._options import ReadOptions, option
+from rankeval.tables._messages import option
+from rankeval.tables._options import ReadOptions
 
 _CURRENCY = r"(?:(?:US|R|A|C|NZ|HK)?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"
 # Letters before the digits must stand apart from them: "EUR001" is an id.
 _BEFORE = r"(?:(?:US|R|A|C|NZ|HK)?\$ ?|[€£¥₹₩₽₺₪₫฿] ?|(?:USD|EUR|GBP|CHF|JPY|kr\.?) )"
+_OTHER_MARK = {".": ",", ",": "."}
 _LOOKALIKES = {
     "[\u00a0\u2009\u202f]": " ",
     "[−–]": "-",
@@ -108,8 +111,7 @@ def parse_numbers(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     """
     bare = _undress(cells)
     decimal = _decimal_mark(cells, bare, column)
-    group = "," if decimal == "." else "."
-    digits = pc.replace_substring_regex(bare, rf"^\+|[{group} ']", "")
+    digits = pc.replace_substring_regex(bare, rf"^\+|[{_OTHER_MARK[decimal]} ']", "")
     digits = pc.replace_substring(digits, ",", ".")
     _check_currency(cells, column)
     percent = mask(pc.match_substring_regex(cells, "[%％]"))
@@ -136,12 +138,9 @@ def _without_false_ties(
     rounded = without(floats, ~present(integers))
     unpadded = pc.replace_substring_regex(integers, r"^(-?)0+([1-9])|^-?0+$", r"\1\2")
     if pc.count_distinct(pc.add(rounded, 0.0)).as_py() < pc.count_distinct(unpadded).as_py():
-        raise column.error(
-            cells,
-            matching(integers, r"-?\d{16,}"),
-            "has more digits than a float keeps, so different values would tie. "
-            "Subtract a constant from the column.",
-        )
+        problem = "has more digits than a float keeps, so different values would tie."
+        long = matching(integers, r"-?\d{16,}")
+        raise column.error(cells, long, problem, "Subtract a constant from the column.")
     return floats
 
 
@@ -151,11 +150,9 @@ def _decimal_mark(cells: pa.ChunkedArray, bare: pa.ChunkedArray, column: Column)
     decimal = column.options.decimal or min(".,", key=lambda mark: misfits[mark].sum())
     if misfits[decimal].any():
         whose = option("decimal") if column.options.decimal else "the rest of the column"
-        raise column.error(
-            cells,
-            misfits[decimal],
-            f"is not a number with the decimal mark {decimal!r} of {whose}. Use one mark only.",
-        )
+        problem = f"is not a number with the decimal mark {decimal!r} of"
+        advice = "{whose}. Use one mark only."
+        raise column.error(cells, misfits[decimal], problem, advice, whose=whose)
     if column.options.decimal or misfits["."].any() or misfits[","].any():
         return decimal
     dots, commas = (mask(pc.match_substring(bare, mark)) for mark in ".,")
@@ -164,18 +161,18 @@ def _decimal_mark(cells: pa.ChunkedArray, bare: pa.ChunkedArray, column: Column)
     settled = column.marks.with_commas if commas.any() else column.marks.with_dots
     unclear, mark = (commas, ",") if commas.any() else (dots, ".")
     if settled is None:
-        other = "." if mark == "," else ","
-        raise column.error(
-            cells,
-            unclear,
-            f"is ambiguous. Pass {option('decimal', mark)} if {mark!r} is the decimal mark, "
-            f"or {option('decimal', other)} if it separates thousands.",
+        advice = (
+            "Pass {this} if {mark!r} is the decimal mark, or {other} if it separates thousands."
         )
+        ways = {"this": option("decimal", mark), "other": option("decimal", _OTHER_MARK[mark])}
+        raise column.error(cells, unclear, "is ambiguous.", advice, mark=mark, **ways)
     if settled != mark:
-        column.notes.add(
-            f"Read {mark!r} in {quoted(column.name)} as a thousands separator, because other "
-            f"columns have the decimal mark {settled!r}. {option('decimal')} sets it."
+        template = (
+            "Read {mark!r} in {column} as a thousands separator, because other columns have the "
+            "decimal mark {decimal!r}. {option} sets it."
         )
+        fields = {"mark": mark, "column": quoted(column.name), "decimal": settled}
+        column.notes.append(Note.info("thousands", template, **fields, option=option("decimal")))
     return settled
 
 
@@ -183,11 +180,9 @@ def _check_currency(cells: pa.ChunkedArray, column: Column) -> None:
     signs = pc.struct_field(pc.extract_regex(cells, f"(?P<sign>{_CURRENCY})"), "sign")
     used = pc.unique(signs).drop_null().tolist()
     if len(used) > 1:
-        raise column.error(
-            cells,
-            mask(pc.not_equal(signs, used[0])),
-            f"is in another currency than the {used[0]} above it. Convert the column to one.",
-        )
+        others = mask(pc.not_equal(signs, used[0]))
+        problem = f"is in another currency than the {used[0]} above it."
+        raise column.error(cells, others, problem, "Convert the column to one.")
 
 
 def _percentages(
@@ -197,12 +192,8 @@ def _percentages(
     bare = ~percent & mask(pc.not_equal(floats, 0))
     if bare.any():
         odd, has = (bare, "lacks") if bare.sum() <= percent.sum() else (percent, "has")
-        raise column.error(
-            cells,
-            odd,
-            f"{has} a percent sign, unlike other cells, so its scale is unclear. "
-            "Write the whole column in one way.",
-        )
+        problem = f"{has} a percent sign, unlike other cells, so its scale is unclear."
+        raise column.error(cells, odd, problem, "Write the whole column in one way.")
     # Moving the exponent rounds once; dividing by 100 would round twice.
     shifted = pc.replace_substring_regex(digits, r"^([-0-9.]+)$", r"\1e-2").cast(pa.float64())
     return pc.if_else(pa.array(matching(digits, r"[-0-9.]+")), shifted, pc.divide(floats, 100.0))

@@ -1,12 +1,14 @@
-"""The options that settle what a file leaves open, and how messages name them."""
+"""The options that settle what a file leaves open, and the limits on its size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
-from rankeval._utils import as_names, check_choice
+from rankeval._utils import as_names, check_choice, check_count
 from rankeval.exceptions import InputError
+from rankeval.tables._messages import option, refusal
 
+MEGABYTE = 1 << 20
 CHOICES = {
     "decimal": (".", ","),
     "date_order": ("dmy", "mdy", "ymd"),
@@ -44,46 +46,42 @@ class ReadOptions:
                 check_choice(option(name), getattr(self, name), choices)
         for name in ("missing", "text"):
             object.__setattr__(self, name, as_names(getattr(self, name)))
-        self._check_numbers()
+        for name, least in (("header_row", 1), ("skip_footer", 0)):
+            if getattr(self, name) is not None:
+                check_count(option(name), getattr(self, name), least)
+        for name in ("max_file_mb", "max_unpacked_mb", "max_columns"):
+            if not (isinstance(value := getattr(self, name), Real) and float(value) > 0):
+                raise self._invalid(name, "be a positive number")
         if self.delimiter is not None:
             mark = _DELIMITERS.get(str(self.delimiter), str(self.delimiter))
             if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
-                raise InputError(
-                    f"{option('delimiter')} must be one ASCII character, 'tab' or 'space'; "
-                    f"got {self.delimiter!r}."
-                )
+                raise self._invalid("delimiter", "be one ASCII character, 'tab' or 'space'")
             object.__setattr__(self, "delimiter", mark)
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)
             except (LookupError, TypeError, ValueError):
-                raise InputError(
-                    f"{option('encoding')} must name a text encoding, such as 'utf-8' or "
-                    f"'cp1252'; got {self.encoding!r}."
-                ) from None
+                rule = "name a text encoding, such as 'utf-8' or 'cp1252'"
+                raise self._invalid("encoding", rule) from None
 
-    def _check_numbers(self) -> None:
-        for name, least in (("header_row", 1), ("skip_footer", 0)):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-                raise InputError(
-                    f"{option(name)} must be a whole number, {least} or more; got {value!r}."
-                )
-        for name in ("max_file_mb", "max_unpacked_mb", "max_columns"):
-            value = getattr(self, name)
-            if not (isinstance(value, Real) and float(value) > 0):
-                raise InputError(f"{option(name)} must be a positive number; got {value!r}.")
+    def _invalid(self, name: str, rule: str) -> InputError:
+        template = "{name} must {rule}; got {value!r}."
+        return InputError.of(template, name=option(name), rule=rule, value=getattr(self, name))
 
+    def check_size(self, size: int) -> None:
+        """Refuse a file of too many bytes."""
+        if size > self.max_file_mb * MEGABYTE:
+            found = f"The file is larger than the limit of {self.max_file_mb:,g} MB."
+            raise refusal(found, "Raise it with {--max-file-mb}.")
 
-def option(name: str, value: str | None = None) -> str:
-    """An option as both kinds of user type it.
+    def check_unpacked(self, size: int) -> None:
+        """Refuse content that unpacks to too many bytes."""
+        if size > self.max_unpacked_mb * MEGABYTE:
+            found = f"The file unpacks to more than the limit of {self.max_unpacked_mb:,g} MB."
+            raise refusal(found, "Raise it with {--max-unpacked-mb}.")
 
-    >>> option("date_order", "dmy")
-    "--date-order dmy (date_order='dmy')"
-    >>> option("sheet")
-    '--sheet (sheet=)'
-    """
-    flag = "--" + name.replace("_", "-")
-    if value is None:
-        return f"{flag} ({name}=)"
-    return f"{flag} {value if value.isalnum() else repr(value)} ({name}={value!r})"
+    def check_width(self, count: int) -> None:
+        """Refuse a table with too many columns."""
+        if count > self.max_columns:
+            found = f"The file has {count:,} columns, over the limit of {self.max_columns:,}."
+            raise refusal(found, "Raise it with {--max-columns}.")

@@ -8,8 +8,7 @@ import pyarrow as pa
 from rankeval.exceptions import InputError
 from rankeval.tables._numbers import decimal_marks
 from rankeval.tables._options import ReadOptions
-from rankeval.tables._raw import RawTable, check_width
-from rankeval.tables._source import check_unpacked
+from rankeval.tables._raw import RawTable
 
 
 def open_parquet(data: pa.Buffer, options: ReadOptions) -> RawTable:
@@ -19,12 +18,12 @@ def open_parquet(data: pa.Buffer, options: ReadOptions) -> RawTable:
     with _as_input_error():
         file = parquet.ParquetFile(pa.BufferReader(data))
         header = list(file.schema_arrow.names)
-    check_width(len(header), options)
+    options.check_width(len(header))
 
     def read(indices: Sequence[int], _numeric: Collection[int]) -> list[pa.ChunkedArray]:
         names = list(dict.fromkeys(header[index] for index in indices))
         with _as_input_error():
-            check_unpacked(_unpacked_size(file.metadata, set(names)), options)
+            options.check_unpacked(_unpacked_size(file.metadata, set(names)))
             table = file.read(columns=names)
             table.validate(full=True)
         # A name that is used twice selects both of its columns, in the file's order.

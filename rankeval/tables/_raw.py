@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from rankeval.exceptions import InputError
 from rankeval.tables._cells import Marks
-from rankeval.tables._options import ReadOptions, option
 
 
 @dataclass(frozen=True)
@@ -21,12 +19,3 @@ class RawTable:
     must be numbers, which a reader may parse itself."""
     place: Callable[[int], str]
     """Where the user will find a row, such as "line 12". Called only for messages."""
-
-
-def check_width(count: int, options: ReadOptions) -> None:
-    """Refuse a table with too many columns."""
-    if count > options.max_columns:
-        raise InputError(
-            f"The file has {count:,} columns, over the limit of {options.max_columns:,}. "
-            f"Raise it with {option('max_columns')}."
-        )

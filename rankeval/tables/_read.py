@@ -6,7 +6,6 @@ from typing import Literal
 import pandas as pd
 
 from rankeval._utils import as_names
-from rankeval.exceptions import warn
 from rankeval.tables._load import load_table
 from rankeval.tables._options import ReadOptions
 from rankeval.tables._source import Source
@@ -98,8 +97,8 @@ def read_table(
     )
     wanted = as_names(columns)
     loaded = load_table(path, options, feature=wanted, rest=columns is None)
-    for sentence in loaded.warnings:
-        warn(sentence)
+    for note in loaded.warnings:
+        note.warn()
     frame = loaded.frame.reset_index(drop=True)
     if columns is None:
         return frame

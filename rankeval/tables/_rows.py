@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import pandas as pd
 
 from rankeval._utils import counted, quoted
-from rankeval.exceptions import InputError
+from rankeval.exceptions import InputError, Note
 
 
-def drop_missing(frame: pd.DataFrame, columns: Iterable[str]) -> tuple[pd.DataFrame, list[str]]:
+def drop_missing(frame: pd.DataFrame, columns: Iterable[str]) -> tuple[pd.DataFrame, list[Note]]:
     """The rows that have a value in all of `columns`, and a note that counts the others.
 
     The rows keep their index, and a frame with nothing missing is returned as it is.
@@ -28,5 +28,6 @@ def drop_missing(frame: pd.DataFrame, columns: Iterable[str]) -> tuple[pd.DataFr
             f"No rows are left: every row has a missing value ({where}). "
             "Check that these are the right columns."
         )
-    rows = counted(len(frame), "row")
-    return frame[~lacking], [f"Dropped {lacking.sum():,} of {rows} for a missing value ({where})."]
+    fields = {"count": int(lacking.sum()), "rows": counted(len(frame), "row"), "where": where}
+    template = "Dropped {count:,} of {rows} for a missing value ({where})."
+    return frame[~lacking], [Note("dropped-rows", template, **fields)]

@@ -14,11 +14,10 @@ import pyarrow as pa
 
 from rankeval._utils import did_you_mean
 from rankeval.exceptions import InputError
-from rankeval.tables._options import ReadOptions, option
+from rankeval.tables._options import MEGABYTE, ReadOptions
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 
-_MEGABYTE = 1 << 20
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
@@ -58,23 +57,6 @@ def to_buffer(content: bytes) -> pa.Buffer:
     return sink.getvalue()
 
 
-def check_unpacked(size: int, options: ReadOptions) -> None:
-    """Refuse content that unpacks to too many bytes."""
-    if size > options.max_unpacked_mb * _MEGABYTE:
-        raise InputError(
-            f"The file unpacks to more than the limit of {options.max_unpacked_mb:,g} MB. "
-            f"Raise it with {option('max_unpacked_mb')}."
-        )
-
-
-def _check_size(size: int, options: ReadOptions) -> None:
-    if size > options.max_file_mb * _MEGABYTE:
-        raise InputError(
-            f"The file is larger than the limit of {options.max_file_mb:,g} MB. "
-            f"Raise it with {option('max_file_mb')}."
-        )
-
-
 def _read_standard_input(options: ReadOptions) -> pa.Buffer:
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
@@ -90,8 +72,8 @@ def _read_path(path: Path, options: ReadOptions) -> pa.Buffer:
         nearby = [entry.name for entry in path.parent.glob("*")]
         raise InputError(f"There is no file {path}.{did_you_mean(path.name, nearby)}")
     size = path.stat().st_size
-    _check_size(size, options)
-    if size > _MEGABYTE:
+    options.check_size(size)
+    if size > MEGABYTE:
         try:
             with pa.memory_map(str(path)) as mapped:
                 return mapped.read_buffer()
@@ -103,9 +85,9 @@ def _read_path(path: Path, options: ReadOptions) -> pa.Buffer:
 
 def _read_stream(stream: IO[Any], options: ReadOptions) -> pa.Buffer:
     sink = pa.BufferOutputStream()
-    while block := stream.read(_MEGABYTE):
+    while block := stream.read(MEGABYTE):
         sink.write(block.encode(options.encoding or "utf-8") if isinstance(block, str) else block)
-        _check_size(sink.tell(), options)
+        options.check_size(sink.tell())
     return sink.getvalue()
 
 
@@ -114,9 +96,9 @@ def _unpack(data: pa.Buffer, unpacker: Callable[[Any], Any], options: ReadOption
     measured = False
     try:
         with unpacker(pa.BufferReader(data)) as stream:
-            while block := stream.read(_MEGABYTE):
+            while block := stream.read(MEGABYTE):
                 sink.write(block)
-                check_unpacked(sink.tell(), options)
+                options.check_unpacked(sink.tell())
                 # Real tables seldom pack this well: learn the size before filling memory.
                 if not measured and sink.tell() > 30 * data.size:
                     _measure(data, unpacker, options)
@@ -131,6 +113,6 @@ def _unpack(data: pa.Buffer, unpacker: Callable[[Any], Any], options: ReadOption
 def _measure(data: pa.Buffer, unpacker: Callable[[Any], Any], options: ReadOptions) -> None:
     size = 0
     with unpacker(pa.BufferReader(data)) as stream:
-        while block := stream.read(_MEGABYTE):
+        while block := stream.read(MEGABYTE):
             size += len(block)
-            check_unpacked(size, options)
+            options.check_unpacked(size)
