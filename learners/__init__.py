@@ -7,9 +7,14 @@ from learners._encoded import Encoded
 from learners._fitting import fit_model as fit_model, seeded as seeded, takes as takes
 from learners._forest import RankingForest
 from learners._rank_target import RankTarget
-from learners._registry import available, create, describe as describe, register
+from learners._registry.names import (
+    available,
+    create,
+    describe as describe,
+    parse_spec as parse_spec,
+    register,
+)
 from learners._saving import load, save
-from learners._specs import parse_spec as parse_spec
 from learners._treerank import TreeRank
 
 __all__ = [

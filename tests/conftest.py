@@ -10,7 +10,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 @pytest.fixture
 def registries(monkeypatch):
     """Forget, after the test, the metrics and learners that it registers."""
-    from learners import _registry as learners
+    from learners._registry import names as learners
     from rankeval.metrics import _registry as metrics
 
     monkeypatch.setattr(metrics, "_METRICS", dict(metrics._METRICS))

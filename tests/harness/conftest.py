@@ -34,7 +34,7 @@ def inline(monkeypatch):
 def registries(monkeypatch):
     """Let a test register learners and metrics, and forget them afterwards."""
     learners.available()
-    for module in (learners._registry, metric_registry):
+    for module in (learners._registry.names, metric_registry):
         for name, value in list(vars(module).items()):
             if isinstance(value, dict) and not name.startswith("__"):
                 monkeypatch.setattr(module, name, dict(value))

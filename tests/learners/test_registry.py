@@ -13,8 +13,9 @@ from sklearn.model_selection import ParameterSampler
 
 import learners
 import rankeval as rk
-from learners import _registry
-from learners._specs import parse_spec
+from learners import parse_spec
+from learners._registry.names import ENTRY_POINTS
+from rankeval.exceptions import for_command
 from tests.learners.tables import houses
 
 
@@ -48,7 +49,7 @@ def test_register(registries):
 
 @pytest.mark.parametrize("name", [name for name in learners.available() if "-on-" not in name])
 def test_search_spaces_hold_only_parameters_that_the_learner_has(name):
-    for params in ParameterSampler(_registry.lookup(name).search_space or {}, 1, random_state=0):
+    for params in ParameterSampler(parse_spec(name).search_space or {}, 1, random_state=0):
         found = learners.create(name, **params).get_params()
         known = {key.rpartition("__")[2] for key in found} | set(found.get("regressor__params", ()))
         assert params.keys() <= known
@@ -82,14 +83,37 @@ def test_specs():
             parse_spec(text)
 
 
+def test_create_takes_the_specs_that_results_print():
+    assert repr(learners.create("crank(max_depth=3)")) == "CRank(max_depth=3)"
+    assert learners.create("crank(max_depth=3)", max_depth=2).max_depth == 2
+    assert learners.create("cart-on-ranks(max_depth=3)").regressor.regressor.max_depth == 3
+    assert learners.create("sklearn.linear_model:Ridge(alpha=2)").alpha == 2
+    with pytest.raises(rk.InputError, match="must be a string"):
+        learners.create(Ridge)
+
+
+def test_a_wrong_name_says_where_the_list_is_in_python_and_in_a_command():
+    with pytest.raises(rk.InputError, match=r"learners\.available\(\) shows") as caught:
+        learners.create("nothing")
+    assert "`rankeval list` shows" in for_command(caught.value)
+
+
+def test_a_plug_in_cannot_replace_a_built_in_learner(monkeypatch):
+    point = metadata.EntryPoint("crank", "nowhere:Model", ENTRY_POINTS)
+    monkeypatch.setattr(metadata, "entry_points", lambda group: [point])
+    with pytest.warns(rk.RankevalWarning, match="nowhere:Model is ignored"):
+        assert learners.available().count("crank") == 1
+
+
 def test_a_broken_plug_in_costs_only_itself(monkeypatch):
-    point = metadata.EntryPoint("broken", "nowhere:Model", _registry.ENTRY_POINTS)
+    point = metadata.EntryPoint("broken", "nowhere:Model", ENTRY_POINTS)
     monkeypatch.setattr(metadata, "entry_points", lambda group: [point])
     assert "broken" in learners.available()
     with pytest.raises(rk.InputError, match=r"cannot be loaded.*nowhere"):
         learners.create("broken")
 
 
+@pytest.mark.slow
 def test_an_installed_plug_in_competes_on_the_command_line(tmp_path):
     source = shutil.copytree(Path(__file__).parent / "plugin", tmp_path / "source")
     install = ["pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--target"]

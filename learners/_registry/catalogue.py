@@ -1,0 +1,71 @@
+"""The built-in learners and their search spaces."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from scipy.stats import loguniform, uniform
+
+from learners import _baselines
+from learners._booster import RankBooster
+from learners._crank import CRank
+from learners._forest import RankingForest
+from learners._rank_target import RankTarget
+from learners._registry.entry import Entry, Factory, SearchSpace
+from learners._treerank import TreeRank
+
+_ROWS = [1, 2, 5, 10, 20, 50]
+_SHARES = [0.2, 0.3, 0.5, 0.7, 1.0]
+_RATE, _ROUNDS, _LEAVES = loguniform(0.01, 0.3), [100, 300, 1000], [4, 8, 16, 31, 63]
+
+_TREE = {"splitter": ["cut", "box", "leafrank"], "min_samples_leaf": _ROWS}
+_FOREST = {"max_features": _SHARES, "min_samples_leaf": _ROWS[:4], "leafrank_depth": [3, 4, 6, 8]}
+_BOOSTER = {"learning_rate": loguniform(0.02, 0.2), "max_leaf_nodes": _LEAVES}
+_KNN: SearchSpace = {"n_neighbors": [3, 5, 10, 20, 40], "weights": ["uniform", "distance"]}
+_CART = {"max_depth": [3, 5, 8, 12, None], "min_samples_leaf": _ROWS}
+_RANDOM_FOREST = {"max_features": _SHARES, "min_samples_leaf": _ROWS[:5]}
+_GRADIENT_BOOSTING = {
+    "learning_rate": _RATE,
+    "max_iter": _ROUNDS,
+    "max_leaf_nodes": _LEAVES,
+    "min_samples_leaf": _ROWS[2:],
+    "max_features": _SHARES,
+}
+_BOOSTED_TREES = {"learning_rate": _RATE, "n_estimators": _ROUNDS, "colsample_bytree": _SHARES}
+_LIGHTGBM = _BOOSTED_TREES | {"num_leaves": _LEAVES, "min_child_samples": _ROWS[2:]}
+_XGBOOST = _BOOSTED_TREES | {"max_depth": [2, 3, 4, 6, 8], "subsample": uniform(0.5, 0.5)}
+_CATBOOST = {"learning_rate": _RATE, "depth": [4, 6, 8], "l2_leaf_reg": loguniform(1, 30)}
+
+
+def _on_ranks(factory: Factory, /, **params: object) -> RankTarget:
+    return RankTarget(factory(**params))
+
+
+def _baseline(
+    name: str, factory: Factory, space: SearchSpace | None = None, needs: str | None = None
+) -> Iterator[Entry]:
+    """A regressor, and its twin that is fitted on the labels' ranks."""
+    yield Entry(name, factory, space, factory.__doc__ or "", needs)
+    twin = partial(_on_ranks, factory)
+    yield Entry(f"{name}-on-ranks", twin, space, f"{name}, fitted on the labels' ranks.", needs)
+
+
+_kendall = partial(CRank, criterion="concordance")
+_auc_forest = partial(RankingForest, criterion="auc")
+_ENTRIES = [
+    Entry("crank", CRank, _TREE, "One readable tree that raises IAUC."),
+    Entry("crank-kendall", _kendall, _TREE, "The same tree, raising concordance."),
+    Entry("treerank", TreeRank, _TREE, "The same tree, raising the AUC of two classes."),
+    Entry("crank-forest", RankingForest, _FOREST, "Bagged LeafRank trees, for IAUC."),
+    Entry("treerank-forest", _auc_forest, _FOREST, "Bagged LeafRank trees, for AUC."),
+    Entry("rank-booster", RankBooster, _BOOSTER, "Boosting on ranks: the most accurate."),
+    *_baseline("constant", _baselines.constant),
+    *_baseline("ridge", _baselines.ridge, {"alpha": loguniform(1e-3, 1e4)}),
+    *_baseline("knn", _baselines.knn, _KNN),
+    *_baseline("cart", _baselines.cart, _CART),
+    *_baseline("random-forest", _baselines.random_forest, _RANDOM_FOREST),
+    *_baseline("gradient-boosting", _baselines.gradient_boosting, _GRADIENT_BOOSTING),
+    *_baseline("lightgbm", _baselines.lightgbm, _LIGHTGBM, needs="lightgbm"),
+    *_baseline("xgboost", _baselines.xgboost, _XGBOOST, needs="xgboost"),
+    *_baseline("catboost", _baselines.catboost, _CATBOOST, needs="catboost"),
+]
+BUILT_IN = {entry.name: entry for entry in _ENTRIES}
