@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
-from pandas.api import types
 
 from rankeval._utils import as_names, counted, listed, quoted
 from rankeval.exceptions import Note
@@ -53,7 +52,7 @@ def choose_features(
     for index in asked or range(len(names)):
         if index in taken or index in dropped:
             continue
-        if not asked and (reason := _why_not(names[index], frame.iloc[:, index])):
+        if not asked and (reason := _why_not(names[index].strip(), frame.iloc[:, index])):
             template, name = "Left out {column}: {reason}.", quoted(names[index])
             notes.append(Note.info("column-left-out", template, column=name, reason=reason))
         else:
@@ -72,9 +71,7 @@ def _why_not(name: str, column: pd.Series) -> str | None:
     values = column.dropna()
     if values.empty:
         return "it is empty"
-    if _SAVED_INDEX.fullmatch(name.strip()):
-        return "it is a saved row index"
-    if _MAYBE_INDEX.fullmatch(name.strip()) and _counts_rows(values):
+    if _SAVED_INDEX.fullmatch(name) or (_MAYBE_INDEX.fullmatch(name) and _counts_rows(values)):
         return "it is a saved row index"
     if values.dtype.kind == "O" and len(values) > 2 and values.astype(str).is_unique:
         return "it is text that is unique to each row"
@@ -82,9 +79,7 @@ def _why_not(name: str, column: pd.Series) -> str | None:
 
 
 def _counts_rows(values: pd.Series) -> bool:
-    if not types.is_numeric_dtype(values) or types.is_bool_dtype(values):
-        return False
-    if not (values % 1 == 0).all():
+    if values.dtype.kind not in "iuf" or not (values % 1 == 0).all():
         return False
     # Frames joined end to end repeat their index, which still climbs in steps of one.
     return bool(values.is_unique or (values.diff() == 1).mean() > 0.8)

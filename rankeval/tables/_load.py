@@ -10,14 +10,15 @@ import pyarrow as pa
 
 from rankeval._utils import as_names, quoted
 from rankeval.exceptions import InputError, Note, Severity
-from rankeval.tables._cells import Column, Role, is_blank
-from rankeval.tables._columns import type_column
-from rankeval.tables._formats import open_table
+from rankeval.tables._cells.arrays import is_blank
+from rankeval.tables._cells.column import Column, Role
+from rankeval.tables._cells.series import type_column
+from rankeval.tables._formats.opening import open_table
+from rankeval.tables._formats.raw import RawTable
+from rankeval.tables._formats.source import Source
 from rankeval.tables._messages import refusal, worded
 from rankeval.tables._names import find_all, find_column, tidy_names
 from rankeval.tables._options import ReadOptions
-from rankeval.tables._raw import RawTable
-from rankeval.tables._source import Source
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,10 @@ from rankeval._utils import did_you_mean, listed, quoted
 from rankeval.exceptions import InputError
 from rankeval.tables._messages import refusal
 
-UNNAMED = "Unnamed: "
-
 
 def tidy_names(header: Sequence[str], duplicates: str | None) -> list[str]:
     """Strip the names, name the blank ones as pandas does, and number repeats on request."""
-    names = [name.strip() or f"{UNNAMED}{index}" for index, name in enumerate(header)]
+    names = [name.strip() or f"Unnamed: {index}" for index, name in enumerate(header)]
     if duplicates is None:
         return names
     taken, last = set(names), dict[str, int]()

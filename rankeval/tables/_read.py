@@ -1,14 +1,15 @@
 """The public reader."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Literal
 
 import pandas as pd
 
 from rankeval._utils import as_names
+from rankeval.tables._formats.source import Source
 from rankeval.tables._load import load_table
 from rankeval.tables._options import ReadOptions
-from rankeval.tables._source import Source
 
 
 def read_table(
@@ -38,7 +39,8 @@ def read_table(
     Parameters
     ----------
     path
-        A path, ``"-"`` for standard input, or an open file. It may be gzipped.
+        A path, ``"-"`` for standard input, or an open file. It may be compressed with gzip,
+        bzip2 or xz.
     columns
         Read only these, in this order and under these spellings. Case and spaces need not
         match the file's.
@@ -64,7 +66,19 @@ def read_table(
     duplicates
         ``"number"`` calls the second column named ``y`` ``y_2``, and so on.
     max_file_mb, max_unpacked_mb, max_columns
-        Larger input is refused.
+        Limits on the size of the file and of its unpacked content, in megabytes, and on the
+        number of columns. Larger input is refused.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A column of numbers, dates, booleans or text for each column read. Rows with missing
+        values are kept.
+
+    Warns
+    -----
+    RankevalWarning
+        If something had to be guessed, such as the encoding, or rows were dropped.
 
     Raises
     ------
@@ -79,22 +93,8 @@ def read_table(
     0  007  1234.5
     1  008    99.9
     """
-    options = ReadOptions(
-        sheet=sheet,
-        delimiter=delimiter,
-        encoding=encoding,
-        header_row=header_row,
-        skip_footer=skip_footer,
-        decimal=decimal,
-        date_order=date_order,
-        missing=missing,
-        text=text,
-        censored=censored,
-        duplicates=duplicates,
-        max_file_mb=max_file_mb,
-        max_unpacked_mb=max_unpacked_mb,
-        max_columns=max_columns,
-    )
+    arguments = locals()
+    options = ReadOptions(**{field.name: arguments[field.name] for field in fields(ReadOptions)})
     wanted = as_names(columns)
     loaded = load_table(path, options, feature=wanted, rest=columns is None)
     for note in loaded.warnings:

@@ -4,11 +4,13 @@ import datetime as dt
 import json
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
 import pyarrow as pa
 
-from rankeval.tables._cells import Marks
-from rankeval.tables._numbers import decimal_marks
+from rankeval.tables._cells.arrays import Cells
+from rankeval.tables._cells.column import DecimalMarks
+from rankeval.tables._cells.numbers import decimal_marks
 from rankeval.tables._options import ReadOptions
 
 _EITHER_MARK = re.compile(r"\W*[1-9]\d{0,2}[.,]\d{3}\W*")
@@ -29,12 +31,12 @@ def as_text(value: object, decimal: str = ".") -> str:
     return str(value)
 
 
-def marks_of(values: Iterable[object], options: ReadOptions) -> Marks:
+def marks_of(values: Iterable[object], options: ReadOptions) -> DecimalMarks:
     """The decimal marks, judged from text alone: a stored number shows none."""
     return decimal_marks((value for value in values if isinstance(value, str)), options)
 
 
-def as_column(values: Sequence[object], marks: Marks) -> pa.ChunkedArray:
+def as_cells(values: Sequence[object], marks: DecimalMarks) -> Cells:
     """A column of floats as it is, and any other as text for the common rules to type."""
     kept = [None if value == "" else value for value in values]
     if all(value is None or type(value) is float for value in kept) and any(
@@ -57,9 +59,8 @@ def _without_mark(value: float) -> str:
     >>> _without_mark(-1.25)
     '-125e-2'
     """
-    mantissa, _, exponent = as_text(value).partition("e")
-    whole, _, fraction = mantissa.partition(".")
-    if not fraction:
-        return as_text(value)
-    sign = "-" if value < 0 else ""
-    return f"{sign}{abs(int(whole + fraction))}e{int(exponent or 0) - len(fraction)}"
+    text = as_text(value)
+    if "." not in text:
+        return text
+    sign, digits, exponent = Decimal(text).as_tuple()
+    return f"{Decimal((sign, digits, 0))}e{exponent}"

@@ -3,27 +3,22 @@
 import io
 import re
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from typing import IO, Any
+from collections.abc import Collection, Sequence
+from typing import IO
 
 import pyarrow as pa
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rankeval._utils import did_you_mean, listed, quoted
 from rankeval.exceptions import InputError, Note
-from rankeval.tables._layout import (
-    FOOTER_ROWS,
-    SAMPLE_ROWS,
-    Row,
-    find_header,
-    guess_header,
-    refuse_totals,
-)
+from rankeval.tables._cells.arrays import Cells
+from rankeval.tables._cells.values import as_cells, as_text, marks_of
+from rankeval.tables._formats import layout
+from rankeval.tables._formats.layout import Row
+from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._messages import option, refusal
 from rankeval.tables._names import matches
 from rankeval.tables._options import ReadOptions
-from rankeval.tables._raw import RawTable
-from rankeval.tables._values import as_column, as_text, marks_of
 
 # Rows that are not empty, each with its number in the sheet.
 Sheet = list[tuple[int, Sequence[object]]]
@@ -36,10 +31,8 @@ def open_workbook(
     data: pa.Buffer, options: ReadOptions, wanted: Sequence[str], notes: list[Note]
 ) -> RawTable:
     """Choose a sheet, and find the table on it."""
-    from python_calamine import CalamineWorkbook
-
     content = data.to_pybytes()
-    with _as_input_error():
+    try:
         if content.startswith(b"PK"):
             _check_size(content, options)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -48,25 +41,32 @@ def open_workbook(
         else:
             name = _find_sheet(options.sheet, book.sheet_names)
             sheet = _read_sheet(book, name)
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in calamine's Rust is not an Exception.
+        raise InputError(
+            f"The file cannot be read as a workbook ({error}). If it is a zip archive, unpack "
+            "it; if it has a password or is damaged, save it again."
+        ) from None
     if not sheet:
         raise refusal(f"Sheet {quoted(name)} is empty.", "Choose another with {--sheet}.")
 
     options.check_width(len(sheet[0][1]))
-    top = _as_rows(sheet[: SAMPLE_ROWS + (options.header_row or 0)])
-    index = find_header(top, options, "row", notes)
+    top = _as_rows(sheet[: layout.SAMPLE_ROWS + (options.header_row or 0)])
+    index = layout.find_header(top, options, "row", notes)
     body = sheet[index + 1 : max(0, len(sheet) - (options.skip_footer or 0))]
-    refuse_totals(_as_rows(body[-FOOTER_ROWS:]), top[index + 1 :], options)
-    marks = marks_of((cell for _, cells in body[:SAMPLE_ROWS] for cell in cells), options)
+    layout.refuse_totals(_as_rows(body[-layout.FOOTER_ROWS :]), top[index + 1 :], options)
+    marks = marks_of((cell for _, cells in body[: layout.SAMPLE_ROWS] for cell in cells), options)
 
-    def read(indices: Sequence[int], _numeric: Collection[int]) -> list[pa.ChunkedArray]:
-        return [as_column([cells[i] for _, cells in body], marks) for i in indices]
+    def read(indices: Sequence[int], _numeric: Collection[int]) -> list[Cells]:
+        return [as_cells([cells[i] for _, cells in body], marks) for i in indices]
 
     return RawTable(
         top[index].cells, marks, read, lambda row: f"row {body[row][0]} of sheet {quoted(name)}"
     )
 
 
-def _read_sheet(book: Any, name: str) -> Sheet:
+def _read_sheet(book: CalamineWorkbook, name: str) -> Sheet:
     sheet = book.get_sheet_by_name(name)
     rows = enumerate(sheet.to_python(), sheet.start[0] + 1 if sheet.start else 1)
     return [(number, cells) for number, cells in rows if any(str(c).strip() for c in cells)]
@@ -87,10 +87,10 @@ def _find_sheet(asked: str | int, names: list[str]) -> str:
     )
 
 
-def _choose_sheet(book: Any, wanted: Sequence[str], notes: list[Note]) -> tuple[str, Sheet]:
+def _choose_sheet(
+    book: CalamineWorkbook, wanted: Sequence[str], notes: list[Note]
+) -> tuple[str, Sheet]:
     """The first visible sheet with a table that has the wanted columns."""
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum
-
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     best: Sheet = []
@@ -98,8 +98,8 @@ def _choose_sheet(book: Any, wanted: Sequence[str], notes: list[Note]) -> tuple[
     for name in names:
         if not (sheet := _read_sheet(book, name)):
             continue
-        top = _as_rows(sheet[:SAMPLE_ROWS])
-        index = guess_header(top)
+        top = _as_rows(sheet[: layout.SAMPLE_ROWS])
+        index = layout.guess_header(top)
         is_table = len(top[index].filled) > 1 and index + 1 < len(top)
         fit = (sum(bool(matches(column, top[index].cells)) for column in wanted), is_table)
         if fit > best_fit:
@@ -121,10 +121,10 @@ def _check_size(content: bytes, options: ReadOptions) -> None:
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 with archive.open(name) as stream:
-                    options.check_unpacked(_BYTES_PER_CELL * _grid_cells(stream))
+                    options.check_unpacked(_BYTES_PER_CELL * _grid_area(stream))
 
 
-def _grid_cells(stream: IO[bytes]) -> int:
+def _grid_area(stream: IO[bytes]) -> int:
     """The area of a sheet. All of it is allocated, so one far-off cell can exhaust memory."""
     width = height = 0
     overlap = b""
@@ -135,16 +135,3 @@ def _grid_cells(stream: IO[bytes]) -> int:
             width, height = max(width, number), max(height, int(cells[-1][1]))
         overlap = block[-256:]
     return width * height
-
-
-@contextmanager
-def _as_input_error() -> Iterator[None]:
-    try:
-        yield
-    except (InputError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # A panic in calamine's Rust is not an Exception.
-        raise InputError(
-            f"The file cannot be read as a workbook ({error}). If it is a zip archive, unpack "
-            "it; if it has a password or is damaged, save it again."
-        ) from None

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-import pyarrow as pa
-
-from rankeval.tables._cells import Marks
+from rankeval.tables._cells.arrays import Cells
+from rankeval.tables._cells.column import DecimalMarks
 
 
 @dataclass(frozen=True)
@@ -13,8 +12,8 @@ class RawTable:
     """An opened file whose columns have not been read yet."""
 
     header: Sequence[str]
-    marks: Marks
-    read: Callable[[Sequence[int], Collection[int]], list[pa.ChunkedArray]]
+    marks: DecimalMarks
+    read: Callable[[Sequence[int], Collection[int]], list[Cells]]
     """The columns at these positions, less empty rows. The second argument holds those that
     must be numbers, which a reader may parse itself."""
     place: Callable[[int], str]

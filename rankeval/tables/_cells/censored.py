@@ -3,27 +3,27 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from rankeval._utils import counted, quoted
+from rankeval._utils import Floats, Mask, counted, quoted
 from rankeval.exceptions import Note
-from rankeval.tables._cells import Column, Mask, mask, present
-from rankeval.tables._numbers import parse_numbers
+from rankeval.tables._cells.arrays import Cells, mask, present
+from rankeval.tables._cells.column import Column
+from rankeval.tables._cells.numbers import parse_numbers
 
 _SIGN = r"^(?:[<>]=?|[≤≥]) *"
 
 
-def without_signs(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def without_signs(cells: Cells) -> Cells:
     """The cells with any leading < or > taken off, which leaves the limit."""
     return pc.replace_substring_regex(cells, _SIGN, "")
 
 
-def is_censored(cells: pa.ChunkedArray) -> Mask:
+def is_censored(cells: Cells) -> Mask:
     """The cells that start with < or >."""
     return mask(pc.match_substring_regex(cells, _SIGN))
 
 
-def parse_censored(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+def parse_censored(cells: Cells, column: Column) -> Cells:
     """Numbers of which some are limits, tied or marked for dropping as the user chose."""
     censored = is_censored(cells)
     if not column.may_be_censored:
@@ -61,9 +61,7 @@ def parse_censored(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     return pa.chunked_array([values])
 
 
-def _tied_value(
-    cells: pa.ChunkedArray, values: NDArray[np.float64], side: Mask, column: Column
-) -> float:
+def _tied_value(cells: Cells, values: Floats, side: Mask, column: Column) -> float:
     """One value for cells above their limits, whose order among themselves is unknown."""
     others = values[present(cells) & ~side]
     highest = others.max(initial=-np.inf)

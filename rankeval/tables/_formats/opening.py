@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 
 from rankeval.exceptions import Note
-from rankeval.tables._delimited import open_delimited
-from rankeval.tables._encoding import to_utf8
-from rankeval.tables._excel import open_workbook
-from rankeval.tables._json import open_json
+from rankeval.tables._formats.delimited import open_delimited
+from rankeval.tables._formats.encoding import to_utf8
+from rankeval.tables._formats.excel import open_workbook
+from rankeval.tables._formats.parquet import open_parquet
+from rankeval.tables._formats.raw import RawTable
+from rankeval.tables._formats.records import open_json
+from rankeval.tables._formats.source import Source, read_bytes
 from rankeval.tables._messages import option, refusal
 from rankeval.tables._options import ReadOptions
-from rankeval.tables._parquet import open_parquet
-from rankeval.tables._raw import RawTable
-from rankeval.tables._source import Source, read_bytes
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Comments are not JSON, but the error about them should come from the JSON reader.
@@ -31,7 +31,7 @@ def open_table(
     if re.match(rb"PAR1[\x00-\x08\x15-\x1f]", start):
         _refuse_unused(options, "Parquet", "sheet", "delimiter", "header_row", "skip_footer")
         return open_parquet(data, options)
-    data = to_utf8(data, options, notes)
+    data = to_utf8(data, options.encoding, notes)
     if _JSON.match(data[:4096].to_pybytes()):
         _refuse_unused(options, "JSON", "sheet", "delimiter", "header_row", "skip_footer")
         return open_json(data, options)

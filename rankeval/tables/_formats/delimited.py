@@ -1,4 +1,4 @@
-"""CSV and its relatives: Arrow reads regular files, and the csv module the others."""
+"""CSV and its relatives: Arrow reads regular files, and the others are split row by row."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -9,22 +9,16 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from rankeval._utils import counted, quoted
+from rankeval._utils import Mask, counted, quoted
 from rankeval.exceptions import InputError, Note
-from rankeval.tables._cells import MISSING_IN_TEXT, Marks, Mask, is_blank
-from rankeval.tables._dialect import (
-    check_quotes,
-    declared_delimiter,
-    first_lines,
-    guess_delimiter,
-    lines_of,
-    split_rows,
-)
-from rankeval.tables._layout import FOOTER_ROWS, SAMPLE_ROWS, Row, find_header, refuse_totals
+from rankeval.tables._cells.arrays import MISSING_IN_TEXT, Cells, is_blank
+from rankeval.tables._cells.column import DecimalMarks
+from rankeval.tables._cells.numbers import decimal_marks
+from rankeval.tables._formats import dialect, layout
+from rankeval.tables._formats.layout import Row
+from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._messages import refusal
-from rankeval.tables._numbers import decimal_marks
 from rankeval.tables._options import ReadOptions
-from rankeval.tables._raw import RawTable
 
 _BLOCK = 1 << 22
 _SCAN = 1 << 18  # Small enough for the comparisons to stay in the cache.
@@ -33,27 +27,30 @@ _FRACTION = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?|-?\d+[eE][-+]?\d+")
 
 def open_delimited(data: pa.Buffer, options: ReadOptions, notes: list[Note]) -> RawTable:
     """Find the delimiter and the header of UTF-8 text."""
-    lines = first_lines(data, options)
-    declared = declared_delimiter(lines)
+    lines = dialect.first_lines(data, options)
+    declared = dialect.declared_delimiter(lines)
     skipped = 1 if declared else 0
-    delimiter = options.delimiter or declared or guess_delimiter(lines[skipped:])
-    rows = list(split_rows(lines[skipped:], delimiter, skipped + 1))
-    index = find_header(rows, options, "line", notes)
-    header, sample = rows[index], rows[index + 1 : index + 1 + SAMPLE_ROWS]
+    top = b"".join(lines[skipped:])
+    delimiter = options.delimiter or declared or dialect.guess_delimiter(top)
+    rows = list(dialect.split_rows(top, delimiter, skipped + 1))
+    index = layout.find_header(rows, options, "line", notes)
+    header, sample = rows[index], rows[index + 1 : index + 1 + layout.SAMPLE_ROWS]
     options.check_width(len(header.cells))
-    check_quotes(lines[header.line - 1 : header.last_line], delimiter, header.line)
+    dialect.check_quotes(
+        b"".join(lines[header.line - 1 : header.last_line]), delimiter, header.line
+    )
 
-    start = len("".join(lines[: header.last_line]).encode())
+    start = sum(map(len, lines[: header.last_line]))
     body, last_lines = _trim_end(data[start:], delimiter, options.skip_footer or 0)
-    last = [row for line in last_lines for row in split_rows([line], delimiter)]
-    refuse_totals(last, sample, options)
+    last = [row for line in last_lines for row in dialect.split_rows(line, delimiter)]
+    layout.refuse_totals(last, sample, options)
     cells = (cell for row in sample for cell in row.cells)
     marks = decimal_marks(cells, options, delimiter)
     reader = _Body(body, delimiter, header, sample, marks, options)
     return RawTable(header.cells, marks, reader.read, reader.place)
 
 
-def _trim_end(body: pa.Buffer, delimiter: str, footer: int) -> tuple[pa.Buffer, list[str]]:
+def _trim_end(body: pa.Buffer, delimiter: str, footer: int) -> tuple[pa.Buffer, list[bytes]]:
     """The text up to its last row of data, and the lines that it then ends with."""
     filler, size = b" \t\r\n\x1a" + delimiter.encode(), 1 << 16
     while True:
@@ -63,10 +60,9 @@ def _trim_end(body: pa.Buffer, delimiter: str, footer: int) -> tuple[pa.Buffer, 
         # Unless the window reaches the start, its first line may be a part of one.
         lines = lines[1:] if start else lines
         while lines:
-            line = lines[-1]
-            if line.strip(filler):
+            if lines[-1].strip(filler):
                 if left == 0:
-                    return body[:end], [own.decode() for own in lines[-FOOTER_ROWS:]]
+                    return body[:end], lines[-layout.FOOTER_ROWS :]
                 left -= 1
             end -= len(lines.pop())
         if start == 0:
@@ -74,16 +70,23 @@ def _trim_end(body: pa.Buffer, delimiter: str, footer: int) -> tuple[pa.Buffer, 
         size *= 8
 
 
-def _count(data: pa.Buffer, character: str) -> int:
-    codes = np.frombuffer(data, dtype=np.uint8)
-    blocks = (codes[start : start + _SCAN] for start in range(0, len(codes), _SCAN))
-    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+def _count(data: pa.Buffer, text: bytes) -> int:
+    """How often one or two bytes occur, found without a copy and faster than by `bytes.count`."""
+    codes, count = np.frombuffer(data, dtype=np.uint8), 0
+    for start in range(0, len(codes), _SCAN):
+        block = codes[start : start + _SCAN + len(text) - 1]
+        found = block == text[-1]
+        count += int(np.count_nonzero(found[1:] & (block[:-1] == text[0]) if text[1:] else found))
+    return count
 
 
-def _count_pairs(data: pa.Buffer, pair: bytes) -> int:
-    codes = np.frombuffer(data, dtype=np.uint8)
-    blocks = (codes[start : start + _SCAN + 1] for start in range(0, len(codes), _SCAN))
-    return sum(int(np.count_nonzero((b[:-1] == pair[0]) & (b[1:] == pair[1]))) for b in blocks)
+def _blank_rows(columns: list[Cells]) -> Mask:
+    blank = np.ones(len(columns[0]), dtype=bool)
+    # Floats are asked first, since their nulls are found without reading any text.
+    for cells in sorted(columns, key=lambda cells: cells.type != pa.float64()):
+        if blank.any():
+            blank &= is_blank(cells)
+    return blank
 
 
 @dataclass(frozen=True)
@@ -94,14 +97,14 @@ class _Body:
     delimiter: str
     header: Row
     sample: Sequence[Row]
-    marks: Marks
+    marks: DecimalMarks
     options: ReadOptions
 
     def place(self, row: int) -> str:
         return f"line {next(islice(self._rows(), row, None)).line}"
 
-    def read(self, indices: Sequence[int], numeric: Collection[int]) -> list[pa.ChunkedArray]:
-        has_quotes = _count(self.data, '"') > 0
+    def read(self, indices: Sequence[int], numeric: Collection[int]) -> list[Cells]:
+        has_quotes = _count(self.data, b'"') > 0
         columns = None
         if not self._is_padded(has_quotes):
             floats = {index for index in numeric if self._starts_as_floats(index)}
@@ -110,30 +113,33 @@ class _Body:
                 columns = self._read_with_arrow(indices, (), has_quotes)
         # With as many rows as lines, no quote can have run over the end of a line.
         if has_quotes and (columns is None or len(columns[0]) != self._count_lines()):
-            check_quotes(lines_of(self.data), self.delimiter, self.header.last_line + 1)
+            dialect.check_quotes(self.data, self.delimiter, self.header.last_line + 1)
         if columns is None:
             return self._read_row_by_row(indices)
-        empty = self._empty_rows(columns, has_quotes)
-        if empty is None:
-            return self._read_row_by_row(indices)
-        return [column.filter(pa.array(~empty)) for column in columns] if empty.any() else columns
+        # A row of nothing but delimiters must not count as missing values.
+        empty = _blank_rows(columns)
+        others = sorted(set(range(len(self.header.cells))) - set(indices))
+        if others and empty.any():
+            if (unread := self._read_with_arrow(others, (), has_quotes)) is None:
+                return self._read_row_by_row(indices)
+            empty &= _blank_rows(unread)
+        return [cells.filter(pa.array(~empty)) for cells in columns] if empty.any() else columns
 
     def _rows(self) -> Iterator[Row]:
-        return split_rows(lines_of(self.data), self.delimiter, self.header.last_line + 1)
+        return dialect.split_rows(self.data, self.delimiter, self.header.last_line + 1)
 
     def _count_lines(self) -> int:
         unfinished = self.data[self.data.size - 1] not in b"\r\n"
-        returns = _count(self.data, "\r")
-        lone_returns = returns and returns - _count_pairs(self.data, b"\r\n")
-        return _count(self.data, "\n") + lone_returns + unfinished
+        returns = _count(self.data, b"\r")
+        lone_returns = returns and returns - _count(self.data, b"\r\n")
+        return _count(self.data, b"\n") + lone_returns + unfinished
 
     def _is_padded(self, has_quotes: bool) -> bool:
         """Whether spaces stand before opening quotes, which Arrow would keep as text."""
         if self.delimiter == " ":
             return True
-        if not has_quotes or not _count_pairs(self.data, b' "'):
-            return False
-        return bool(re.search(re.escape(self.delimiter.encode()) + b' +"', self.data))
+        padded = re.escape(self.delimiter.encode()) + b' +"'
+        return has_quotes and _count(self.data, b' "') > 0 and bool(re.search(padded, self.data))
 
     def _starts_as_floats(self, index: int) -> bool:
         """Whether parsing straight to floats is sure to give what typing the text would.
@@ -146,55 +152,25 @@ class _Body:
         cells = (row.cells[index] for row in self.sample if index < len(row.cells))
         return any(map(_FRACTION.fullmatch, cells))
 
-    def _arrow_options(self, types: dict[str, pa.DataType], has_quotes: bool) -> dict[str, object]:
-        names = [str(index) for index in range(len(self.header.cells))]
-        return {
-            "read_options": csv.ReadOptions(column_names=names, block_size=_BLOCK),
-            "parse_options": csv.ParseOptions(
-                delimiter=self.delimiter, newlines_in_values=has_quotes
-            ),
-            "convert_options": csv.ConvertOptions(
-                column_types=types,
-                include_columns=list(types),
-                null_values=MISSING_IN_TEXT,
-                check_utf8=False,
-            ),
-        }
-
     def _read_with_arrow(
         self, indices: Sequence[int], floats: Collection[int], has_quotes: bool
-    ) -> list[pa.ChunkedArray] | None:
-        types = {str(i): pa.float64() if i in floats else pa.string() for i in indices}
-        settings = self._arrow_options(types, has_quotes)
+    ) -> list[Cells] | None:
+        names = [str(index) for index in range(len(self.header.cells))]
+        types = {names[i]: pa.float64() if i in floats else pa.string() for i in indices}
+        read = csv.ReadOptions(column_names=names, block_size=_BLOCK)
+        parse = csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=has_quotes)
+        convert = csv.ConvertOptions(
+            column_types=types,
+            include_columns=list(types),
+            null_values=MISSING_IN_TEXT,
+            check_utf8=False,
+        )
         try:
-            return list(csv.read_csv(pa.BufferReader(self.data), **settings).columns)
+            return list(csv.read_csv(pa.BufferReader(self.data), read, parse, convert).columns)
         except pa.ArrowInvalid:
             return None
 
-    def _empty_rows(self, columns: list[pa.ChunkedArray], has_quotes: bool) -> Mask | None:
-        """The rows of nothing but delimiters, which must not count as missing values."""
-        empty = np.ones(len(columns[0]), dtype=bool)
-        # Floats know their nulls without a pass, so they are asked first.
-        for column in sorted(columns, key=lambda column: column.type != pa.float64()):
-            if column.type == pa.float64() and column.null_count == 0:
-                return np.zeros(len(column), dtype=bool)
-            empty &= is_blank(column)
-            if not empty.any():
-                return empty
-        # Only the columns that were not asked for can tell; look at them a block at a time.
-        types = {str(index): pa.string() for index in range(len(self.header.cells))}
-        settings, start = self._arrow_options(types, has_quotes), 0
-        try:
-            for batch in csv.open_csv(pa.BufferReader(self.data), **settings):
-                rows = start + np.flatnonzero(empty[start : start + len(batch)])
-                for column in batch.take(rows - start).columns:
-                    empty[rows] &= is_blank(column)
-                start += len(batch)
-        except pa.ArrowInvalid:
-            return None
-        return empty
-
-    def _read_row_by_row(self, indices: Sequence[int]) -> list[pa.ChunkedArray]:
+    def _read_row_by_row(self, indices: Sequence[int]) -> list[Cells]:
         names = self.header.cells
         named = max(index for index, name in enumerate(names) if name.strip()) + 1
         # Some programs end every row with a delimiter, or only the header.

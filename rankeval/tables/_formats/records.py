@@ -1,27 +1,26 @@
 """JSON Lines, and a JSON list of records."""
 
+import io
 import json
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
-from typing import Any
 
 import pyarrow as pa
 
 from rankeval._utils import quoted
 from rankeval.exceptions import InputError
-from rankeval.tables._dialect import lines_of
-from rankeval.tables._layout import SAMPLE_ROWS
+from rankeval.tables._cells.arrays import Cells
+from rankeval.tables._cells.values import as_cells, marks_of
+from rankeval.tables._formats.layout import SAMPLE_ROWS
+from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._options import ReadOptions
-from rankeval.tables._raw import RawTable
-from rankeval.tables._values import as_column, marks_of
 
 
 def open_json(data: pa.Buffer, options: ReadOptions) -> RawTable:
     """Read records whose keys are the columns. An absent key is a missing value."""
     # Arrow's JSON reader rounds large integers, and refuses a column of numbers with one "NA".
-    records: list[dict[str, Any]] = []
+    records: list[dict[str, object]] = []
     places: list[int] = []
-    keys: dict[str, Any] = {}
+    keys: dict[str, object] = {}
     is_list = data[:4096].to_pybytes().lstrip().startswith(b"[")
     unit = "record" if is_list else "line"
     for number, record in _parse(data, is_list):
@@ -38,11 +37,11 @@ def open_json(data: pa.Buffer, options: ReadOptions) -> RawTable:
     if not records:
         raise InputError("The file holds only empty records. Check that it was saved in full.")
     header = list(keys)
-    sample = (value for record in islice(records, SAMPLE_ROWS) for value in record.values())
+    sample = (value for record in records[:SAMPLE_ROWS] for value in record.values())
     marks = marks_of(sample, options)
 
-    def read(indices: Sequence[int], _numeric: Collection[int]) -> list[pa.ChunkedArray]:
-        return [as_column([row.get(header[i]) for row in records], marks) for i in indices]
+    def read(indices: Sequence[int], _numeric: Collection[int]) -> list[Cells]:
+        return [as_cells([row.get(header[i]) for row in records], marks) for i in indices]
 
     return RawTable(header, marks, read, lambda row: f"{unit} {places[row]}")
 
@@ -52,9 +51,9 @@ def _parse(data: pa.Buffer, is_list: bool) -> Iterator[tuple[int, object]]:
     number = 1
     try:
         if is_list:
-            yield from enumerate(decoder.decode(lines_of(data).read()), 1)
+            yield from enumerate(decoder.decode(str(data, "utf-8")), 1)
             return
-        for number, line in enumerate(lines_of(data), 1):
+        for number, line in enumerate(io.TextIOWrapper(pa.BufferReader(data), "utf-8"), 1):
             if text := line.strip():
                 yield number, decoder.decode(text)
     except json.JSONDecodeError as error:
@@ -67,7 +66,7 @@ def _parse(data: pa.Buffer, is_list: bool) -> Iterator[tuple[int, object]]:
         raise InputError(f"{where} cannot be read as JSON: {error}.") from None
 
 
-def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _record(pairs: list[tuple[str, object]]) -> dict[str, object]:
     record = dict(pairs)
     if len(record) < len(pairs):
         keys = [key for key, _ in pairs]

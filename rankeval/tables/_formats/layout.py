@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rankeval._utils import counted, listed, quoted
 from rankeval.exceptions import InputError, Note
-from rankeval.tables._cells import MISSING_IN_TEXT
+from rankeval.tables._cells.arrays import MISSING_IN_TEXT
 from rankeval.tables._messages import option, refusal, worded
 from rankeval.tables._options import ReadOptions
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rankeval.metrics import InputError
-from rankeval.tables._delimited import _Body
+from rankeval.tables._formats.delimited import _Body
 
 CLEAN = "id,city,y,s\n007,Zürich,1234.5,0.25\n008,Oslo,2,-1.5\n010,Besançon,30,3\n"
 EXPECTED = {
@@ -26,7 +26,6 @@ SAVED = {
     "cr": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.rstrip(),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")},
-    "cp1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode("utf-16")),
     "title": "Results, final\n\n" + CLEAN,
     "padded title": "Results,,,\nExported,2024-01-01,,\n,,,\n" + CLEAN,
@@ -115,6 +114,13 @@ def test_columns_that_are_not_needed_cannot_fail(load):
     assert load(content, label="y").frame.to_dict("list") == {"y": [1, 2]}
 
 
+@pytest.mark.parametrize("roles", [{}, {"label": "y", "scores": ["s"], "rest": True}])
+def test_windows_1252_gives_the_clean_table_with_a_warning(load, roles):
+    loaded = load(CLEAN.encode("cp1252"), **roles)
+    assert loaded.frame.to_dict("list") == EXPECTED
+    assert [note.code for note in loaded.warnings] == ["encoding"]
+
+
 def test_other_scripts_are_guessed_with_a_warning(load):
     content = "город,y\nМосква столица России,1\nНижний Новгород,2\nЕкатеринбург большой город,3\n"
     assert "--encoding" in load(content.encode("cp1251")).warnings[0]
@@ -145,7 +151,7 @@ def test_late_surprises_are_noticed(load):
 
 
 def test_clean_floats_are_exact_and_never_pass_through_text(load, monkeypatch):
-    monkeypatch.delattr("rankeval.tables._columns.type_text")
+    monkeypatch.delattr("rankeval.tables._cells.series.type_text")
     rng = np.random.default_rng(0)
     values = rng.normal(size=2000) * 10.0 ** rng.integers(-300, 300, 2000)
     content = "t,y\n" + "".join(f"a,{value!r}\n" for value in values.tolist())

@@ -1,28 +1,30 @@
 """Parquet files."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 
-from rankeval.exceptions import InputError
-from rankeval.tables._numbers import decimal_marks
+from rankeval.tables._cells.arrays import Cells
+from rankeval.tables._cells.numbers import decimal_marks
+from rankeval.tables._formats.raw import RawTable
+from rankeval.tables._formats.source import refusing_damage
 from rankeval.tables._options import ReadOptions
-from rankeval.tables._raw import RawTable
+
+_ERRORS = (pa.ArrowException, OSError, UnicodeError)
 
 
 def open_parquet(data: pa.Buffer, options: ReadOptions) -> RawTable:
     """Read the schema now, and only the needed columns later."""
     from pyarrow import parquet
 
-    with _as_input_error():
+    with refusing_damage("Parquet", *_ERRORS):
         file = parquet.ParquetFile(pa.BufferReader(data))
         header = list(file.schema_arrow.names)
     options.check_width(len(header))
 
-    def read(indices: Sequence[int], _numeric: Collection[int]) -> list[pa.ChunkedArray]:
+    def read(indices: Sequence[int], _numeric: Collection[int]) -> list[Cells]:
         names = list(dict.fromkeys(header[index] for index in indices))
-        with _as_input_error():
+        with refusing_damage("Parquet", *_ERRORS):
             options.check_unpacked(_unpacked_size(file.metadata, set(names)))
             table = file.read(columns=names)
             table.validate(full=True)
@@ -41,14 +43,3 @@ def _unpacked_size(metadata: "pa.parquet.FileMetaData", names: set[str]) -> int:
         stored += sum(c.total_uncompressed_size for c in chunks if c.path_in_schema in names)
     # Runs of one value take almost no room in the file, but eight bytes a row in memory.
     return max(stored, 8 * int(metadata.num_rows) * len(names))
-
-
-@contextmanager
-def _as_input_error() -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(
-            f"The Parquet file is damaged or cut short ({str(error).strip()}). "
-            "Copy or save it again."
-        ) from None

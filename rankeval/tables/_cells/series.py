@@ -5,10 +5,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankeval._utils import quoted
-from rankeval.tables._cells import Column, Role, is_text, mask, present, try_cast, without
-from rankeval.tables._inference import type_text
+from rankeval.tables._cells.arrays import Cells, is_text, mask, present, try_cast, without
+from rankeval.tables._cells.column import Column, Role
+from rankeval.tables._cells.text import type_text
+from rankeval.tables._cells.values import as_text
 from rankeval.tables._messages import option, refusal
-from rankeval.tables._values import as_text
 
 _NULLABLE = {
     pa.int64(): pd.Int64Dtype(),
@@ -17,7 +18,7 @@ _NULLABLE = {
 }
 
 
-def type_column(cells: pa.ChunkedArray, column: Column) -> pd.Series:
+def type_column(cells: Cells, column: Column) -> pd.Series:
     """The cells of any format as a pandas column."""
     if column.role is Role.UNUSED:
         return pd.Series(pd.arrays.ArrowExtensionArray(cells))
@@ -30,7 +31,7 @@ def type_column(cells: pa.ChunkedArray, column: Column) -> pd.Series:
     return _to_pandas(cells)
 
 
-def _simplify(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+def _simplify(cells: Cells, column: Column) -> Cells:
     """Parquet's many types as the few that the toolkit ranks and learns from."""
     kind, types = cells.type, pa.types
     if types.is_dictionary(kind):
@@ -61,17 +62,15 @@ def _simplify(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     return cells if types.is_boolean(kind) or types.is_duration(kind) else _spell(cells)
 
 
-def _spell(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _spell(cells: Cells) -> Cells:
     try:
         return cells.cast(pa.large_string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return pa.chunked_array([list(map(as_text, cells.to_pylist()))], pa.large_string())
 
 
-def _without_codes(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+def _without_codes(cells: Cells, column: Column) -> Cells:
     """Stored numbers less the user's codes for missing, such as -999."""
-    if not column.options.missing:
-        return cells
     if not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
         return cells
     for spelling in column.options.missing:
@@ -80,15 +79,15 @@ def _without_codes(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     return cells
 
 
-def _to_pandas(cells: pa.ChunkedArray) -> pd.Series:
+def _to_pandas(cells: Cells) -> pd.Series:
     if cells.null_count and cells.type in _NULLABLE:
         # Floats with NaN suit every library, but only where they hold the integers exactly.
         floats = None if cells.type == pa.bool_() else try_cast(cells, pa.float64())
         if floats is None:
-            return cells.to_pandas(types_mapper=_NULLABLE.get).rename(None)
+            return pd.Series(cells.to_pandas(types_mapper=_NULLABLE.get).array)
         cells = floats
     if is_text(cells) or pa.types.is_dictionary(cells.type):
-        return cells.to_pandas().rename(None)
+        return pd.Series(cells.to_pandas().array)
     values = cells.to_numpy()
     # A single chunk is lent read-only, and callers expect to be able to edit their frame.
     return pd.Series(values, copy=not values.flags.writeable)

@@ -5,30 +5,29 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rankeval._utils import counted, listed, quoted
+from rankeval._utils import Mask, counted, listed, quoted
 from rankeval.exceptions import InputError, Note
-from rankeval.tables._cells import (
+from rankeval.tables._cells.arrays import (
     MISSING_IN_NUMBERS,
     MISSING_IN_TEXT,
-    Column,
-    Mask,
-    Role,
+    Cells,
     among,
     matching,
     present,
     trimmed,
     without,
 )
-from rankeval.tables._censored import is_censored, parse_censored, without_signs
-from rankeval.tables._dates import iso_dates, looks_like_date, parse_dates
+from rankeval.tables._cells.censored import is_censored, parse_censored, without_signs
+from rankeval.tables._cells.column import Column, Role
+from rankeval.tables._cells.dates import iso_dates, looks_like_date, parse_dates
+from rankeval.tables._cells.numbers import looks_numeric, parse_numbers, plain_numbers
 from rankeval.tables._messages import option
-from rankeval.tables._numbers import looks_numeric, parse_numbers, plain_numbers
 
 # With no more distinct values than this, a column works as well as categories.
 _FEW_VALUES = 10
 
 
-def type_text(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+def type_text(cells: Cells, column: Column) -> Cells:
     """The cells as the one type that they hold, judged on all of them."""
     if column.role is not Role.TEXT and not column.options.missing:
         typed = _type_plain(cells, column)
@@ -43,16 +42,14 @@ def type_text(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
         words = _words(cells, column)
         nothing = column.role.is_ranked or words.null_count == len(words)
         return values.cast(pa.float64()) if nothing else words
-    typed = _type_plain(values, column)
-    if typed is None:
-        typed = _type_untidy(values, column)
-    if typed is not None:
-        return typed
+    for parse in (_type_plain, _type_untidy):
+        if (typed := parse(values, column)) is not None:
+            return typed
     words = _words(cells, column)
     return _check_two_classes(words, values, column) if column.role.is_ranked else words
 
 
-def _type_plain(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | None:
+def _type_plain(cells: Cells, column: Column) -> Cells | None:
     """Numbers or dates as programs write them, at the speed of a cast."""
     numbers = plain_numbers(cells, column)
     if numbers is not None:
@@ -60,7 +57,7 @@ def _type_plain(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | Non
     return None if column.role is Role.ID else iso_dates(cells)
 
 
-def _are_codes(cells: pa.ChunkedArray, numbers: pa.ChunkedArray | None, column: Column) -> bool:
+def _are_codes(cells: Cells, numbers: Cells | None, column: Column) -> bool:
     """Whether reading the cells as numbers would lose something: 007, or 1.10 beside 1.1."""
     if column.role.is_ranked:
         return False
@@ -74,12 +71,12 @@ def _are_codes(cells: pa.ChunkedArray, numbers: pa.ChunkedArray | None, column: 
     return bool(pc.count_distinct(numbers) != pc.count_distinct(cells))
 
 
-def _is_padded(cells: pa.ChunkedArray) -> bool:
+def _is_padded(cells: Cells) -> bool:
     zeros = cells.filter(pc.starts_with(cells, "0"))
     return bool(matching(zeros, r"0\d+").any())
 
 
-def _type_untidy(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | None:
+def _type_untidy(values: Cells, column: Column) -> Cells | None:
     """The values as numbers, dates or booleans; None if they are words."""
     filled = present(values)
     lower = pc.utf8_lower(values)
@@ -124,7 +121,7 @@ def _type_untidy(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | N
     return None if _are_codes(values, numbers, column) else numbers
 
 
-def _is_mostly(values: pa.ChunkedArray, good: Mask, column: Column) -> bool:
+def _is_mostly(values: Cells, good: Mask, column: Column) -> bool:
     """Whether the other cells are blemishes in such a column, and not its nature."""
     bad = present(values) & ~good
     if not good.any():
@@ -137,7 +134,7 @@ def _is_mostly(values: pa.ChunkedArray, good: Mask, column: Column) -> bool:
     return bool(few_words or 4 * bad.sum() <= good.sum())
 
 
-def _bad_cell(values: pa.ChunkedArray, bad: Mask, kind: str, column: Column) -> InputError:
+def _bad_cell(values: Cells, bad: Mask, kind: str, column: Column) -> InputError:
     text = values[int(bad.argmax())].as_py()
     remedy = option("missing", text) if len(text) <= 30 else option("missing")
     advice = "Correct it or, if it means a missing value, pass {remedy}."
@@ -146,7 +143,7 @@ def _bad_cell(values: pa.ChunkedArray, bad: Mask, kind: str, column: Column) -> 
     return column.error(values, bad, f"is not {kind}.", advice, remedy=remedy)
 
 
-def _note_text(values: pa.ChunkedArray, words: Mask, column: Column) -> None:
+def _note_text(values: Cells, words: Mask, column: Column) -> None:
     if words.any():
         row = int(words.argmax())
         template = "Read {column} as text, not as numbers, because {place} holds {cell}."
@@ -154,7 +151,7 @@ def _note_text(values: pa.ChunkedArray, words: Mask, column: Column) -> None:
         column.notes.append(Note("read-as-text", template, column=quoted(column.name), **fields))
 
 
-def _words(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+def _words(cells: Cells, column: Column) -> Cells:
     """Text, less the spellings of missing that are unlikely to be names."""
     cells = _one_spelling(cells)
     gone = among(cells, MISSING_IN_TEXT)
@@ -178,7 +175,7 @@ def _words(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     return without(cells, gone)
 
 
-def _one_spelling(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _one_spelling(cells: Cells) -> Cells:
     """Words that look the same as the same string, so that they do not split a group."""
     if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         return cells
@@ -187,9 +184,7 @@ def _one_spelling(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.array(words, cells.type).take(pc.index_in(cells, value_set=distinct))
 
 
-def _check_two_classes(
-    words: pa.ChunkedArray, values: pa.ChunkedArray, column: Column
-) -> pa.ChunkedArray:
+def _check_two_classes(words: Cells, values: Cells, column: Column) -> Cells:
     """Text where an order is needed is an error, but for a label with two classes."""
     numeric = looks_numeric(values)
     if column.role is Role.LABEL and not numeric.any():

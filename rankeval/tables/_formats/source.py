@@ -2,13 +2,15 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 
@@ -18,7 +20,8 @@ from rankeval.tables._options import MEGABYTE, ReadOptions
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 
-_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
+_Unpacker = Callable[[IO[bytes]], io.BufferedIOBase]
+_UNPACKERS: dict[bytes, _Unpacker] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
@@ -29,7 +32,11 @@ def read_bytes(source: Source, options: ReadOptions) -> pa.Buffer:
     """The content of a source. A file on disk is mapped, not copied."""
     try:
         if isinstance(source, str) and source == "-":
-            data = _read_standard_input(options)
+            if sys.stdin is None or sys.stdin.isatty():
+                raise InputError(
+                    "Nothing is piped to standard input. Pipe a table in, or name a file."
+                )
+            data = _read_stream(getattr(sys.stdin, "buffer", sys.stdin), options)
         elif isinstance(source, str | os.PathLike):
             data = _read_path(Path(os.fsdecode(source)), options)
         elif hasattr(source, "read"):
@@ -57,12 +64,6 @@ def to_buffer(content: bytes) -> pa.Buffer:
     return sink.getvalue()
 
 
-def _read_standard_input(options: ReadOptions) -> pa.Buffer:
-    if sys.stdin is None or sys.stdin.isatty():
-        raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
-    return _read_stream(getattr(sys.stdin, "buffer", sys.stdin), options)
-
-
 def _read_path(path: Path, options: ReadOptions) -> pa.Buffer:
     if not path.exists():
         path = path.expanduser()
@@ -83,7 +84,7 @@ def _read_path(path: Path, options: ReadOptions) -> pa.Buffer:
         return _read_stream(stream, options)
 
 
-def _read_stream(stream: IO[Any], options: ReadOptions) -> pa.Buffer:
+def _read_stream(stream: IO[bytes] | IO[str], options: ReadOptions) -> pa.Buffer:
     sink = pa.BufferOutputStream()
     while block := stream.read(MEGABYTE):
         sink.write(block.encode(options.encoding or "utf-8") if isinstance(block, str) else block)
@@ -91,28 +92,27 @@ def _read_stream(stream: IO[Any], options: ReadOptions) -> pa.Buffer:
     return sink.getvalue()
 
 
-def _unpack(data: pa.Buffer, unpacker: Callable[[Any], Any], options: ReadOptions) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    measured = False
-    try:
-        with unpacker(pa.BufferReader(data)) as stream:
-            while block := stream.read(MEGABYTE):
-                sink.write(block)
-                options.check_unpacked(sink.tell())
-                # Real tables seldom pack this well: learn the size before filling memory.
-                if not measured and sink.tell() > 30 * data.size:
-                    _measure(data, unpacker, options)
-                    measured = True
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(
-            f"The compressed file is damaged or cut short ({error}). Copy or save it again."
-        ) from None
+def _unpack(data: pa.Buffer, unpacker: _Unpacker, options: ReadOptions) -> pa.Buffer:
+    sink, measured = pa.BufferOutputStream(), False
+    errors = (OSError, EOFError, zlib.error, lzma.LZMAError)
+    with refusing_damage("compressed", *errors), unpacker(pa.BufferReader(data)) as stream:
+        while block := stream.read(MEGABYTE):
+            sink.write(block)
+            options.check_unpacked(sink.tell())
+            # Real tables seldom pack this well: learn the size before filling memory.
+            if not measured and sink.tell() > 30 * data.size:
+                beyond = min(options.max_unpacked_mb * MEGABYTE + 1, sys.maxsize)
+                with unpacker(pa.BufferReader(data)) as ahead:
+                    options.check_unpacked(ahead.seek(int(beyond)))
+                measured = True
     return sink.getvalue()
 
 
-def _measure(data: pa.Buffer, unpacker: Callable[[Any], Any], options: ReadOptions) -> None:
-    size = 0
-    with unpacker(pa.BufferReader(data)) as stream:
-        while block := stream.read(MEGABYTE):
-            size += len(block)
-            options.check_unpacked(size)
+@contextmanager
+def refusing_damage(kind: str, *errors: type[Exception]) -> Iterator[None]:
+    """Turn a library's errors about a broken file into an `InputError`."""
+    try:
+        yield
+    except errors as error:
+        found = f"The {kind} file is damaged or cut short ({str(error).strip()})."
+        raise InputError(f"{found} Copy or save it again.") from None

@@ -6,7 +6,9 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rankeval.tables._cells import Column, Mask, mask, matching, present, try_cast
+from rankeval._utils import Mask
+from rankeval.tables._cells.arrays import Cells, mask, matching, present, try_cast
+from rankeval.tables._cells.column import Column
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -35,12 +37,12 @@ _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _ADVICE = {order: "{--date-order " + order + "} for " + words for order, words in _ORDERS.items()}
 
 
-def looks_like_date(cells: pa.ChunkedArray) -> Mask:
+def looks_like_date(cells: Cells) -> Mask:
     """The cells that have the shape of a date, whether or not the calendar has it."""
     return matching(cells, _DATE)
 
 
-def iso_dates(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+def iso_dates(cells: Cells) -> Cells | None:
     """The dates, if every cell is in ISO 8601; otherwise None."""
     for zone in (None, "UTC"):
         for unit in ("us", "ns"):
@@ -49,7 +51,7 @@ def iso_dates(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
     return None
 
 
-def parse_dates(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | None:
+def parse_dates(cells: Cells, column: Column) -> Cells | None:
     """Cells that all look like dates, as timestamps; those with an offset in UTC.
 
     None if they only look so, and the column may as well be text.
@@ -156,9 +158,7 @@ def _calendar_day(date: str, order: str) -> tuple[int, int, int]:
         year, period = numbers if year_first else numbers[::-1]
         month, day = 3 * int(period) - 2 if "q" in date else int(period), 1
     else:
-        if year_first:
-            order = "ymd"
-        fields = dict(zip(order, numbers, strict=True))
+        fields = dict(zip("ymd" if year_first else order, numbers, strict=True))
         year, month, day = fields["y"], int(fields["m"]), int(fields["d"])
     # Two-digit years run from 1969 to 2068, as in POSIX.
     century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rankeval._utils import quoted
+from rankeval._utils import Mask, quoted
 from rankeval.exceptions import Note
-from rankeval.tables._cells import Column, Marks, Mask, mask, matching, present, try_cast, without
+from rankeval.tables._cells.arrays import Cells, mask, matching, present, try_cast, without
+from rankeval.tables._cells.column import Column, DecimalMarks
 from rankeval.tables._messages import option
 from rankeval.tables._options import ReadOptions
 
@@ -39,26 +40,26 @@ _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 
 def decimal_marks(
     cells: Iterable[str], options: ReadOptions, delimiter: str | None = None
-) -> Marks:
+) -> DecimalMarks:
     """What a sample of the whole file says about columns that could have either mark."""
     if options.decimal is not None:
-        return Marks(options.decimal, options.decimal)
+        return DecimalMarks(options.decimal, options.decimal)
     marked = [cell.strip() for cell in cells if len(cell) < 40 and ("." in cell or "," in cell)]
-    bare = _undress(pa.array([cell.encode(errors="replace") for cell in marked], pa.string()))
+    bare = _strip_symbols(pa.array([cell.encode(errors="replace") for cell in marked], pa.string()))
     point, comma = (matching(bare, _NUMBER[decimal]) for decimal in ".,")
     shown = {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
     settled = next(iter(shown)) if len(shown) == 1 else None
     if delimiter is None:
-        return Marks(settled or ".", settled)
+        return DecimalMarks(settled or ".", settled)
     if delimiter == ",":
-        return Marks(None if settled == "," else ".", settled)
+        return DecimalMarks(None if settled == "," else ".", settled)
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     if delimiter == ";":
-        return Marks(settled, settled)
-    return Marks(None if "," in shown else ".", settled)
+        return DecimalMarks(settled, settled)
+    return DecimalMarks(None if "," in shown else ".", settled)
 
 
-def plain_numbers(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | None:
+def plain_numbers(cells: Cells, column: Column) -> Cells | None:
     """The numbers, if every cell is spelled as a program would; otherwise None."""
     if _are_integers(cells):
         return try_cast(cells, pa.int64())
@@ -71,18 +72,18 @@ def plain_numbers(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray | N
     return floats
 
 
-def _are_integers(cells: pa.ChunkedArray) -> bool:
+def _are_integers(cells: Cells) -> bool:
     # Arrow's cast would also take 0x1F.
     signless = (pc.ascii_ltrim(part, "-") for part in (cells[:64], cells))
     return all(pc.all(pc.ascii_is_decimal(part), min_count=0).as_py() for part in signless)
 
 
-def looks_numeric(cells: pa.ChunkedArray) -> Mask:
+def looks_numeric(cells: Cells) -> Mask:
     """The cells that are numbers under either decimal mark."""
-    return matching(_undress(cells), "|".join(_NUMBER.values()))
+    return matching(_strip_symbols(cells), "|".join(_NUMBER.values()))
 
 
-def _undress(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _strip_symbols(cells: Cells) -> Cells:
     """The cells without currency and percent signs, and with the minus in front."""
     if not pc.any(pc.match_substring_regex(cells, r"[^-+0-9.,eE]|[0-9]-$")).as_py():
         return cells
@@ -104,12 +105,12 @@ def _undress(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return cells
 
 
-def parse_numbers(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+def parse_numbers(cells: Cells, column: Column) -> Cells:
     """Cells that all look numeric, as integers if they are, else as correctly rounded floats.
 
     Integers too long for 64 bits come back as text, unless the column needs an order.
     """
-    bare = _undress(cells)
+    bare = _strip_symbols(cells)
     decimal = _decimal_mark(cells, bare, column)
     digits = pc.replace_substring_regex(bare, rf"^\+|[{_OTHER_MARK[decimal]} ']", "")
     digits = pc.replace_substring(digits, ",", ".")
@@ -132,9 +133,7 @@ def parse_numbers(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
     return _without_false_ties(cells, digits, digits.cast(pa.float64()), column)
 
 
-def _without_false_ties(
-    cells: pa.ChunkedArray, integers: pa.ChunkedArray, floats: pa.ChunkedArray, column: Column
-) -> pa.ChunkedArray:
+def _without_false_ties(cells: Cells, integers: Cells, floats: Cells, column: Column) -> Cells:
     rounded = without(floats, ~present(integers))
     unpadded = pc.replace_substring_regex(integers, r"^(-?)0+([1-9])|^-?0+$", r"\1\2")
     if pc.count_distinct(pc.add(rounded, 0.0)).as_py() < pc.count_distinct(unpadded).as_py():
@@ -144,7 +143,7 @@ def _without_false_ties(
     return floats
 
 
-def _decimal_mark(cells: pa.ChunkedArray, bare: pa.ChunkedArray, column: Column) -> str:
+def _decimal_mark(cells: Cells, bare: Cells, column: Column) -> str:
     filled = present(bare)
     misfits = {decimal: filled & ~matching(bare, _NUMBER[decimal]) for decimal in ".,"}
     decimal = column.options.decimal or min(".,", key=lambda mark: misfits[mark].sum())
@@ -176,7 +175,7 @@ def _decimal_mark(cells: pa.ChunkedArray, bare: pa.ChunkedArray, column: Column)
     return settled
 
 
-def _check_currency(cells: pa.ChunkedArray, column: Column) -> None:
+def _check_currency(cells: Cells, column: Column) -> None:
     signs = pc.struct_field(pc.extract_regex(cells, f"(?P<sign>{_CURRENCY})"), "sign")
     used = pc.unique(signs).drop_null().tolist()
     if len(used) > 1:
@@ -185,9 +184,7 @@ def _check_currency(cells: pa.ChunkedArray, column: Column) -> None:
         raise column.error(cells, others, problem, "Convert the column to one.")
 
 
-def _percentages(
-    cells: pa.ChunkedArray, digits: pa.ChunkedArray, percent: Mask, column: Column
-) -> pa.ChunkedArray:
+def _percentages(cells: Cells, digits: Cells, percent: Mask, column: Column) -> Cells:
     floats = digits.cast(pa.float64())
     bare = ~percent & mask(pc.not_equal(floats, 0))
     if bare.any():

@@ -1,0 +1,87 @@
+"""Splitting text into rows, and finding the delimiter that does it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+
+from rankeval.exceptions import InputError
+from rankeval.tables._formats.layout import SAMPLE_ROWS, Row, guess_header
+from rankeval.tables._messages import refusal
+from rankeval.tables._options import ReadOptions
+
+# In a tie the earlier wins: commas also turn up inside numbers and names, and tabs do not.
+_DELIMITERS = "\t;,|"
+_QUOTED = r'[^"]*(?:""[^"]*)*'
+
+
+def first_lines(data: pa.Buffer, options: ReadOptions) -> list[bytes]:
+    """Enough whole lines, with their endings, to find the delimiter and the header."""
+    most = int(min(data.size, max(1 << 22, 400 * options.max_columns)))
+    found = re.finditer(rb"(?!\Z)[^\r\n]*(?:\r\n?|\n)?", data[:most])
+    lines = [line[0] for line in islice(found, 2 * SAMPLE_ROWS + (options.header_row or 0))]
+    if sum(map(len, lines)) == most < data.size:
+        lines.pop()  # It may be cut short.
+        if not lines:
+            problem = f"The first line is over {most:,} bytes long, too long for a header."
+            raise refusal(problem, "If the table really is so wide, raise {--max-columns}.")
+    return lines
+
+
+def _row_texts(data: pa.Buffer, delimiter: str, line: int) -> Iterator[tuple[int, int, str]]:
+    """Each row of UTF-8 text, after the numbers of its first and last lines."""
+    mark = re.escape(delimiter)
+    cell = rf' *(?:"{_QUOTED}"?)?[^{mark}\r\n]*'
+    for found in re.finditer(rf"({cell}(?:{mark}{cell})*)(?:\r\n?|\n|\Z)".encode(), data):
+        last_line = line + len(found[0].splitlines()) - 1
+        yield line, last_line, found[1].decode()
+        line = last_line + 1
+
+
+def split_rows(data: pa.Buffer, delimiter: str, first_line: int = 1) -> Iterator[Row]:
+    """The rows that are not empty, split as by `csv.reader` with `skipinitialspace`."""
+    # The csv module reads a long cell only if its limit is raised for the whole process.
+    mark = re.escape(delimiter)
+    cell = re.compile(rf'{mark} *(?:"({_QUOTED})"?)?([^{mark}]*)')
+    for line, last_line, text in _row_texts(data, delimiter, first_line):
+        cells = [inner.replace('""', '"') + rest for inner, rest in cell.findall(delimiter + text)]
+        if any(map(str.strip, cells)):
+            yield Row(line, last_line, cells)
+
+
+def check_quotes(data: pa.Buffer, delimiter: str, first_line: int) -> None:
+    """Refuse a stray quote, which would swallow the rows after it into one cell."""
+    mark = re.escape(delimiter)
+    closed = re.compile(rf'{mark} *(?:"{_QUOTED}" *(?={mark}|\Z)|(?![ "])[^{mark}]*)')
+    for line, last_line, text in _row_texts(data, delimiter, first_line):
+        if last_line > line and closed.sub("", delimiter + text):
+            raise InputError(
+                f'Line {line} opens a quote (") that is not closed at the end of a cell. '
+                "Close it or remove it."
+            )
+
+
+def declared_delimiter(lines: list[bytes]) -> str | None:
+    """The delimiter from Excel's first line `sep=;`, if there is one."""
+    found = re.fullmatch(rb'"?sep=([\t -!#-~])"?[,;\t]*\s*', lines[0]) if lines else None
+    return found[1].decode() if found else None
+
+
+def guess_delimiter(text: bytes) -> str:
+    """The delimiter that cuts the header and the most rows into the same number of cells."""
+    # csv.Sniffer is misled by title rows and by decimal commas.
+    best, best_fit = ",", (False, 0.0)
+    for delimiter in _DELIMITERS:
+        if delimiter.encode() not in text:
+            continue
+        if not (rows := list(islice(split_rows(text, delimiter), SAMPLE_ROWS))):
+            continue
+        header = guess_header(rows)
+        widths = Counter(len(row.cells) for row in rows[header:])
+        width = len(rows[header].cells)
+        fit = (width > 1, max(widths.values()) / len(rows) if width > 1 else 0.0)
+        if fit > best_fit:
+            best, best_fit = delimiter, fit
+    return best
