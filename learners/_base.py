@@ -1,26 +1,44 @@
 """What all the estimators share: checks on labels and weights, seeds, and IAUC as their score."""
 
 import warnings
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import DataConversionWarning
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from learners._features import Schema, as_table
-from rankeval._utils import Array, Floats
+from rankeval._utils import Array, Features, Floats
 from rankeval.exceptions import InputError
 from rankeval.inference import group_codes
 from rankeval.metrics import check_weights, convert, iauc, rescaled, warn_of_different_indexes
+
+Seed: TypeAlias = int | np.random.RandomState | None
 
 
 class Ranker(RegressorMixin, BaseEstimator):
     """An estimator whose predictions are scores: higher should mean a higher label."""
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The IAUC of the predictions."""
+    def score(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Measure the predictions by IAUC.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+            Rows with the same columns as in `fit`.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row. A row of weight 0 is left out.
+
+        Returns
+        -------
+        float
+            `rankeval.iauc` of the predictions: 0.5 is chance, and 1 a perfect ranking.
+        """
         return iauc(y, self.predict(X), sample_weight=sample_weight)
 
 
@@ -45,12 +63,12 @@ class TableRanker(Ranker):
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
-    def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Training:
+    def _training(self, X: Features, y: Any, sample_weight: Any, groups: Any = None) -> Training:
         self._fitted = False
         table = as_table(self, X, reset=True)
         labels, weights, codes = check_targets(self, X, y, sample_weight, groups)
@@ -61,13 +79,13 @@ class TableRanker(Ranker):
         self._schema = Schema.of(table, self._pools_rare_categories)
         return Training(self._schema.encode(table), labels, weights, codes, kept)
 
-    def _matrix(self, X: Any) -> Array:
+    def _matrix(self, X: Features) -> Array:
         check_is_fitted(self)
         return self._schema.encode(as_table(self, X, reset=False))
 
 
 def check_targets(
-    estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any = None
+    estimator: Any, X: Features, y: Any, sample_weight: Any, groups: Any = None
 ) -> tuple[Array, Floats | None, Array | None]:
     """The labels as ordered numbers, the weights, and the groups as codes, one a row of X."""
     if y is None:
@@ -102,6 +120,5 @@ def averaging_one(weights: Floats) -> Floats:
     return scaled
 
 
-def draw_seed(random_state: Any) -> int:
-    """A seed from anything that scikit-learn takes as `random_state`."""
+def draw_seed(random_state: Seed) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))

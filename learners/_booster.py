@@ -1,20 +1,22 @@
 """Boosting on label ranks, stopped early on held-out rows and averaged over folds."""
 
-import contextlib
 import functools
 import itertools
-from typing import Any, Self
+from contextlib import AbstractContextManager, nullcontext
+from typing import Self
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import GroupKFold, KFold
 from threadpoolctl import ThreadpoolController
 
-from learners._base import TableRanker, Training, averaging_one, draw_seed
+from learners._base import Seed, TableRanker, Training, averaging_one, draw_seed
 from learners._design import Design
 from learners._rank_target import mid_ranks
 from learners._trend import Trend
-from rankeval._utils import Array, Floats, check_count
+from rankeval._utils import Array, Features, Floats, Ids, check_count
 from rankeval.exceptions import InputError
 
 # Trees are poor at smooth slopes, so boosting starts from a share of a linear trend. Each
@@ -22,24 +24,49 @@ from rankeval.exceptions import InputError
 _TREND_SHARES = (0.2, 0.9)
 # Past this many rows, averaging adds little, and costs most.
 _MANY_ROWS = 50_000
-_MANY_CELLS = 300_000
+_MANY_VALUES = 300_000
 
 
 class RankBooster(TableRanker):
-    """The learner to pick when only accuracy counts. It predicts the label's rank, near (0, 1).
+    """Gradient boosting on the labels' ranks: the learner to pick when only accuracy counts.
 
-    On each of `n_folds` folds, scikit-learn's histogram boosting starts from a linear trend, fits
-    the labels' ranks, and stops when the held-out loss does. The folds' models are averaged,
-    and blended with the trend alone as far as that lowers the held-out error.
+    One booster is trained for each cross-validation fold. It starts from a share of a linear trend,
+    fits the labels' mid-ranks with scikit-learn's histogram boosting, and stops when the loss on
+    its held-out rows stops falling. The score is (1 − b) · boosted + b · trend, averaged over the
+    folds, where b in [0, 1] gives the least squared error on the held-out rows.
 
     Parameters
     ----------
-    learning_rate, max_iter, max_features
-        As in `HistGradientBoostingRegressor`.
-    max_leaf_nodes
-        The same; None grows with the table, from 4 at 200 rows to 70 at a million.
-    n_folds
-        The number of boosters. None is five folds or, past 50,000 rows, two of ten.
+    learning_rate : float, default=0.08
+        The factor by which each new tree is shrunk.
+    max_iter : int, default=1000
+        The most trees in one booster.
+    max_leaf_nodes : int, optional
+        The most leaves in a tree. The default grows with the table, from 4 at 200 rows to 70 at a
+        million.
+    max_features : float, default=0.4
+        The share of the features that is tried at each split.
+    n_folds : int, optional
+        The number of folds, and so of boosters. The default is five. Past 50,000 rows, the default
+        is to train two boosters, each on 90% of the rows.
+    random_state : int or RandomState, optional
+        Seeds the folds and the choice of features.
+
+    Attributes
+    ----------
+    n_iter_ : int
+        The number of trees in the longest booster.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if `X` had names that were all text.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(40)], [2**x for x in range(40)]
+    >>> booster = RankBooster(max_iter=10, random_state=0).fit(X, y)
+    >>> booster.predict([[4], [20], [35]]).round(1)
+    array([0.1, 0.5, 0.9])
     """
 
     def __init__(
@@ -50,7 +77,7 @@ class RankBooster(TableRanker):
         max_leaf_nodes: int | None = None,
         max_features: float = 0.4,
         n_folds: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.learning_rate = learning_rate
         self.max_iter = max_iter
@@ -59,8 +86,33 @@ class RankBooster(TableRanker):
         self.n_folds = n_folds
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """With `groups`, learn the order inside each date or query, and hold out whole groups."""
+    def fit(
+        self,
+        X: Features,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: Ids | None = None,
+    ) -> Self:
+        """Train the boosters.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+            The features. A pandas or Polars frame may hold text, dates and missing values.
+        y : array-like of shape (n_samples,)
+            The labels: finite numbers, or anything else with an order.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row. A row of weight 0 is left out.
+        groups : array-like of shape (n_samples,), optional
+            Each row's date or query. Labels are ranked inside each group, so that only the order
+            within a group is learnt. Whole groups are held out, unless they are fewer than the
+            folds.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         rows = self._training(X, y, sample_weight, groups)
         n, categorical = len(rows.labels), self._schema.categorical
         seed = draw_seed(self.random_state)
@@ -98,8 +150,7 @@ class RankBooster(TableRanker):
             raise InputError("RankBooster needs rows to hold out, but has 1 sample.")
         folds, used = (5, 5) if n <= _MANY_ROWS else (10, 2)
         if self.n_folds is not None:
-            check_count("n_folds", self.n_folds, 2)
-            folds = used = self.n_folds
+            folds = used = check_count("n_folds", self.n_folds, 2)
         whole_groups = rows.groups is not None and len(np.unique(rows.groups)) >= folds
         splitter = (GroupKFold if whole_groups else KFold)(
             min(folds, n), shuffle=True, random_state=seed
@@ -107,7 +158,7 @@ class RankBooster(TableRanker):
         splits = splitter.split(rows.labels, groups=rows.groups if whole_groups else None)
         return list(itertools.islice(splits, used))
 
-    def _booster(self, n: int, seed: int) -> Any:
+    def _booster(self, n: int, seed: int) -> HistGradientBoostingRegressor:
         leaves = int(np.clip(0.7 * n ** (1 / 3), 4, 127))
         return HistGradientBoostingRegressor(
             learning_rate=self.learning_rate,
@@ -123,8 +174,19 @@ class RankBooster(TableRanker):
             random_state=seed,
         )
 
-    def predict(self, X: Any) -> Floats:
-        """The estimated rank of each row's label."""
+    def predict(self, X: Features) -> Floats:
+        """Estimate the rank of each row's label.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+            Rows with the same columns as in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Ranks as shares of the training rows. They can fall a little outside (0, 1).
+        """
         matrix = self._matrix(X)
         table, scores = self._design.transform(matrix), np.zeros(len(matrix))
         trends = self._trend.predict(matrix, self._slopes)
@@ -135,10 +197,10 @@ class RankBooster(TableRanker):
         return scores / len(self._boosters)
 
 
-def _filled(table: Any) -> Any:
+def _filled(table: pd.DataFrame) -> pd.DataFrame:
     """Boosting fails on a column of numbers that has no value in this fold. It ignores zeros."""
     blank = [
-        name for name, column in table.items() if column.dtype.kind == "f" and column.isna().all()
+        name for name in table.columns if table[name].dtype.kind == "f" and table[name].isna().all()
     ]
     return table.assign(**dict.fromkeys(blank, 0.0))
 
@@ -150,14 +212,11 @@ def _best_blend(boosted: Floats, linear: Floats, weights: Floats) -> float:
     return float(np.clip((weights * gap * boosted).sum() / size, 0, 1)) if size else 0.0
 
 
-def _threads_for(X: Array) -> contextlib.AbstractContextManager[Any]:
+def _threads_for(X: Array) -> AbstractContextManager[object]:
     """One thread for a small table. More gain nothing there, and crawl on a busy machine."""
-    if X.size > _MANY_CELLS:
-        return contextlib.nullcontext()
-    limit: contextlib.AbstractContextManager[Any] = _thread_pools().limit(limits=1)
-    return limit
+    return nullcontext() if X.size > _MANY_VALUES else _thread_pools().limit(limits=1)
 
 
 @functools.cache
-def _thread_pools() -> Any:
+def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="openmp")

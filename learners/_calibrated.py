@@ -1,19 +1,21 @@
 """A ranker's score on the label's scale."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 from sklearn.base import clone
-from sklearn.model_selection import KFold, check_cv
-from sklearn.utils import indexable
+from sklearn.model_selection import BaseCrossValidator, KFold, check_cv
+from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_is_fitted
 
-from learners._base import check_targets, draw_seed
+from learners._base import Seed, check_targets, draw_seed
 from learners._fitting import fit_model
 from learners._rank_target import mid_ranks
 from learners._wrapper import Wrapper
-from rankeval._utils import Array, Floats, check_count
+from rankeval._utils import Array, Estimator, Features, Floats, check_count
 from rankeval.exceptions import InputError
 from rankeval.metrics import as_numbers, model_scores
 
@@ -26,32 +28,86 @@ class Calibrated(Wrapper):
 
     The map is isotonic regression on scores for held-out rows, drawn through the centres of its
     steps. Each fold's scores are first turned into ranks among that fold's training scores,
-    since two trees' raw scores are not on one scale. `cv` is a number of shuffled folds or a
-    scikit-learn splitter. The ranker fitted on all rows is `ranker_`.
+    since two trees' raw scores are not on one scale. The ranker's order is kept.
+
+    Parameters
+    ----------
+    ranker : estimator
+        Any estimator whose scores rise with the label. It is cloned, and is given `X` unchanged.
+    cv : int, scikit-learn splitter or list of (train, test) rows, default=5
+        The folds that give the held-out scores. A number means that many shuffled folds. For rows
+        in time order, give a splitter such as `TimeSeriesSplit`.
+    random_state : int, RandomState or None, default=0
+        Seeds the shuffled folds.
+
+    Attributes
+    ----------
+    ranker_ : estimator
+        The ranker, fitted on all the rows.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if `X` had names that were all text.
+
+    References
+    ----------
+    Oron and Flournoy (2017). Centered isotonic regression: point and interval estimation for
+    dose-response studies. Statistics in Biopharmaceutical Research 9(3).
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from learners import RankTarget
+    >>> X, y = [[x] for x in range(100)], [10 * x for x in range(100)]
+    >>> model = Calibrated(RankTarget(LinearRegression())).fit(X, y)
+    >>> model.ranker_.predict([[20], [70]]).round(1), model.predict([[20], [70]]).round(-2)
+    (array([0.2, 0.7]), array([200., 700.]))
     """
 
     _inner = "ranker"
 
-    def __init__(self, ranker: Any, cv: Any = 5, random_state: Any = 0) -> None:
+    def __init__(
+        self,
+        ranker: Estimator,
+        cv: int | BaseCrossValidator | Sequence[tuple[ArrayLike, ArrayLike]] = 5,
+        random_state: Seed = 0,
+    ) -> None:
         self.ranker = ranker
         self.cv = cv
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the ranker on all the rows, and the map on held-out scores.
+
+        Parameters
+        ----------
+        X : object
+            The features, in any form that the ranker takes.
+        y : array-like of shape (n_samples,)
+            The labels, which must be finite numbers.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row. It is an error if the ranker takes none.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         _, weights, _ = check_targets(self, X, y, sample_weight)
         labels = as_numbers(y, "y").values
         ranker = fit_model(clone(self.ranker), X, labels, sample_weight=weights)
+        (X,) = indexable(X)
         used = np.arange(len(labels)) if weights is None else np.flatnonzero(weights)
         mass = np.ones(len(labels)) if weights is None else weights
-        own_scale = _rank_scale(_scores(ranker, _take(X, used)), mass[used])
+        own_scale = _rank_scale(_scores(ranker, _safe_indexing(X, used)), mass[used])
         places, ranks = [], []
         for seen, held in self._folds(X, labels, used):
-            part = _take(X, seen)
+            part = _safe_indexing(X, seen)
             own = None if weights is None else weights[seen]
             model = fit_model(clone(self.ranker), part, labels[seen], sample_weight=own)
             scale = _rank_scale(_scores(model, part), mass[seen])
             places.append(held)
-            ranks.append(_through(_scores(model, _take(X, held)), *scale))
+            ranks.append(_as_ranks(_scores(model, _safe_indexing(X, held)), *scale))
         rows = np.concatenate(places)
         self._map = _increasing_map(np.concatenate(ranks), labels[rows], mass[rows])
         self._tilt = _TILT * float(labels[used].std())
@@ -59,36 +115,36 @@ class Calibrated(Wrapper):
         self._adopt_columns(ranker)
         return self
 
-    def _folds(self, X: Any, labels: Floats, used: Array) -> list[tuple[Array, Array]]:
+    def _folds(self, X: Features, labels: Floats, used: Array) -> list[tuple[Array, Array]]:
         if len(used) < 2:
             raise InputError("Calibrated needs rows to hold out, but has 1 sample.")
         if hasattr(self.cv, "split") or isinstance(self.cv, list | tuple):
             folds = check_cv(self.cv).split(X, labels)
             cut = [(np.intersect1d(seen, used), np.intersect1d(held, used)) for seen, held in folds]
             return [(seen, held) for seen, held in cut if len(held)]
-        check_count("cv", self.cv, 2)
-        splitter = KFold(
-            min(self.cv, len(used)), shuffle=True, random_state=draw_seed(self.random_state)
-        )
+        count = min(check_count("cv", self.cv, 2), len(used))
+        splitter = KFold(count, shuffle=True, random_state=draw_seed(self.random_state))
         return [(used[seen], used[held]) for seen, held in splitter.split(used)]
 
-    def predict(self, X: Any) -> Floats:
-        """The estimated mean label of each row."""
+    def predict(self, X: Features) -> Floats:
+        """Estimate the mean label of each row.
+
+        Parameters
+        ----------
+        X : object
+            The features, in any form that the ranker takes.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Predictions on the label's scale, in the order of the ranker's scores.
+        """
         check_is_fitted(self)
-        ranks = _through(_scores(self.ranker_, X), *self._scale)
+        ranks = _as_ranks(_scores(self.ranker_, X), *self._scale)
         return np.interp(ranks, *self._map) + self._tilt * (ranks - 0.5)
 
 
-def _take(X: Any, rows: Array) -> Any:
-    if hasattr(X, "iloc"):
-        return X.iloc[rows]
-    if isinstance(X, list | tuple):
-        return [X[row] for row in rows]
-    table = indexable(X)[0] if hasattr(X, "shape") else np.asarray(X)
-    return table[rows] if hasattr(table, "dtype") or hasattr(table, "dtypes") else table.take(rows)
-
-
-def _scores(model: Any, X: Any) -> Floats:
+def _scores(model: Estimator, X: Features) -> Floats:
     return np.asarray(model_scores(model, X), dtype=np.float64).ravel()
 
 
@@ -97,11 +153,11 @@ def _rank_scale(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return distinct, mid_ranks(scores, weights)[first]
 
 
-def _through(scores: Floats, knots: Floats, ranks: Floats) -> Floats:
+def _as_ranks(scores: Floats, knots: Floats, ranks: Floats) -> Floats:
     """Scores as ranks. Beyond the knots they still rise, by a bounded amount."""
     beyond = (scores - np.clip(scores, knots[0], knots[-1])) / ((knots[-1] - knots[0]) or 1.0)
-    through: Floats = np.interp(scores, knots, ranks) + np.arctan(beyond)
-    return through
+    placed: Floats = np.interp(scores, knots, ranks) + np.arctan(beyond)
+    return placed
 
 
 def _increasing_map(ranks: Floats, labels: Floats, weights: Floats) -> tuple[Floats, Floats]:

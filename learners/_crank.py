@@ -1,33 +1,61 @@
 """CRANK: the oriented tree for real-valued labels."""
 
-from typing import Any
-
+from learners._base import Seed
 from learners._tree_ranker import TreeRanker
+from rankeval._utils import Estimator
 
 
 class CRank(TreeRanker):
-    """An oriented tree whose every split raises a ranking criterion (Clémençon and Achab, 2017).
+    """An oriented tree whose every split raises a ranking criterion.
+
+    Each split divides a cell into a part that ranks higher and the rest. Let w_ij be the weight
+    that the criterion gives to a pair of rows, and W its sum over all pairs with different labels.
+    The gain of row i is g_i = Σ_j w_ij sign(y_i − y_j), over the rows j of its cell. Ranking a part
+    higher adds Σ g_i / 2W, over that part, to the criterion. The splitter seeks the largest sum.
 
     Parameters
     ----------
-    max_depth
-        The most splits above a cell. None grows to depth 12, and by default prunes.
-    criterion
+    max_depth : int, optional
+        The most splits above a cell, up to 52. The default grows to depth 12, and then prunes.
+    criterion : str, default="iauc"
         "iauc" (the paper's CRANK), "concordance" (its KENDALL), "iauc-uniform", "cma", "cpa", or
-        "auc" for the labels above their median.
-    splitter
-        What is lifted from a cell: "cut", a half-space; "box", a rectangle or its complement;
-        "leafrank", a union of boxes; or what a given scikit-learn classifier predicts.
-    min_samples_leaf
+        "auc" for the labels above their median against the rest.
+    splitter : {"box", "cut", "leafrank"} or classifier, default="box"
+        The shape of the part of a cell that is ranked higher. "box" is a rectangle or its
+        complement, "cut" a half-space on one feature, and "leafrank" a union of boxes. A
+        scikit-learn classifier learns the part instead.
+    min_samples_leaf : int, default=1
         The fewest rows in a cell, whatever their weights.
-    prune
-        True chooses the size on `prune_folds` held-out folds, and False keeps every split. "auto"
+    prune : "auto", bool or float, default="auto"
+        True chooses the tree's size by cross-validation, and False keeps every split. "auto"
         prunes unless `max_depth` is given. A number is the gain that each extra leaf must bring.
-    leafrank_depth
-        The greatest depth of the small tree inside each "leafrank" split. It stops sooner where
-        the evidence runs out; 2 or 3 gives shorter rules.
-    random_state
-        Seeds a classifier splitter. The built-in ones are not random.
+    prune_folds : int, default=5
+        The number of folds in that cross-validation.
+    leafrank_depth : int, default=6
+        The greatest depth of the small tree inside each "leafrank" split. That tree stops sooner
+        where a split is no better than noise. A depth of 2 or 3 gives shorter rules.
+    random_state : int or RandomState, optional
+        Seeds a classifier that is the splitter. The built-in splitters are not random.
+
+    Attributes
+    ----------
+    n_leaves_ : int
+        The number of cells in the final partition.
+    gains_ : ndarray of shape (n_leaves_ - 1,)
+        What each split adds to the training criterion, which is 0.5 plus their sum.
+    prune_price_ : float
+        The gain that each extra leaf had to bring; 0 if the tree was not pruned.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each feature's share of the gains.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if `X` had names that were all text.
+
+    References
+    ----------
+    Clémençon and Achab (2017). Ranking data with continuous labels through oriented recursive
+    partitions. Advances in Neural Information Processing Systems 30.
 
     Examples
     --------
@@ -36,17 +64,19 @@ class CRank(TreeRanker):
     ['2.5 < x0 <= 5.5', '(x0 <= 2.5 or x0 > 5.5)']
     """
 
+    threshold = "median"
+
     def __init__(
         self,
         max_depth: int | None = None,
         criterion: str = "iauc",
-        splitter: Any = "box",
+        splitter: str | Estimator = "box",
         min_samples_leaf: int = 1,
         *,
         prune: bool | float | str = "auto",
         prune_folds: int = 5,
         leafrank_depth: int = 6,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.max_depth = max_depth
         self.criterion = criterion
@@ -56,6 +86,3 @@ class CRank(TreeRanker):
         self.prune_folds = prune_folds
         self.leafrank_depth = leafrank_depth
         self.random_state = random_state
-
-    def _objective(self) -> tuple[str, Any]:
-        return self.criterion, "median"

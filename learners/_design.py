@@ -9,7 +9,6 @@ from rankeval._utils import Array, Floats
 from rankeval.metrics import sum_by
 
 Encoding = Literal["scaled", "one-hot", "native"]
-ENCODINGS = ("scaled", "one-hot", "native")
 
 # Categories rarer than these many share one code. Histogram boosting takes at most 255.
 _MOST_CATEGORIES = {"scaled": 128, "one-hot": 128, "native": 253}
@@ -69,10 +68,12 @@ class Categories(NamedTuple):
         top = np.argsort(-mass, kind="stable")[: min(most, np.count_nonzero(mass))]
         return cls(np.sort(top).astype(np.float64))
 
-    def native(self, column: Array) -> Any:
+    def native(self, column: Array) -> "pd.Categorical[int]":
         rare = len(self.common)
         codes = np.where(np.isin(column, self.common), np.searchsorted(self.common, column), rare)
-        return pd.Categorical.from_codes(np.where(np.isnan(column), -1, codes), range(rare + 1))
+        return pd.Categorical.from_codes(
+            np.where(np.isnan(column), -1, codes), pd.RangeIndex(rare + 1)
+        )
 
     def dense(self, column: Array) -> Array:
         return np.column_stack([column[:, None] == self.common, np.isnan(column)]).astype(float)

@@ -1,30 +1,73 @@
 """Any regressor, on tables with text and missing values."""
 
-from typing import Any, Self
+from typing import Any, Self, get_args
 
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from learners._base import TableRanker, averaging_one
-from learners._design import ENCODINGS, Design, Encoding
+from learners._design import Design, Encoding
 from learners._fitting import Wrapping, fit_model
-from rankeval._utils import check_choice
+from rankeval._utils import Estimator, Features, check_choice
 
 
 class Encoded(Wrapping, TableRanker):
-    """Give a regressor text, dates and missing values, encoded by the training rows alone.
+    """Let any regressor take text, dates and missing values.
 
-    `encoding` is "scaled" (one-hot categories, standardised numbers, medians for gaps), "one-hot"
-    (the same, unscaled) or "native" (pandas categories and NaN). The fitted one is `regressor_`.
+    The encoding is learnt from the training rows alone. Dates become seconds, and infinities become
+    the extreme finite values of their column.
+
+    Parameters
+    ----------
+    regressor : estimator
+        Any scikit-learn regressor or pipeline. It is cloned.
+    encoding : {"scaled", "one-hot", "native"}, default="scaled"
+        "scaled" makes a column for each category, standardises numbers, and replaces a missing
+        number by the median and a flag. "one-hot" does the same without standardising. "native"
+        gives the regressor a pandas frame with categorical columns and NaN.
+
+    Attributes
+    ----------
+    regressor_ : estimator
+        The fitted clone.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if `X` had names that were all text.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LinearRegression
+    >>> model = Encoded(LinearRegression()).fit([["red"], ["blue"], ["red"]], [1, 5, 3])
+    >>> model.predict([["blue"], ["red"]]).round(3)
+    array([5., 2.])
     """
 
     _inner = "regressor"
 
-    def __init__(self, regressor: Any, encoding: Encoding = "scaled") -> None:
+    def __init__(self, regressor: Estimator, encoding: Encoding = "scaled") -> None:
         self.regressor = regressor
         self.encoding = encoding
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        check_choice("encoding", self.encoding, ENCODINGS)
+    def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the encoding, and fit the regressor to the encoded table.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+            The features. A pandas or Polars frame may hold text, dates and missing values.
+        y : array-like of shape (n_samples,)
+            The labels: finite numbers, or anything else with an order.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row. A row of weight 0 is left out. The weights are
+            scaled to average 1. It is an error if the regressor takes none.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        check_choice("encoding", self.encoding, get_args(Encoding))
         rows = self._training(X, y, sample_weight)
         self._design = Design(rows.X, self._schema.categorical, self.encoding, rows.weights)
         table, labels = self._design.transform(rows.X), rows.labels.astype(float)
@@ -33,6 +76,18 @@ class Encoded(Wrapping, TableRanker):
         self._fitted = True
         return self
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Features) -> Any:
+        """Encode the rows, and predict their labels.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+            Rows with the same columns as in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The regressor's predictions.
+        """
         matrix = self._matrix(X)
         return self.regressor_.predict(self._design.transform(matrix))

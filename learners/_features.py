@@ -2,18 +2,20 @@
 
 import numbers
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from rankeval._utils import Array, Floats
-from rankeval.exceptions import InputError, warn
-from rankeval.metrics import library
+from rankeval._utils import Array, Features, Floats
+from rankeval.exceptions import InputError, Note
 
 Kind = Literal["number", "date", "duration", "category", "ordered", "empty"]
+Table = Array | pd.DataFrame
 Category = str | int | float | bool
 
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
@@ -36,7 +38,7 @@ class Feature:
     has_gaps: bool = False
 
     @classmethod
-    def of(cls, name: str, column: Any, pool: bool) -> "Feature":
+    def of(cls, name: str, column: pd.Series, pool: bool) -> "Feature":
         """`pool` leaves out the rare categories of a column that has many, as if unseen."""
         gaps, found = column.isna(), pd.api.types.infer_dtype(column)
         has_gaps = bool(gaps.any())
@@ -56,20 +58,20 @@ class Feature:
         seen = sorted(set(map(_plain, distinct)), key=lambda c: (isinstance(c, str), c))
         return cls(name, "category", tuple(seen), has_gaps)
 
-    def encode(self, column: Any) -> Floats:
+    def encode(self, column: pd.Series) -> Floats:
         if self.kind == "empty" or (column.dtype.kind not in "biuf" and column.isna().all()):
             return np.full(len(column), np.nan)
         if self.kind in ("category", "ordered"):
             return self._codes(column)
         try:
-            values = _CONVERTERS[self.kind](column)
+            values = _as_numbers(column, self.kind)
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"Column {self.name!r} held {self.kind}s in the fit, but does not now: {error}"
             ) from error
         return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
 
-    def _codes(self, column: Any) -> Floats:
+    def _codes(self, column: pd.Series) -> Floats:
         codes, distinct = _distinct(column, self.name)
         values = list(map(_plain, distinct))
         then, now = ({isinstance(c, str) for c in own} for own in (self.categories, values))
@@ -82,11 +84,10 @@ class Feature:
         places = {category: place for place, category in enumerate(self.categories)}
         unseen = len(places) if self.kind == "category" else np.nan
         found = [places.get(value, unseen) for value in values]
-        encoded: Floats = np.array([*found, np.nan], np.float64)[codes]
-        return encoded
+        return np.array([*found, np.nan], np.float64)[codes]
 
 
-def _kind(column: Any, inferred: str) -> Kind:
+def _kind(column: pd.Series, inferred: str) -> Kind:
     if column.dtype.kind == "m" or inferred == "timedelta":
         return "duration"
     if column.dtype.kind in "biuf" or inferred in _NUMBERS:
@@ -94,57 +95,50 @@ def _kind(column: Any, inferred: str) -> Kind:
     return "date" if column.dtype.kind == "M" or inferred in _DATES else "category"
 
 
-def _warn_of_numbers_as_text(name: str, distinct: Any) -> None:
+def _warn_of_numbers_as_text(name: str, distinct: Iterable[object]) -> None:
     """Whole numbers may well be codes, but decimals are measurements."""
     texts = [value for value in distinct if isinstance(value, str)]
     if len(texts) > _MANY_CATEGORIES and all(_DECIMAL.fullmatch(text) for text in texts):
-        warn(
-            f"Column {name!r} holds numbers as text, such as {texts[0]!r}, so each is a category "
+        template = (
+            "Column {name!r} holds numbers as text, such as {text!r}, so each is a category "
             "with no order. Convert it, or pass a data frame, whose columns have their own types."
         )
+        Note("numbers-as-text", template, name=name, text=texts[0]).warn()
 
 
-def _plain(value: Any) -> Category:
+def _plain(value: object) -> Category:
     """A category as a value that JSON keeps."""
     value = value.item() if isinstance(value, np.number | np.bool_) else value
-    keeps = isinstance(value, str | int) or (isinstance(value, float) and np.isfinite(value))
-    return value if keeps else str(value)
+    if isinstance(value, str | int) or (isinstance(value, float) and np.isfinite(value)):
+        return value
+    return str(value)
 
 
-def _distinct(column: Any, name: str) -> tuple[Array, Any]:
+def _distinct(column: pd.Series, name: str) -> tuple[Array, Any]:
     try:
-        codes, distinct = column.factorize()
+        return column.factorize()
     except TypeError as error:
         raise InputError(f"Column {name!r} must hold numbers, dates or text: {error}.") from error
-    return codes, distinct
 
 
-def _numbers(column: Any) -> Any:
+def _as_numbers(column: pd.Series, kind: Kind) -> pd.Series:
+    """Numbers as they are, and dates and durations in seconds."""
     if column.dtype.kind in "biuf":
+        if kind != "number":
+            raise ValueError("it holds numbers.")
         return column
+    if kind == "duration":
+        return pd.to_timedelta(column) / pd.Timedelta(seconds=1)
+    if kind == "date":
+        if isinstance(column.dtype, pd.PeriodDtype):
+            column = column.dt.to_timestamp()
+        moments = pd.to_datetime(column, utc=True, format="ISO8601").dt.as_unit("us")
+        return (moments - pd.Timestamp(0, tz="UTC").as_unit("us")) / pd.Timedelta(seconds=1)
     values = column.astype(object)
     for value in values.dropna():
         if not isinstance(value, numbers.Number | np.bool_):
             raise ValueError(f"it holds {value!r}.")
     return values.where(values.notna(), np.nan)
-
-
-def _seconds(column: Any) -> Any:
-    if column.dtype.kind in "biuf":
-        raise ValueError("it holds numbers.")
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
-    moments = pd.to_datetime(column, utc=True, format="ISO8601").dt.as_unit("us")
-    return (moments - pd.Timestamp(0, tz="UTC").as_unit("us")) / pd.Timedelta(seconds=1)
-
-
-def _durations(column: Any) -> Any:
-    if column.dtype.kind in "biuf":
-        raise ValueError("it holds numbers.")
-    return pd.to_timedelta(column) / pd.Timedelta(seconds=1)
-
-
-_CONVERTERS = {"number": _numbers, "date": _seconds, "duration": _durations}
 
 
 @dataclass(frozen=True)
@@ -158,7 +152,7 @@ class Schema:
         return np.array([feature.kind == "category" for feature in self.features])
 
     @classmethod
-    def of(cls, table: Any, pool: bool) -> "Schema":
+    def of(cls, table: Table, pool: bool) -> "Schema":
         """From the output of `as_table`."""
         if isinstance(table, np.ndarray):
             gaps = np.isnan(table.min(axis=0)).tolist()
@@ -166,7 +160,7 @@ class Schema:
         names = [name if isinstance(name, str) else f"x{name}" for name in table.columns]
         return cls(tuple(Feature.of(name, table.iloc[:, k], pool) for k, name in enumerate(names)))
 
-    def encode(self, table: Any) -> Array:
+    def encode(self, table: Table) -> Array:
         """A read-only matrix in row order, which kernels need compile only once."""
         if isinstance(table, np.ndarray) and all(f.kind == "number" for f in self.features):
             matrix = np.ascontiguousarray(table).view()
@@ -179,17 +173,17 @@ class Schema:
         return matrix
 
 
-def as_table(estimator: Any, X: Any, *, reset: bool) -> Any:
+def as_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
     """X as a float array or a pandas frame, with its columns recorded or checked."""
-    if library(X) in ("polars", "pyarrow") and hasattr(X, "columns"):
+    if hasattr(type(X), "to_pandas") and hasattr(X, "columns"):  # Polars and PyArrow
         X = X.to_pandas()
     elif not isinstance(X, pd.DataFrame) and _holds_text(X):
         X = pd.DataFrame(np.asarray(X, dtype=object))
     if not isinstance(X, pd.DataFrame):
-        floats = check_array(
-            X, dtype=[np.float64, np.float32], ensure_all_finite=False, estimator=estimator
-        )
-        return validate_data(estimator, floats, reset=reset, skip_check_array=True)
+        dtypes = [np.float64, np.float32]
+        floats: Array = check_array(X, dtype=dtypes, ensure_all_finite=False, estimator=estimator)
+        validate_data(estimator, floats, reset=reset, skip_check_array=True)
+        return floats
     if not X.size:
         raise InputError(f"X has shape {X.shape}. It needs at least one row and one column.")
     validate_data(estimator, X, reset=reset, skip_check_array=True)
@@ -197,10 +191,10 @@ def as_table(estimator: Any, X: Any, *, reset: bool) -> Any:
     return X.to_numpy() if plain and not reset else X
 
 
-def _holds_text(X: Any) -> bool:
+def _holds_text(X: Features) -> bool:
     if not isinstance(X, np.ndarray | list | tuple):
         return False
     if isinstance(X, np.ndarray) and X.dtype.kind not in "OUST":
         return False
-    cells = np.asarray(X, dtype=object)
-    return cells.ndim == 2 and any(isinstance(cell, str) for cell in cells.flat)
+    values = np.asarray(X, dtype=object)
+    return values.ndim == 2 and any(isinstance(value, str) for value in values.flat)

@@ -1,58 +1,91 @@
 """Ranking forests: bagged oriented trees."""
 
 import numbers
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
-from sklearn.utils.validation import check_is_fitted
+from numpy.typing import ArrayLike
 
-from learners._base import TableRanker, draw_seed
-from learners._growing import make_grower, targets
+from learners._base import Seed, draw_seed
+from learners._growing import TreeLearner, targets
 from learners._rank_target import mid_ranks
 from learners._tree.grower import Grower
 from learners._tree.sorting import presort, restrict
 from learners._tree.tree import Tree
-from learners._tree_ranker import as_shares
-from rankeval._utils import Array, Floats, Indices, check_count
-from rankeval.exceptions import InputError, warn
+from rankeval._utils import Array, Estimator, Features, Floats, Indices, check_count
+from rankeval.exceptions import InputError, Note
 from rankeval.metrics import Statistic, ranked, sum_by
 
-DEFAULT_DEPTH = 6
-# Averaging removes noise, so a LeafRank condition needs less evidence here than in one tree.
-EVIDENCE = 6.0
 
+class RankingForest(TreeLearner):
+    """A forest of oriented trees, each grown on a bootstrap sample.
 
-class RankingForest(TableRanker):
-    """Bagged LeafRank trees. A row's score is the mean training-set rank of its leaves, in (0, 1).
-
-    A leaf's rank is the share of the tree's training rows in leaves whose labels rank lower on
-    average, and half of its own.
+    In each tree, the leaves are put in order of their training labels' mean rank. A leaf's rank is
+    the share of the tree's training rows in the leaves below it, plus half of its own share. A
+    row's score is the mean, over the trees, of the rank of its leaf.
 
     Parameters
     ----------
-    n_estimators
+    n_estimators : int, default=100
         The number of trees.
-    criterion, splitter, min_samples_leaf, leafrank_depth
-        As in `CRank`. With "auc", `threshold` is as in `TreeRank`.
-    n_jobs
-        Threads for joblib. The model is the same for any number.
-    max_depth
-        The depth of each tree; None is 6.
-    max_features
-        The features tried for each condition: a count, a share, "sqrt", "log2" or None for all.
-    max_samples
+    criterion : str, default="iauc"
+        What each split raises, as in `CRank`.
+    n_jobs : int, optional
+        The number of threads, as in joblib. The model is the same for any number.
+    max_depth : int, optional
+        The depth of each tree. The default is 6.
+    splitter : {"leafrank", "box", "cut"} or classifier, default="leafrank"
+        The shape of the part of a cell that is ranked higher, as in `CRank`.
+    leafrank_depth : int, default=6
+        The greatest depth of the small tree inside each "leafrank" split.
+    min_samples_leaf : int, default=3
+        The fewest distinct rows in a cell, whatever their weights.
+    max_features : int, float, "sqrt", "log2" or None, default=0.4
+        How many features are tried for each condition: a count, a share, a function of their
+        number, or None for all.
+    max_samples : float, default=1.0
         The size of each tree's bootstrap sample, as a share of the rows.
-    oob_score
-        Whether to score each row by the trees that did not see it, as `oob_prediction_`, and
-        measure those by the criterion, as `oob_score_`.
+    threshold : label or "median", default="median"
+        Makes two classes for ``criterion="auc"``, as in `TreeRank`.
+    oob_score : bool, default=True
+        Whether to score each training row by the trees that did not see it.
+    random_state : int or RandomState, optional
+        Seeds the bootstrap samples and the choice of features.
+
+    Attributes
+    ----------
+    oob_prediction_ : ndarray of shape (n_samples,)
+        With `oob_score`, each training row's score from the trees that did not see it. It is NaN
+        if every tree saw the row, or if its weight is 0.
+    oob_score_ : float
+        With `oob_score`, the criterion of those scores.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each feature's share of the gains of all the trees.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if `X` had names that were all text.
+
+    References
+    ----------
+    Clémençon, Depecker and Vayatis (2013). Ranking forests. Journal of Machine Learning Research
+    14. That paper is about two classes, and aggregates the trees by a median ranking.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(40)], range(40)
+    >>> forest = RankingForest(10, random_state=0).fit(X, y)
+    >>> forest.predict([[30], [5], [20]]).argsort()
+    array([1, 2, 0])
     """
 
     _trees: list[Tree]
     _leaf_ranks: list[Floats]
     oob_prediction_: Floats
     oob_score_: float
-    _pools_rare_categories = True
+    _default_depth = 6
+    _evidence = 6.0  # less than in one tree, since averaging removes noise
 
     def __init__(
         self,
@@ -61,14 +94,14 @@ class RankingForest(TableRanker):
         n_jobs: int | None = None,
         *,
         max_depth: int | None = None,
-        splitter: Any = "leafrank",
+        splitter: str | Estimator = "leafrank",
         leafrank_depth: int = 6,
         min_samples_leaf: int = 3,
         max_features: float | str | None = 0.4,
         max_samples: float = 1.0,
-        threshold: Any = "median",
+        threshold: object = "median",
         oob_score: bool = True,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.criterion = criterion
@@ -83,22 +116,31 @@ class RankingForest(TableRanker):
         self.oob_score = oob_score
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the trees. The table is sorted once, for all of them."""
+    def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Grow the trees.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+            The features. A pandas or Polars frame may hold text, dates and missing values.
+        y : array-like of shape (n_samples,)
+            The labels: finite numbers, or anything else with an order.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row. A row of weight 0 is left out.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         rows = self._training(X, y, sample_weight)
         check_count("n_estimators", self.n_estimators, 1)
         if not isinstance(self.max_samples, numbers.Real) or not 0 < self.max_samples <= 1:
             raise InputError(f"max_samples must be a share in (0, 1]; got {self.max_samples!r}.")
         labels, weights = targets(rows, y, self.criterion, self.threshold)
-        params, categorical = self.get_params(deep=False), self._schema.categorical
-        grower = make_grower(params, self.criterion, rows.X, categorical, DEFAULT_DEPTH, EVIDENCE)
-        shared = (
-            grower,
-            presort(rows.X, labels),
-            mid_ranks(labels, weights),
-            weights,
-            self.max_samples,
-        )
+        grower = self._grower(rows.X, self.max_features)
+        orders, label_ranks = presort(rows.X, labels), mid_ranks(labels, weights)
+        shared = (grower, orders, label_ranks, weights, self.max_samples)
         seeds = np.random.SeedSequence(draw_seed(self.random_state)).spawn(self.n_estimators)
         run = Parallel(self.n_jobs, prefer="threads", return_as="generator")
         trees, leaf_ranks, sums, votes = [], [], np.zeros(len(labels)), np.zeros(len(labels))
@@ -120,8 +162,20 @@ class RankingForest(TableRanker):
         self._fitted = True
         return self
 
-    def predict(self, X: Any) -> Floats:
-        """The mean, over the trees, of the share of training rows that rank below each row."""
+    def predict(self, X: Features) -> Floats:
+        """Score each row by the mean rank of its leaves.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+            Rows with the same columns as in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Scores in (0, 1): the share of training rows that rank below the row, averaged over
+            the trees.
+        """
         matrix = self._matrix(X)
         # Rows are shared out, not trees, so that each row's sum is taken in one order.
         parts = np.array_split(matrix, min(effective_n_jobs(self.n_jobs), len(matrix) // 500 + 1))
@@ -133,14 +187,6 @@ class RankingForest(TableRanker):
         for tree, ranks in zip(self._trees, self._leaf_ranks, strict=True):
             total += ranks[tree.apply(X)]
         return total / len(self._trees)
-
-    @property
-    def feature_importances_(self) -> Floats:
-        """Each feature's share of the gains of all the trees."""
-        check_is_fitted(self)
-        return as_shares(
-            np.sum([t.feature_gains(self.n_features_in_) for t in self._trees], axis=0)
-        )
 
 
 def _bag(
@@ -170,7 +216,7 @@ def _bag(
 def _criterion(grower: Grower, labels: Array, scores: Floats, weights: Floats | None) -> float:
     scored = ~np.isnan(scores)
     if not scored.any():
-        warn("Every tree saw every row, so oob_score_ is NaN.")
+        Note("no-out-of-bag-rows", "Every tree saw every row, so oob_score_ is NaN.").warn()
         return float("nan")
     sample = ranked(labels[scored], scores[scored], None if weights is None else weights[scored])
     return Statistic(grower.criterion).value(sample)

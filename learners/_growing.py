@@ -1,14 +1,15 @@
-"""From an estimator's parameters to a grower and its rows, for trees and forests alike."""
+"""From an estimator's parameters to a grower and its labels, for trees and forests alike."""
 
 import functools
 import math
 import numbers
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
+from sklearn.utils.validation import check_is_fitted
 
-from learners._base import Training
+from learners._base import TableRanker, Training
 from learners._design import Design
 from learners._tree.box import split_by_box
 from learners._tree.classifier import split_by_classifier
@@ -17,7 +18,7 @@ from learners._tree.frontier import Splitter
 from learners._tree.grower import Grower
 from learners._tree.leafrank import split_by_leafrank
 from learners._tree.tree import MAX_DEPTH
-from rankeval._utils import Array, Floats, check_choice, check_count
+from rankeval._utils import Array, Floats, Mask, check_choice, check_count, listed
 from rankeval.exceptions import InputError
 from rankeval.metrics import (
     CRITERIA,
@@ -31,56 +32,62 @@ from rankeval.metrics import (
     sum_by,
 )
 
-SPLITTERS = ("cut", "box", "leafrank")
 
+class TreeLearner(TableRanker):
+    """What a tree and a forest share. Once fitted, each lists its trees as `_trees`."""
 
-def make_grower(
-    params: dict[str, Any],
-    criterion: str,
-    X: Array,
-    categorical: Array,
-    default_depth: int,
-    evidence: float,
-    independent: Array | None = None,
-) -> Grower:
-    """Check the parameters that all tree learners share. The last two are LeafRank's."""
-    depth = default_depth if params["max_depth"] is None else params["max_depth"]
-    check_count("max_depth", depth, 1)
-    if depth > MAX_DEPTH:
-        raise InputError(f"max_depth is at most {MAX_DEPTH}, or scores would merge; got {depth}.")
-    check_count("min_samples_leaf", params["min_samples_leaf"], 1)
-    check_count("leafrank_depth", params["leafrank_depth"], 1)
-    leafrank = functools.partial(
-        split_by_leafrank,
-        depth=int(params["leafrank_depth"]),
-        evidence=evidence,
-        independent=independent,
-    )
-    return Grower(
-        X=X,
-        categorical=categorical,
-        criterion=CRITERIA[criterion],
-        splitter=_splitter(params["splitter"], leafrank, X, categorical),
-        max_depth=int(depth),
-        min_rows=int(params["min_samples_leaf"]),
-        max_features=_feature_count(params.get("max_features"), X.shape[1]),
-    )
+    _pools_rare_categories = True
+    _default_depth: int
+    _evidence: float  # the F statistic that a LeafRank condition needs
 
-
-def _splitter(splitter: Any, leafrank: Splitter, X: Array, categorical: Array) -> Splitter:
-    if isinstance(splitter, str):
-        check_choice("splitter", splitter, SPLITTERS)
-        return {"cut": split_by_cut, "box": split_by_box, "leafrank": leafrank}[splitter]
-    if isinstance(splitter, type) or not hasattr(splitter, "fit") or not is_classifier(splitter):
-        raise InputError(
-            "splitter must be 'cut', 'box', 'leafrank' or a scikit-learn classifier, such as "
-            f"LogisticRegression(); got {splitter!r}."
+    def _grower(
+        self, X: Array, max_features: float | str | None = None, independent: Mask | None = None
+    ) -> Grower:
+        """Check the shared parameters. `independent` is as in `split_by_leafrank`."""
+        wanted = self._default_depth if self.max_depth is None else self.max_depth
+        depth = check_count("max_depth", wanted, 1)
+        if depth > MAX_DEPTH:
+            raise InputError(f"max_depth is at most {MAX_DEPTH}, or scores merge; got {depth}.")
+        return Grower(
+            X=X,
+            categorical=self._schema.categorical,
+            criterion=CRITERIA[self.criterion],
+            splitter=self._splitter(X, independent),
+            max_depth=depth,
+            min_rows=check_count("min_samples_leaf", self.min_samples_leaf, 1),
+            max_features=_feature_count(max_features, X.shape[1]),
         )
-    design = Design(X, categorical, "scaled")
-    return functools.partial(split_by_classifier, classifier=splitter, design=design)
+
+    def _splitter(self, X: Array, independent: Mask | None) -> Splitter:
+        given, depth = self.splitter, check_count("leafrank_depth", self.leafrank_depth, 1)
+        leafrank = functools.partial(
+            split_by_leafrank, depth=depth, evidence=self._evidence, independent=independent
+        )
+        named: dict[str, Splitter] = {
+            "cut": split_by_cut,
+            "box": split_by_box,
+            "leafrank": leafrank,
+        }
+        if isinstance(given, str):
+            check_choice("splitter", given, named)
+            return named[given]
+        if isinstance(given, type) or not hasattr(given, "fit") or not is_classifier(given):
+            raise InputError(
+                f"splitter must be {listed(list(named))} or a scikit-learn classifier, such as "
+                f"LogisticRegression(); got {given!r}."
+            )
+        design = Design(X, self._schema.categorical, "scaled")
+        return functools.partial(split_by_classifier, classifier=given, design=design)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the gains of all the splits."""
+        check_is_fitted(self)
+        gains: Floats = np.sum([t.feature_gains(self.n_features_in_) for t in self._trees], axis=0)
+        return gains / (float(gains.sum()) or 1.0)
 
 
-def _feature_count(wanted: Any, features: int) -> int:
+def _feature_count(wanted: float | str | None, features: int) -> int:
     if wanted is None:
         return features
     if wanted in ("sqrt", "log2"):
@@ -95,7 +102,9 @@ def _feature_count(wanted: Any, features: int) -> int:
     )
 
 
-def targets(rows: Training, y: Any, criterion: str, threshold: Any) -> tuple[Array, Floats]:
+def targets(
+    rows: Training, y: ArrayLike, criterion: str, threshold: object
+) -> tuple[Array, Floats]:
     """The labels to grow on, which "auc" makes two classes, and a weight for every row."""
     check_choice("criterion", criterion, CRITERIA)
     weights = np.ones(len(rows.labels)) if rows.weights is None else rescaled(rows.weights)
@@ -107,7 +116,7 @@ def targets(rows: Training, y: Any, criterion: str, threshold: Any) -> tuple[Arr
     return rows.labels, weights
 
 
-def _two_classes(rows: Training, y: Any, weights: Floats, threshold: Any) -> Array:
+def _two_classes(rows: Training, y: ArrayLike, weights: Floats, threshold: object) -> Array:
     if isinstance(threshold, str) and convert(y, "y").are_numbers:
         check_choice("threshold", threshold, ["median"])
     levels = rank(rows.labels).levels().astype(np.int64)

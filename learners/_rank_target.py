@@ -3,22 +3,40 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from learners._base import check_targets
 from learners._fitting import fit_model
 from learners._wrapper import Wrapper
-from rankeval._utils import Array, Floats
+from rankeval._utils import Array, Estimator, Features, Floats, Ids
 from rankeval.metrics import rank_within, rescaled
 
 
 class RankTarget(Wrapper):
     """Fit any regressor to the labels' mid-ranks, scaled to (0, 1).
 
-    The score that maximises IAUC is the expected rank of the label, which is what least squares
-    then estimates. The fitted regressor is `regressor_`.
+    The target of row i is the share of the weight on lower labels, plus half of the share on equal
+    ones. Least squares then estimates the label's expected rank, which is the score that maximises
+    IAUC.
 
+    Parameters
+    ----------
+    regressor : estimator
+        Any scikit-learn regressor or pipeline. It is cloned, and is given `X` unchanged.
+
+    Attributes
+    ----------
+    regressor_ : estimator
+        The fitted clone.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if `X` had names that were all text.
+
+    Examples
+    --------
     >>> from sklearn.linear_model import LinearRegression
     >>> model = RankTarget(LinearRegression()).fit([[1], [2], [3], [4]], [1, 10, 100, 1e9])
     >>> model.predict([[1], [4]]).round(3)
@@ -27,19 +45,54 @@ class RankTarget(Wrapper):
 
     _inner = "regressor"
 
-    def __init__(self, regressor: Any) -> None:
+    def __init__(self, regressor: Estimator) -> None:
         self.regressor = regressor
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """With `groups`, labels are ranked inside each date or query, and only that is learnt."""
+    def fit(
+        self,
+        X: Features,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: Ids | None = None,
+    ) -> Self:
+        """Rank the labels, and fit the regressor to the ranks.
+
+        Parameters
+        ----------
+        X : object
+            The features, in any form that the regressor takes.
+        y : array-like of shape (n_samples,)
+            The labels: finite numbers, or anything else with an order.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row. It is an error if the regressor takes none.
+        groups : array-like of shape (n_samples,), optional
+            Each row's date or query. Labels are ranked inside each group, so that only the order
+            within a group is learnt.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         labels, weights, codes = check_targets(self, X, y, sample_weight, groups)
         ranks = mid_ranks(labels, weights, codes)
         self.regressor_ = fit_model(clone(self.regressor), X, ranks, sample_weight=weights)
         self._adopt_columns(self.regressor_)
         return self
 
-    def predict(self, X: Any) -> Any:
-        """The estimated rank of each row's label."""
+    def predict(self, X: Features) -> Any:
+        """Estimate the rank of each row's label.
+
+        Parameters
+        ----------
+        X : object
+            The features, in any form that the regressor takes.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The regressor's predictions.
+        """
         check_is_fitted(self)
         return self.regressor_.predict(X)
 

@@ -27,9 +27,23 @@ _CLASSES = {kind.__name__: kind for kind in get_args(Saveable)}
 
 
 def save(model: Saveable, path: str | os.PathLike[str]) -> None:
-    """Write a fitted `CRank`, `TreeRank` or `RankingForest` that has a built-in splitter.
+    """Write a fitted tree or forest to a JSON file, which every later release can load.
 
-    The file is replaced in one step, and every later release can load it.
+    Parameters
+    ----------
+    model : CRank, TreeRank or RankingForest
+        A fitted model with a built-in splitter. Use pickle for any other model.
+    path : str or path-like
+        The file to write. An existing one is replaced in one step, so a crash leaves it whole.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> tree = CRank(max_depth=1).fit([[1], [2], [3], [4]], [1, 2, 3, 4])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(tree, f"{folder}/tree.json")
+    ...     load(f"{folder}/tree.json")
+    CRank(max_depth=1)
     """
     if type(model) not in _CLASSES.values() or _uses_a_classifier(model):
         raise InputError(
@@ -41,21 +55,45 @@ def save(model: Saveable, path: str | os.PathLike[str]) -> None:
         "params": {name: _param(value) for name, value in model.get_params(deep=False).items()},
         "named_columns": hasattr(model, "feature_names_in_"),
         "features": [dataclasses.asdict(feature) for feature in model._schema.features],
+        "trees": [_tree_to_json(tree) for tree in model._trees],
     }
     if isinstance(model, RankingForest):
-        body["trees"] = [_tree_to_json(tree) for tree in model._trees]
         body["leaf_ranks"] = [ranks.tolist() for ranks in model._leaf_ranks]
         if hasattr(model, "oob_score_"):
             body["oob_score"] = _listed(np.array([model.oob_score_]))[0]
     else:
-        body["trees"] = [_tree_to_json(model._tree)]
         body |= {"leaf_labels": model._leaf_labels, "prune_price": model.prune_price_}
     header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
     write_atomically(path, _text({**header, "sha256": _digest(body), "model": body}))
 
 
 def load(path: str | os.PathLike[str]) -> Saveable:
-    """Read a model that `save` wrote. Its predictions are identical to the original's."""
+    """Read a model that `save` wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file to read.
+
+    Returns
+    -------
+    CRank, TreeRank or RankingForest
+        The fitted model, whose predictions are identical to the original's.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, is not a saved model, or has a newer format than this release reads.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> tree = CRank(max_depth=1).fit([[1], [2], [3], [4]], [1, 2, 3, 4])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(tree, f"{folder}/tree.json")
+    ...     load(f"{folder}/tree.json").predict([[1], [4]])
+    array([0.5, 1. ])
+    """
     content = Path(path).read_bytes()
     try:
         document = json.loads(content)
@@ -83,19 +121,18 @@ def load(path: str | os.PathLike[str]) -> Saveable:
 def _uses_a_classifier(model: Saveable) -> bool:
     """The parameter may have been changed since the fit, so the trees are asked too."""
     check_is_fitted(model)
-    trees = model._trees if isinstance(model, RankingForest) else [model._tree]
-    return not isinstance(model.splitter, str) or any(tree.models for tree in trees)
+    return not isinstance(model.splitter, str) or any(tree.models for tree in model._trees)
 
 
-def _text(document: Any) -> bytes:
+def _text(document: object) -> bytes:
     return json.dumps(document, separators=(",", ":"), sort_keys=True, allow_nan=False).encode()
 
 
-def _digest(body: Any) -> str:
+def _digest(body: object) -> str:
     return hashlib.sha256(_text(body)).hexdigest()
 
 
-def _param(value: Any) -> Any:
+def _param(value: object) -> str | float | None:
     """A generator's state is not kept, and a date as a threshold becomes its text."""
     if isinstance(value, np.random.RandomState):
         return None
@@ -103,20 +140,20 @@ def _param(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
-def _listed(values: Array) -> list[Any]:
+def _listed(values: Array) -> list[float | str]:
     """JSON has no infinity or NaN, so those are written as text."""
     return [value if math.isfinite(value) else str(value) for value in values.tolist()]
 
 
-def _tree_to_json(tree: Tree) -> dict[str, Any]:
-    def columns(table: Array) -> dict[str, list[Any]]:
+def _tree_to_json(tree: Tree) -> dict[str, object]:
+    def columns(table: Array) -> dict[str, list[float | str]]:
         return {name: _listed(table[name]) for name in table.dtype.names or ()}
 
     table, members = tree.conditions
     return {"cells": columns(tree.cells), "conditions": columns(table), "members": members.tolist()}
 
 
-def _model_from_json(body: Any) -> Saveable:
+def _model_from_json(body: dict[str, Any]) -> Saveable:
     model: Saveable = _CLASSES[body["class"]](**body["params"])
     features = [Feature(**{**f, "categories": tuple(f["categories"])}) for f in body["features"]]
     _require(all(f.kind in get_args(Kind) for f in features), "a column is of no known kind")
@@ -138,7 +175,7 @@ def _model_from_json(body: Any) -> Saveable:
     return model
 
 
-def _table(columns: dict[str, list[Any]], dtype: np.dtype[Any]) -> Array:
+def _table(columns: dict[str, list[float | str]], dtype: np.dtype[np.void]) -> Array:
     names = dtype.names or ()
     table = np.zeros(len(columns[names[0]]), dtype)
     for name in names:
@@ -147,16 +184,15 @@ def _table(columns: dict[str, list[Any]], dtype: np.dtype[Any]) -> Array:
     return table
 
 
-def _tree_from_json(saved: Any, features: int) -> Tree:
+def _tree_from_json(saved: dict[str, Any], features: int) -> Tree:
     """Kernels do not check their indices, so every one is checked here, whatever the checksum."""
     cells, table = _table(saved["cells"], CELL), _table(saved["conditions"], CONDITION)
     members = np.array(saved["members"], np.int32).ravel()
     _require(len(cells) > 0, "a tree has no cell")
 
     def leads_on(edges: Array, after: Array | int) -> bool:
-        return bool(
-            np.where(edges < 0, ~edges < len(cells), (after < edges) & (edges < len(table))).all()
-        )
+        to_a_later_condition = (after < edges) & (edges < len(table))
+        return bool(np.where(edges < 0, ~edges < len(cells), to_a_later_condition).all())
 
     higher, places = cells["higher"], np.arange(len(table))
     checks = [

@@ -1,52 +1,58 @@
 """Fitting and reading one oriented tree: all that `CRank` and `TreeRank` share."""
 
 import numbers
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from learners._base import TableRanker, Training, draw_seed
-from learners._growing import make_grower, targets
+from learners._base import Training, draw_seed
+from learners._growing import TreeLearner, targets
 from learners._tree.copies import independent_rows
 from learners._tree.pruning import choose_price, splits_worth
-from learners._tree.rules import leaf_rules
+from learners._tree.rules import Label, leaf_rules
 from learners._tree.sorting import presort
 from learners._tree.tree import Tree
-from rankeval._utils import Array, Floats, check_count
+from rankeval._utils import Array, Features, Floats, check_count
 from rankeval.exceptions import InputError
 from rankeval.metrics import own_values, rank
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# How deep a tree grows when no depth is given, before it is pruned.
-DEFAULT_DEPTH = 12
-# The F statistic that a LeafRank condition needs: near the most that noise reaches in a search.
-EVIDENCE = 10.0
 
-
-class TreeRanker(TableRanker):
+class TreeRanker(TreeLearner):
     _tree: Tree
-    _leaf_labels: list[list[Any]]  # the lowest, median and highest label of each leaf, best first
+    _leaf_labels: list[list[Label]]  # the lowest, median and highest label of each leaf, best first
     prune_price_: float
-    _pools_rare_categories = True
+    _default_depth = 12  # before pruning
+    _evidence = 10.0  # near the most that noise reaches in a search
 
-    def _objective(self) -> tuple[str, Any]:
-        """The criterion's name, and the threshold that makes two classes for "auc"."""
-        raise NotImplementedError
+    def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Grow the tree, and prune it if `prune` says so.
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the tree, and prune it if `prune` says so."""
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+            The features. A pandas or Polars frame may hold text, dates and missing values.
+        y : array-like of shape (n_samples,)
+            The labels: finite numbers, or anything else with an order.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row. A row of weight 0 is left out.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         rows = self._training(X, y, sample_weight)
-        params, (criterion, threshold) = self.get_params(deep=False), self._objective()
         price = self._given_price()
-        labels, weights = targets(rows, y, criterion, threshold)
+        labels, weights = targets(rows, y, self.criterion, self.threshold)
         orders = presort(rows.X, labels)
         independent = independent_rows(orders) if self.splitter == "leafrank" else None
-        defaults = (DEFAULT_DEPTH, EVIDENCE, independent)
-        grower = make_grower(params, criterion, rows.X, self._schema.categorical, *defaults)
+        grower = self._grower(rows.X, independent=independent)
         # Only a classifier draws random numbers; the built-in splitters leave the state alone.
         seed = 0 if isinstance(self.splitter, str) else draw_seed(self.random_state)
         random = np.random.default_rng(seed)
@@ -72,7 +78,7 @@ class TreeRanker(TableRanker):
             )
         return float(prune)
 
-    def _describe_leaves(self, rows: Training, y: Any) -> list[list[Any]]:
+    def _describe_leaves(self, rows: Training, y: ArrayLike) -> list[list[Label]]:
         by_label = rank(rows.labels).order
         order, bounds = rank(self._places()[self._tree.apply(rows.X)][by_label])
         firsts, lasts = bounds[:-1], bounds[1:] - 1
@@ -88,20 +94,48 @@ class TreeRanker(TableRanker):
         places[leaves] = np.arange(len(leaves))
         return places
 
-    def predict(self, X: Any) -> Floats:
-        """The paper's score of each row's cell, 2^D − k, over 2^D: in (0, 1], higher is better."""
-        matrix = self._matrix(X)
-        scores: Floats = np.ascontiguousarray(self._tree.cells["score"])[self._tree.apply(matrix)]
-        return scores
+    def predict(self, X: Features) -> Floats:
+        """Score each row by the place of its cell.
 
-    def apply(self, X: Any) -> Array:
-        """Each row's cell, as its row in `rules()`: 0 is the highest."""
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+            Rows with the same columns as in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Scores in (0, 1]. Of the 2^D cells that a full tree of depth D has, the k-th from the
+            top, counting from 0, scores (2^D − k) / 2^D.
+        """
         matrix = self._matrix(X)
-        places: Array = self._places()[self._tree.apply(matrix)]
-        return places
+        return np.ascontiguousarray(self._tree.cells["score"])[self._tree.apply(matrix)]
+
+    def apply(self, X: Features) -> Array:
+        """Find the cell that each row falls in.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+            Rows with the same columns as in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Each cell's number, which is its row in `rules`. Cell 0 ranks highest.
+        """
+        matrix = self._matrix(X)
+        return self._places()[self._tree.apply(matrix)]
 
     def rules(self) -> pd.DataFrame:
-        """The cells, highest first: score, training rows, their labels' range, and the rule."""
+        """Describe the cells, highest first.
+
+        Returns
+        -------
+        pandas.DataFrame
+            For each cell, its `score`, its number of training `rows`, their `label_min`,
+            `label_median` and `label_max`, and the `rule` that a row must meet to fall in it.
+        """
         check_is_fitted(self)
         leaves = self._tree.cells[self._tree.leaves()]
         table = pd.DataFrame(self._leaf_labels, columns=["label_min", "label_median", "label_max"])
@@ -110,7 +144,20 @@ class TreeRanker(TableRanker):
         return table.assign(rule=leaf_rules(self._tree, self._schema)).rename_axis("cell")
 
     def plot(self, ax: "Axes | None" = None, max_depth: int = 3) -> "Axes":
-        """Draw the top `max_depth` levels of the tree, with the higher cells above the lower."""
+        """Draw the tree from left to right, with the higher cells above the lower.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure, sized to fit the tree.
+        max_depth : int, default=3
+            How many levels of splits to show.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that hold the drawing.
+        """
         from learners._tree.drawing import draw
 
         check_is_fitted(self)
@@ -127,16 +174,8 @@ class TreeRanker(TableRanker):
     def gains_(self) -> Floats:
         """What each split adds to the training criterion, which is 0.5 plus their sum."""
         check_is_fitted(self)
-        gains: Floats = self._tree.cells["gain"][self._tree.cells["higher"] >= 0]
-        return gains
+        return np.compress(self._tree.cells["higher"] >= 0, self._tree.cells["gain"])
 
     @property
-    def feature_importances_(self) -> Floats:
-        """Each feature's share of the gains."""
-        check_is_fitted(self)
-        return as_shares(self._tree.feature_gains(self.n_features_in_))
-
-
-def as_shares(amounts: Floats) -> Floats:
-    shares: Floats = amounts / (amounts.sum() or 1.0)
-    return shares
+    def _trees(self) -> list[Tree]:
+        return [self._tree]

@@ -15,30 +15,26 @@ class Trend:
     """The columns and the penalty, which the folds of one fit share."""
 
     def __init__(self, X: Array, categorical: Array, target: Floats, weights: Floats) -> None:
-        rows = _thinned(np.arange(len(X)))
-        self._knots = {
-            place: _knots(X[rows, place]) for place in np.flatnonzero(~categorical).tolist()
-        }
+        rows = _subsample(np.arange(len(X)))
+        numeric = np.flatnonzero(~categorical).tolist()
+        self._knots = {place: _knots(X[rows, place]) for place in numeric}
         self._design = Design(self._ranked(X[rows]), categorical, "scaled", weights[rows])
         search = RidgeCV(np.logspace(-1, 5, 13))
         self._alpha = search.fit(self._columns(X[rows]), target[rows], weights[rows]).alpha_
 
     def fit(self, X: Array, target: Floats, weights: Floats, rows: Array) -> Floats:
         """The coefficients for some of the rows, with the intercept last."""
-        rows = _thinned(rows)
+        rows = _subsample(rows)
         model = Ridge(self._alpha).fit(self._columns(X[rows]), target[rows], weights[rows])
         return np.append(model.coef_, model.intercept_)
 
     def predict(self, X: Array, coefficients: Floats) -> Floats:
         """A row of estimated ranks for each row of coefficients."""
         # einsum adds in one order for every row, whatever the batch; BLAS does not.
-        parts = [
-            np.einsum(
-                "ij,kj->ki", self._columns(X[start : start + _MOST_ROWS]), coefficients[:, :-1]
-            )
-            for start in range(0, len(X), _MOST_ROWS)
-        ]
-        ranks: Floats = np.clip(np.concatenate(parts, axis=1) + coefficients[:, -1:], 0, 1)
+        batches = np.split(X, range(_MOST_ROWS, len(X), _MOST_ROWS))
+        slopes, intercepts = coefficients[:, :-1], coefficients[:, -1:]
+        parts = [np.einsum("ij,kj->ki", self._columns(batch), slopes) for batch in batches]
+        ranks: Floats = np.clip(np.concatenate(parts, axis=1) + intercepts, 0, 1)
         return ranks
 
     def _ranked(self, X: Array) -> Floats:
@@ -52,7 +48,7 @@ class Trend:
         return np.ascontiguousarray(self._design.transform(self._ranked(X)))
 
 
-def _thinned(rows: Array) -> Array:
+def _subsample(rows: Array) -> Array:
     if len(rows) <= _MOST_ROWS:
         return rows
     return np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)

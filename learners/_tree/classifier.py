@@ -1,27 +1,27 @@
 """A scikit-learn classifier as a splitter: it learns the sign of the gain, weighted by its size."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from sklearn.base import clone
 
 from learners._design import Design
 from learners._fitting import fit_model, seeded, takes
 from learners._tree.conditions import LOWER, Conditions
-from learners._tree.frontier import Frontier, Splits
+from learners._tree.frontier import Frontier, LearntSplit, Splits
 from learners._tree.gains import GAIN
 from learners._tree.sorting import ROW
-from rankeval._utils import Array, Floats
+from rankeval._utils import Array, Estimator, Floats
 
 # The rows on which a split's features are shuffled to share out its gain.
 _CREDIT_ROWS = 200
 
 
-@dataclass(frozen=True)
+@dataclass
 class ClassifierSplit:
     design: Design
-    model: Any
+    model: Estimator
     credit: Floats = field(default_factory=lambda: np.zeros(0))
 
     def lifts(self, X: Array) -> Array:
@@ -29,34 +29,35 @@ class ClassifierSplit:
         return lifted
 
 
-def split_by_classifier(frontier: Frontier, classifier: Any, design: Design) -> Splits:
-    models = {}
+def split_by_classifier(frontier: Frontier, classifier: Estimator, design: Design) -> Splits:
+    models: dict[int, LearntSplit] = {}
     for cell, (start, stop) in enumerate(zip(*frontier.cells, strict=True)):
         rows = np.sort(frontier.orders[-1, start:stop] & ROW)
         rows = rows[np.abs(frontier.stats[rows, GAIN]) > frontier.tolerance[cell] / len(rows)]
         X, gains = frontier.X[rows], frontier.stats[rows, GAIN]
         try:
-            split = ClassifierSplit(design, _fit(classifier, design, X, gains, frontier.random))
-            credit = _credit(split, X, frontier.random)
+            model = _fit(classifier, design.transform(X), gains, frontier.random)
+            split = ClassifierSplit(design, model)
+            split.credit = _credit(split, X, frontier.random)
         except (ValueError, np.linalg.LinAlgError):
             # Having fitted the whole table, a classifier fails on a cell only for want of rows.
             if stop - start == frontier.orders.shape[1]:
                 raise
             continue
-        models[cell] = ClassifierSplit(design, split.model, credit)
+        models[cell] = split
     return Splits(np.full(len(frontier.tolerance), LOWER), Conditions.none(), models)
 
 
-def _fit(classifier: Any, design: Design, X: Array, gains: Floats, random: Any) -> Any:
-    model = seeded(clone(classifier), int(random.integers(2**31)))
+def _fit(classifier: Estimator, table: Array, gains: Floats, random: Generator) -> Estimator:
+    model: Estimator = seeded(clone(classifier), int(random.integers(2**31)))
     signs, sizes = (gains > 0).astype(np.int64), np.abs(gains) / np.abs(gains).mean()
     if takes(model, "sample_weight"):
-        return fit_model(model, design.transform(X), signs, sample_weight=sizes)
-    drawn = random.choice(len(X), len(X), p=sizes / sizes.sum())
-    return model.fit(design.transform(X[drawn]), signs[drawn])
+        return fit_model(model, table, signs, sample_weight=sizes)
+    drawn = random.choice(len(table), len(table), p=sizes / sizes.sum())
+    return fit_model(model, table[drawn], signs[drawn])
 
 
-def _credit(split: ClassifierSplit, X: Array, random: Any) -> Floats:
+def _credit(split: ClassifierSplit, X: Array, random: Generator) -> Floats:
     """For each feature, the share of answers that change when it is shuffled."""
     sample = X[random.permutation(len(X))[:_CREDIT_ROWS]]
     answers = split.lifts(sample)

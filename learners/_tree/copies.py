@@ -19,7 +19,7 @@ def independent_rows(orders: Indices) -> Array:
     return counts
 
 
-def deal(orders: Indices, folds: int) -> Array:
+def assign_folds(orders: Indices, folds: int) -> Array:
     """Each row's fold, dealt in label order whatever order the rows came in.
 
     A few rows with the same features stay together.

@@ -8,14 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from learners._features import Schema
-from learners._tree.rules import child_rule, in_words
+from learners._tree.rules import Label, child_rule, in_words
 from learners._tree.tree import Tree
+from rankeval._utils import counted
 
 _LINE_WIDTH, _MOST_LINES = 36, 7
 
 
 def draw(
-    tree: Tree, schema: Schema, leaf_labels: list[list[Any]], ax: Axes | None, max_depth: int
+    tree: Tree, schema: Schema, leaf_labels: list[list[Label]], ax: Axes | None, max_depth: int
 ) -> Axes:
     cells = tree.cells
     shown = np.flatnonzero(cells["depth"] <= max_depth)
@@ -48,7 +49,9 @@ def draw(
     return ax
 
 
-def _text(tree: Tree, schema: Schema, cell: int, leaf_labels: list[list[Any]], is_end: bool) -> str:
+def _text(
+    tree: Tree, schema: Schema, cell: int, leaf_labels: list[list[Label]], is_end: bool
+) -> str:
     own, parent = tree.cells[cell], int(tree.parents()[cell])
     rule = "all rows"
     if cell:
@@ -56,7 +59,7 @@ def _text(tree: Tree, schema: Schema, cell: int, leaf_labels: list[list[Any]], i
         if cell != tree.cells["higher"][parent] and len(rule) > _LINE_WIDTH:
             rule = "the other rows"
     lines = textwrap.wrap(rule, _LINE_WIDTH, max_lines=_MOST_LINES, placeholder=" …")
-    lines.append(f"{own['rows']:,} row{'s' * int(own['rows'] != 1)}")
+    lines.append(counted(own["rows"], "row"))
     if is_end:
         scores = tree.cells["score"][tree.leaves()]
         below = np.flatnonzero(
@@ -72,5 +75,5 @@ def _text(tree: Tree, schema: Schema, cell: int, leaf_labels: list[list[Any]], i
     return "\n".join(lines)
 
 
-def _short(label: Any) -> str:
+def _short(label: Label) -> str:
     return f"{label:.6g}" if isinstance(label, float) else str(label)

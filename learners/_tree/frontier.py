@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
 from learners._tree.conditions import Conditions
 from learners._tree.sorting import Stretches
-from rankeval._utils import Array, Floats, Indices
+from rankeval._utils import Array, Estimator, Floats, Indices, Mask
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,15 @@ class Frontier:
         return allowed
 
 
+class LearntSplit(Protocol):
+    """A split that a fitted model decides, with each feature's part in it."""
+
+    model: Estimator
+    credit: Floats
+
+    def lifts(self, X: Array) -> Mask: ...
+
+
 @dataclass(frozen=True)
 class Splits:
     """A proposal for each cell. The grower keeps those that gain and leave enough rows.
@@ -44,7 +53,7 @@ class Splits:
 
     roots: Array
     conditions: Conditions
-    models: dict[int, Any] = field(default_factory=dict)
+    models: dict[int, LearntSplit] = field(default_factory=dict)
 
 
 Splitter = Callable[[Frontier], Splits]

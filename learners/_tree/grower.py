@@ -1,12 +1,11 @@
 """The one grower. CRANK, KENDALL and TreeRank differ only in the criterion that it is given."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from learners._tree.conditions import HIGHER, LOWER, Conditions
-from learners._tree.frontier import Frontier, Splits, Splitter
+from learners._tree.frontier import Frontier, LearntSplit, Splits, Splitter
 from learners._tree.gains import COUNT, GAIN, row_uv, sums, write_gains
 from learners._tree.sorting import ROW, Stretches, partition
 from learners._tree.tree import CELL, Tree
@@ -75,7 +74,7 @@ class _Builder:
     def __init__(self, rows: int) -> None:
         self.tiers = [np.array([(-1, ~0, 0, rows, 1.0, 0.0)], CELL)]
         self.parts: list[Conditions] = []
-        self.models: dict[int, Any] = {}
+        self.models: dict[int, LearntSplit] = {}
 
     def add(self, open_: Array, kept: Array, splits: Splits, gains: Floats, rows: Floats) -> None:
         """Split some cells of the last depth. `rows` has the sizes of their children."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from learners._tree.copies import deal
+from learners._tree.copies import assign_folds
 from learners._tree.grower import Grower
 from learners._tree.sorting import restrict
 from learners._tree.tree import Tree
@@ -48,7 +48,7 @@ def choose_price(
     random: np.random.Generator,
 ) -> float:
     """The highest price that scores within one standard error of the best on held-out rows."""
-    fold_of, statistic = deal(orders, folds), Statistic(grower.criterion)
+    fold_of, statistic = assign_folds(orders, folds), Statistic(grower.criterion)
     curves = []
     for fold in range(folds):
         held = fold_of == fold
@@ -76,10 +76,9 @@ def choose_price(
 
 def _scores(tree: Tree, price: float) -> Floats:
     """Each cell's score once the tree is pruned: that of its last ancestor to be kept."""
-    splits, parents, scores = splits_worth(tree, price), tree.parents(), tree.cells["score"].copy()
-    depths = tree.cells["depth"]
+    splits, parents, depths = splits_worth(tree, price), tree.parents(), tree.cells["depth"]
+    scores: Floats = tree.cells["score"].copy()
     for depth in range(1, depths.max() + 1):
         merged = (depths == depth) & ~splits[parents]
         scores[merged] = scores[parents[merged]]
-    own: Floats = scores
-    return own
+    return scores

@@ -10,6 +10,9 @@ import pandas as pd
 from learners._features import Feature, Schema
 from learners._tree.tree import Tree
 
+# A label as it is shown: a number, or the text of a date or a category.
+Label = float | str
+
 
 @dataclass(frozen=True)
 class Clause:
@@ -42,17 +45,12 @@ class Clause:
         if self.members is not None:
             known = [*feature.categories, "any rare one"]
             names = ", ".join(str(known[code]) for code in sorted(self.members))
-            everything, nothing = (
-                not self.members and way for way in (not self.inside, self.inside)
-            )
+            all_or_none = not self.members
             words = f"{feature.name} {'in' if self.inside else 'not in'} {{{names}}}"
         else:
-            everything, nothing = (
-                (self.low, self.high) == (-math.inf, math.inf),
-                self.low > self.high,
-            )
+            all_or_none = self.low > self.high or (self.low, self.high) == (-math.inf, math.inf)
             words = _interval(feature, self.low, self.high, self.inside)
-        if everything or nothing:
+        if all_or_none:
             return f"{feature.name} is {'missing' if self.missing else 'not missing'}"
         # Columns that were complete in training say nothing of missing values, to stay short.
         if self.missing and feature.has_gaps:
@@ -61,20 +59,16 @@ class Clause:
 
 
 def _interval(feature: Feature, low: float, high: float, inside: bool) -> str:
+    name = feature.name
     if feature.kind == "ordered":
-        names = [
-            str(c) for code, c in enumerate(feature.categories) if (low < code <= high) == inside
-        ]
-        return f"{feature.name} in {{{', '.join(names)}}}"
+        names = [str(c) for k, c in enumerate(feature.categories) if (low < k <= high) == inside]
+        return f"{name} in {{{', '.join(names)}}}"
+    lower, upper = _value(feature, low), _value(feature, high)
     if not inside:
-        return (
-            f"{feature.name} <= {_value(feature, low)} or {feature.name} > {_value(feature, high)}"
-        )
+        return f"{name} <= {lower} or {name} > {upper}"
     if low == -math.inf:
-        return f"{feature.name} <= {_value(feature, high)}"
-    if high == math.inf:
-        return f"{feature.name} > {_value(feature, low)}"
-    return f"{_value(feature, low)} < {feature.name} <= {_value(feature, high)}"
+        return f"{name} <= {upper}"
+    return f"{name} > {lower}" if high == math.inf else f"{lower} < {name} <= {upper}"
 
 
 def _value(feature: Feature, value: float) -> str:

@@ -1,11 +1,11 @@
 """A grown oriented tree: a few flat arrays."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from learners._tree.conditions import Conditions
+from learners._tree.frontier import LearntSplit
 from rankeval._utils import Array, Floats
 
 # Scores are 1 − k / 2^d, which a float holds exactly up to this depth.
@@ -13,10 +13,7 @@ MAX_DEPTH = 52
 
 CELL = np.dtype(
     [
-        (
-            "higher",
-            np.int32,
-        ),  # the child that ranks higher, and the lower one is next; -1 in a leaf
+        ("higher", np.int32),  # the child that ranks higher (the other is next); -1 in a leaf
         ("entry", np.int32),  # the first condition of its split; ~cell where it has none
         ("depth", np.int32),
         ("rows", np.int32),
@@ -32,7 +29,7 @@ class Tree:
 
     cells: Array
     conditions: Conditions
-    models: dict[int, Any] = field(default_factory=dict)
+    models: dict[int, LearntSplit] = field(default_factory=dict)
 
     def leaves(self) -> Array:
         """The cells that are not split, highest first."""
