@@ -118,11 +118,12 @@ class _Body:
             return self._read_row_by_row(indices)
         # A row of nothing but delimiters must not count as missing values.
         empty = _blank_rows(columns)
-        others = sorted(set(range(len(self.header.cells))) - set(indices))
-        if others and empty.any():
-            if (unread := self._read_with_arrow(others, (), has_quotes)) is None:
+        if empty.any():
+            # Only the text of whole rows can tell: among floats, "NA" has become null too.
+            whole = self._read_with_arrow(range(len(self.header.cells)), (), has_quotes)
+            if whole is None:
                 return self._read_row_by_row(indices)
-            empty &= _blank_rows(unread)
+            empty = _blank_rows(whole)
         return [cells.filter(pa.array(~empty)) for cells in columns] if empty.any() else columns
 
     def _rows(self) -> Iterator[Row]:

@@ -54,8 +54,9 @@ def split_rows(data: pa.Buffer, delimiter: str, first_line: int = 1) -> Iterator
 def check_quotes(data: pa.Buffer, delimiter: str, first_line: int) -> None:
     """Refuse a stray quote, which would swallow the rows after it into one cell."""
     mark = re.escape(delimiter)
-    closed = re.compile(rf'{mark} *(?:"{_QUOTED}" *(?={mark}|\Z)|(?![ "])[^{mark}]*)')
+    closed = re.compile(rf'{mark} *(?:"{_QUOTED}" *(?={mark}|\Z)|[^{mark}\r\n]*)')
     for line, last_line, text in _row_texts(data, delimiter, first_line):
+        # A line break is left over unless it lies in a cell that a quote closes.
         if last_line > line and closed.sub("", delimiter + text):
             raise InputError(
                 f'Line {line} opens a quote (") that is not closed at the end of a cell. '

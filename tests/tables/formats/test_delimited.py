@@ -109,6 +109,15 @@ def test_a_row_that_lacks_only_the_needed_columns_is_not_an_empty_row(load):
     assert frame["y"].isna().tolist() == [False, True, False]
 
 
+def test_a_row_of_nothing_but_na_is_not_an_empty_row(load):
+    frame = load("t,y\na,1.5\n,NA\n,\nb,2.5\n", label="y").frame
+    assert frame["y"].isna().tolist() == [False, True, False]
+
+
+def test_text_after_a_closing_quote_is_kept_beside_a_cell_of_two_lines(load):
+    assert load('t,u\n"a"b,"c\nd"\n').frame.to_dict("list") == {"t": ["ab"], "u": ["c\nd"]}
+
+
 def test_columns_that_are_not_needed_cannot_fail(load):
     content = 'y,d,d,n\n1,03/04/2025,x,"1,234"\n2,04/05/2025,y,oops\n'
     assert load(content, label="y").frame.to_dict("list") == {"y": [1, 2]}
