@@ -19,7 +19,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import learners
 import rankeval as rk
 from learners import Calibrated, CRank, Encoded, RankBooster, RankingForest, RankTarget, TreeRank
-from learners._fitting import seeded
 from tests.learners.tables import houses
 from tests.oracles import mid_ranks
 
@@ -37,6 +36,13 @@ OWN = [
 ]
 
 
+def slow_if(is_slow, value):
+    return pytest.param(value, marks=[pytest.mark.slow] if is_slow else [])
+
+
+EACH_OWN = [slow_if(isinstance(model, RankBooster), model) for model in OWN]
+
+
 def resamples(estimator):
     """The one exception that scikit-learn's own forests declare, for the same reason."""
     if isinstance(estimator, RankingForest | RankBooster | Calibrated):
@@ -44,6 +50,7 @@ def resamples(estimator):
     return {}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::rankeval.metrics.RankevalWarning")
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @parametrize_with_checks(
@@ -54,7 +61,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("name", learners.available())
+@pytest.mark.parametrize("name", [slow_if("catboost" in n, n) for n in learners.available()])
 def test_every_learner_takes_a_real_table(name):
     model = learners.create(name).fit(X, y)
     odd = NEW_X.assign(town=NEW_X.town.replace("Ash", "Never seen"), noise=np.nan)
@@ -67,7 +74,7 @@ def test_every_learner_takes_a_real_table(name):
     assert value == 0.5 if name.startswith("constant") else value > 0.8
 
 
-@pytest.mark.parametrize("model", OWN, ids=str)
+@pytest.mark.parametrize("model", EACH_OWN, ids=str)
 def test_forms_of_one_table_give_one_model(model):
     expected = clone(model).fit(X, y).predict(NEW_X)
     for convert in (
@@ -81,7 +88,7 @@ def test_forms_of_one_table_give_one_model(model):
     np.testing.assert_array_equal(clone(model).fit(first, pl.Series(y)).predict(second), expected)
 
 
-@pytest.mark.parametrize("model", OWN, ids=str)
+@pytest.mark.parametrize("model", EACH_OWN, ids=str)
 def test_rows_of_weight_zero_are_absent(model):
     keep = np.arange(len(y)) % 3 > 0
     with_zeros = clone(model).fit(X, np.where(keep, y, -y), keep * 1.0)
@@ -209,6 +216,7 @@ def test_rank_targets_are_weighted_mid_ranks_inside_groups():
         np.testing.assert_allclose(ranks[own], mid_ranks(labels[own], w[own]) / w[own].sum())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "grid"),
     [
@@ -241,6 +249,7 @@ def test_pipelines_and_searches(model):
     assert search.fit(X[NUMBERS].fillna(100), y).best_score_ > 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cv", [5, TimeSeriesSplit(3)])
 def test_calibration_keeps_the_order_and_gives_the_labels_scale(cv):
     for ranker in (CRank(6), RankingForest(20, random_state=0), learners.create("ridge-on-ranks")):
@@ -297,7 +306,9 @@ def test_a_column_that_changes_its_type_is_refused():
         CRank(1).fit(np.column_stack([X.noise, X.town.to_numpy(str)]), y)
 
 
-@pytest.mark.parametrize("name", ["crank", "ridge", "gradient-boosting", "rank-booster"])
+@pytest.mark.parametrize(
+    "name", ["crank", "ridge", "gradient-boosting", slow_if(True, "rank-booster")]
+)
 def test_columns_with_hardly_any_value(name):
     rows = np.arange(100)
     frame = pd.DataFrame(
@@ -308,7 +319,7 @@ def test_columns_with_hardly_any_value(name):
     # The booster's folds are drawn at random, and only some leave a column empty.
     seeds, params = (8, {"max_iter": 40}) if name == "rank-booster" else (1, {})
     for seed in range(seeds):
-        model = seeded(learners.create(name, **params), seed).fit(frame[:80], rows[:80])
+        model = learners.seeded(learners.create(name, **params), seed).fit(frame[:80], rows[:80])
         assert model.score(frame, rows) > 0.9
 
 

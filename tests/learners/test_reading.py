@@ -40,6 +40,7 @@ def holds(rule, row):
 
 
 @pytest.mark.parametrize("splitter", ["cut", "box", "leafrank"])
+@pytest.mark.slow
 def test_each_row_meets_the_rule_of_its_own_cell_and_no_other(splitter):
     model = CRank(4, splitter=splitter).fit(X, y)
     rules, cells = model.rules(), model.apply(X)
