@@ -13,8 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from learners._features import Schema, as_table
 from rankeval._utils import Array, Features, Floats
 from rankeval.exceptions import InputError
-from rankeval.inference import group_codes
-from rankeval.metrics import check_weights, convert, iauc, rescaled, warn_of_different_indexes
+from rankeval.metrics import (
+    Target,
+    check_weights,
+    convert,
+    iauc,
+    rescaled,
+    warn_of_different_indexes,
+)
 
 Seed: TypeAlias = int | np.random.RandomState | None
 
@@ -102,7 +108,13 @@ def check_targets(
             f"y is {'infinite' if missing is None else 'missing (NaN)'} in {unusable.sum()} of "
             f"{len(labels)} rows, first at position {unusable.argmax()}. Leave those rows out."
         )
-    codes = None if groups is None else group_codes(groups, "groups")
+    codes = (
+        None
+        if groups is None
+        else Target.of(
+            np.zeros(len(groups)), within=groups, names={"within": "groups"}
+        ).groups.codes
+    )
     rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X, dtype=object))
     for name, values in (("y", labels), ("groups", codes)):
         if values is not None and len(values) != rows:

@@ -15,7 +15,7 @@ from learners._tree.sorting import presort, restrict
 from learners._tree.tree import Tree
 from rankeval._utils import Array, Estimator, Features, Floats, Indices, check_count
 from rankeval.exceptions import InputError, Note
-from rankeval.metrics import Statistic, ranked, sum_by
+from rankeval.metrics import Statistic, Target, ranked, sum_by
 
 
 class RankingForest(TreeLearner):
@@ -218,5 +218,5 @@ def _criterion(grower: Grower, labels: Array, scores: Floats, weights: Floats | 
     if not scored.any():
         Note("no-out-of-bag-rows", "Every tree saw every row, so oob_score_ is NaN.").warn()
         return float("nan")
-    sample = ranked(labels[scored], scores[scored], None if weights is None else weights[scored])
+    sample = ranked(Target(labels, weights).take(scored), scores[scored])
     return Statistic(grower.criterion).value(sample)

@@ -24,7 +24,7 @@ from rankeval.metrics import (
     CRITERIA,
     Levels,
     Statistic,
-    check_classes,
+    Target,
     convert,
     rank,
     ranked,
@@ -112,7 +112,7 @@ def targets(
         return _two_classes(rows, y, weights, threshold), weights
     statistic = Statistic(CRITERIA[criterion])
     if statistic.criterion.is_strict:
-        statistic.warn_of_ties(criterion, ranked(rows.labels, rows.labels, rows.weights))
+        statistic.warn_of_ties(criterion, ranked(Target(rows.labels, rows.weights), rows.labels))
     return rows.labels, weights
 
 
@@ -128,7 +128,11 @@ def _two_classes(rows: Training, y: ArrayLike, weights: Floats, threshold: objec
         mass = Levels.of(sum_by(levels, weights))
         median = int(np.argmax(mass.below + mass.mass >= mass.above * (1 - 1e-12)))
         return (levels > min(median, top - 1)).astype(np.int64)
-    positive = check_classes({"y_true": y}, rows.kept, "raise", level=threshold).columns[0]
+    positive = (
+        Target.of(y)
+        .take(np.flatnonzero(np.ones(len(levels)) if rows.kept is None else rows.kept))
+        .two_classes(level=threshold)
+    )
     if positive.all() or not positive.any():
         raise InputError(f"threshold={threshold!r} leaves all the labels on one side.")
     return positive.astype(np.int64)

@@ -83,7 +83,7 @@ class TreeRanker(TreeLearner):
         order, bounds = rank(self._places()[self._tree.apply(rows.X)][by_label])
         firsts, lasts = bounds[:-1], bounds[1:] - 1
         picks = by_label[order[np.concatenate([firsts, (firsts + lasts) // 2, lasts])]]
-        values = own_values(y, "y", rows.kept, picks)
+        values = own_values(y, picks if rows.kept is None else np.flatnonzero(rows.kept)[picks])
         shown = values.tolist() if values.dtype.kind in "biuf" else list(map(str, pd.Index(values)))
         return [shown[leaf :: len(firsts)] for leaf in range(len(firsts))]
 

@@ -7,7 +7,7 @@ from learners._tree.grower import Grower
 from learners._tree.sorting import restrict
 from learners._tree.tree import Tree
 from rankeval._utils import Array, Floats, Indices, kernel
-from rankeval.metrics import Statistic, ranked
+from rankeval.metrics import Statistic, Target, ranked
 
 # The prices of a leaf, in units of the criterion, that cross-validation chooses among.
 PRICES = np.append(np.geomspace(0.1, 1e-8, 43), 0.0)
@@ -59,7 +59,9 @@ def choose_price(
         own_labels, own_weights = labels[held], weights[held]
         curves.append(
             [
-                statistic.value(ranked(own_labels, _scores(tree, price)[leaves], own_weights))
+                statistic.value(
+                    ranked(Target(own_labels, own_weights), _scores(tree, price)[leaves])
+                )
                 for price in PRICES
             ]
         )

@@ -12,6 +12,7 @@ from rankeval import scoring as columns
 from rankeval._utils import quoted
 from rankeval.exceptions import InputError
 from rankeval.harness import DEFAULT_LEARNERS, Column, Dataset
+from rankeval.metrics import get_metric
 from rankeval.tables import (
     LoadedTable,
     ReadOptions,
@@ -70,7 +71,7 @@ def plan_study(
     raw = [*(name.removeprefix("-") for name in written), *baselines]
     lower = [*lower_is_better, *(name[1:] for name in written if name.startswith("-"))]
     if uses_mse:
-        columns.check_measured(reading)
+        columns.check_scale(get_metric("mse"), "", (), (), reading)
     datasets: dict[str, Any] = {name: name for name in built_in}
     notes: list[str] = []
     if file is None:
@@ -94,7 +95,7 @@ def plan_study(
     entered = list(dict.fromkeys((name, minus or name in marked) for name, minus in entered))
     for name, is_reversed in entered if uses_mse else ():
         reversed_pair = [name] * is_reversed + [label] * (label in marked)
-        columns.check_one_scale(label, [name], reversed_pair)
+        columns.check_scale(get_metric("mse"), label, [name], reversed_pair, reading)
     notes += columns.direction_notes(label, [names[name] for name in baselines], marked)
     models: list[str | Column] = [spec for spec in specs if not spec.startswith(_COLUMN)]
     models += [Column(name, is_reversed) for name, is_reversed in entered]

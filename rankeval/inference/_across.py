@@ -3,17 +3,14 @@
 import itertools
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import stats
 
-from rankeval.exceptions import InputError
+from rankeval._utils import Floats
+from rankeval.exceptions import InputError, either
 from rankeval.inference._intervals import holm
-
-_Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +21,10 @@ class AcrossDatasets:
 
     Attributes
     ----------
+    metric
+        The metric's name or spec.
+    alpha
+        The level of the tests.
     table
         A row per learner, best first: ``learner``, ``mean_rank``, its ``wins``, ``ties`` and
         ``losses`` against every other learner on every data set, and on how many data sets it
@@ -63,7 +64,7 @@ class AcrossDatasets:
         return "\n".join(lines)
 
 
-def compare_across(summary: Any, higher_is_better: bool, alpha: float) -> AcrossDatasets:
+def compare_across(summary: pd.DataFrame, higher_is_better: bool, alpha: float) -> AcrossDatasets:
     """Compare the learners of a summary, which lists every learner under every data set."""
     names = list(dict.fromkeys(summary["learner"]))
     datasets = np.array(list(dict.fromkeys(summary["dataset"])), dtype=object)
@@ -74,9 +75,12 @@ def compare_across(summary: Any, higher_is_better: bool, alpha: float) -> Across
     usable = complete.to_numpy().reshape(-1, len(names))
     kept = usable.any(axis=1)
     if len(names) < 2 or kept.sum() < 2:
-        raise InputError(
+        raise InputError.of(
             "A comparison across data sets needs two learners, and two data sets on which some "
-            f"learner has every fold; there are {len(names)} and {kept.sum()}. Use summary()."
+            "learner has every fold; there are {learners} and {datasets}.{advice}",
+            learners=len(names),
+            datasets=kept.sum(),
+            advice=either(" Use summary().", ""),
         )
     merit = merit.reshape(-1, len(names))[kept]
     ranks = stats.rankdata(-merit, axis=1)
@@ -117,7 +121,7 @@ def compare_across(summary: Any, higher_is_better: bool, alpha: float) -> Across
     )
 
 
-def _friedman(ranks: _Floats) -> tuple[float, float]:
+def _friedman(ranks: Floats) -> tuple[float, float]:
     if ranks.shape[1] < 3:
         return math.nan, math.nan
     if (ranks == ranks[:, :1]).all():
@@ -126,7 +130,7 @@ def _friedman(ranks: _Floats) -> tuple[float, float]:
     return float(result.statistic), float(result.pvalue)
 
 
-def _wilcoxon(first: _Floats, second: _Floats) -> float:
+def _wilcoxon(first: Floats, second: Floats) -> float:
     differ = first != second
     differences = first[differ] - second[differ]
     if len(differences) < 2:
@@ -136,7 +140,7 @@ def _wilcoxon(first: _Floats, second: _Floats) -> float:
     return float(stats.wilcoxon(np.sign(differences) * stats.rankdata(sizes)).pvalue)
 
 
-def _cliques(names: list[str], different: Any) -> tuple[tuple[str, ...], ...]:
+def _cliques(names: list[str], different: pd.DataFrame) -> tuple[tuple[str, ...], ...]:
     apart = set(zip(different["learner"], different["other"], strict=True))
     cliques, reached = [], 0
     for start in range(len(names)):

@@ -1,19 +1,27 @@
 """Bootstrap bands around ROC and IROC curves."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rankeval._utils import Floats, check_confidence
-from rankeval.exceptions import InputError, warn
-from rankeval.inference._problem import Problem, pose
-from rankeval.inference._spread import clusters_of, percentile_tail, resamples
-from rankeval.metrics import NanPolicy, Sample, Weighting, iroc_of, ranked
+from rankeval._utils import Array, Floats, Ids, check_confidence
+from rankeval.inference._spread import (
+    clusters_of,
+    percentile_tail,
+    resamples,
+    warn_if_undefined_often,
+)
+from rankeval.metrics import (
+    Measurement,
+    NanPolicy,
+    Weighting,
+    curve_of,
+    get_metric,
+    measure_each,
+)
 
 _POINTS = 201
-# A bootstrap sample's curve is noisy anyway, so it may use quantiles of the levels sooner.
-_EVERY_LEVEL = 256
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,6 +29,17 @@ class Band:
     """A curve at evenly spaced false positive rates, and an interval for it at each.
 
     The band is pointwise: it need not hold the whole true curve at once.
+
+    Attributes
+    ----------
+    fpr, tpr : ndarray
+        The curve, at 201 false positive rates.
+    low, high : ndarray
+        The interval for `tpr` at each.
+    area : float
+        The AUC or the IAUC.
+    confidence : float
+        The level of the intervals.
     """
 
     fpr: Floats
@@ -36,66 +55,98 @@ class Band:
 
 
 def roc_band(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     confidence: float = 0.95,
-    cluster: Any = None,
+    cluster: Ids | None = None,
     *,
-    level: Any = None,
-    pos_label: Any = None,
+    level: object = None,
+    pos_label: object = None,
     n_resamples: int = 500,
     seed: int = 0,
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> Band:
-    """`roc_curve` with a seeded bootstrap band."""
-    options = {"sample_weight": sample_weight, "nan_policy": nan_policy}
-    options |= {"level": level, "pos_label": pos_label}
-    problem = pose(y_true, {"y_score": y_score}, "auc", options, ("cluster", cluster))
-    return _band(problem, confidence, n_resamples, seed)
+    """`roc_curve` with a band from the percentile bootstrap.
+
+    Parameters
+    ----------
+    y_true, y_score, level, pos_label, sample_weight, nan_policy
+        As in `roc_curve`.
+    confidence, cluster, n_resamples, seed
+        As in `estimate`.
+
+    Returns
+    -------
+    Band
+
+    Examples
+    --------
+    >>> y = np.arange(100)
+    >>> band = roc_band(y > 50, y + 30 * np.sin(y), n_resamples=50)
+    >>> bool((band.low <= band.high).all()), band.fpr.shape
+    (True, (201,))
+    """
+    metric, scores = (
+        get_metric("auc").with_options(level=level, pos_label=pos_label),
+        {"y_score": y_score},
+    )
+    (measured,) = measure_each(metric, y_true, scores, sample_weight, nan_policy, cluster=cluster)
+    return _band(measured, confidence, n_resamples, seed)
 
 
 def iroc_band(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     confidence: float = 0.95,
-    cluster: Any = None,
+    cluster: Ids | None = None,
     *,
     weighting: Weighting = "triplet",
     n_resamples: int = 500,
     seed: int = 0,
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> Band:
-    """`iroc_curve` with a seeded bootstrap band."""
-    options = {"sample_weight": sample_weight, "nan_policy": nan_policy, "weighting": weighting}
-    problem = pose(y_true, {"y_score": y_score}, "iauc", options, ("cluster", cluster))
-    return _band(problem, confidence, n_resamples, seed)
+    """`iroc_curve` with a band from the percentile bootstrap.
+
+    Parameters
+    ----------
+    y_true, y_score, weighting, sample_weight, nan_policy
+        As in `iroc_curve`.
+    confidence, cluster, n_resamples, seed
+        As in `estimate`.
+
+    Returns
+    -------
+    Band
+
+    Examples
+    --------
+    >>> y = np.arange(100)
+    >>> band = iroc_band(y, y + 30 * np.sin(y), n_resamples=50)
+    >>> bool((band.low <= band.high).all()), band.fpr.shape
+    (True, (201,))
+    """
+    metric, scores = get_metric("iauc").with_options(weighting=weighting), {"y_score": y_score}
+    (measured,) = measure_each(metric, y_true, scores, sample_weight, nan_policy, cluster=cluster)
+    return _band(measured, confidence, n_resamples, seed)
 
 
-def _band(problem: Problem, confidence: float, n_resamples: int, seed: int) -> Band:
+def _band(measured: Measurement, confidence: float, n_resamples: int, seed: int) -> Band:
     check_confidence(confidence)
-    statistic = problem.statistic
-    if statistic is None:
-        raise InputError(f"{problem.metric.name} has no curve.")
-    grid = np.linspace(0, 1, _POINTS)
+    grid, area = np.linspace(0, 1, _POINTS), measured.value()
+    measured.warn_of_labels()
 
-    def heights(sample: Sample, *every_level: int) -> Floats:
-        curve = iroc_of(sample, statistic, statistic.value(sample), *every_level)
+    def heights(counts: Array | None) -> Floats:
+        curve = curve_of(measured, counts)
         return np.interp(grid, curve.fpr, curve.tpr)
 
-    sample = ranked(problem.labels, problem.scores[0], problem.weights)
-    area = statistic.reported(problem.metric.name, sample)
-    draws = resamples(problem, n_resamples, seed)
-    curves = np.array([heights(sample.reweighted(counts), _EVERY_LEVEL) for counts in draws])
+    curves = np.array(list(map(heights, resamples(measured.target, n_resamples, seed))))
     curves = curves[~np.isnan(curves[:, 0])]
-    if area == area and len(curves) < 0.99 * n_resamples:
-        warn(
-            f"The curve is undefined in {n_resamples - len(curves)} of {n_resamples} bootstrap "
-            "samples. The band rests on the rest, and may be too narrow."
-        )
-    tail = percentile_tail(confidence, clusters_of(problem)[1])
+    if area == area:
+        warn_if_undefined_often("The curve", n_resamples - len(curves), n_resamples)
+    tail = percentile_tail(confidence, clusters_of(measured.target)[1])
     low, high = np.full((2, _POINTS), np.nan)
     if len(curves) > 1:
         low, high = np.quantile(curves, [tail, 1 - tail], axis=0)
-    return Band(grid, heights(sample), low, high, area, confidence)
+    return Band(grid, heights(None), low, high, area, confidence)

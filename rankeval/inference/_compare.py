@@ -4,19 +4,28 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rankeval._utils import check_confidence
+from rankeval._utils import Ids, check_confidence
 from rankeval.exceptions import InputError
-from rankeval.inference._estimate import warn_of_no_spread
 from rankeval.inference._groups import Average, PerGroup, per_group
-from rankeval.inference._intervals import ZERO, describe, holm
-from rankeval.inference._problem import Problem, name_scores, pose
+from rankeval.inference._intervals import ZERO, describe, holm, warn_of_no_spread
 from rankeval.inference._series import Lags, check_lags, series_mean
-from rankeval.inference._spread import Method, Spread, spreads
-from rankeval.metrics import rank, warn_undefined
+from rankeval.inference._spread import Method, Spread, check_bootstrap, spread_of, warn_of_target
+from rankeval.metrics import (
+    Measurement,
+    Metric,
+    MetricSpec,
+    NanPolicy,
+    get_metric,
+    measure_each,
+    name_scores,
+    rank,
+    warn_undefined,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,9 +33,26 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """The first score's value less the second's, on the same `n` rows. `p_value` is two-sided.
+    """A paired comparison of two scores on the same rows.
 
-    Within groups, the values are means over the `n_groups` groups in which both are defined.
+    Attributes
+    ----------
+    metric : str
+        The metric's name or spec.
+    value_a, value_b : float
+        Each score's value. Within groups, its mean over those in which both have a value.
+    difference, se : float
+        The first value less the second, and its standard error.
+    low, high, confidence : float
+        The difference's interval and its level.
+    p_value : float
+        The two-sided test that there is no difference.
+    method : {"jackknife", "delong", "bootstrap", "newey-west"}
+        Where the standard error comes from.
+    n : int
+        The rows that were used.
+    n_groups, lags : int or None
+        Within groups, how many were used, and the lags of the standard error.
     """
 
     metric: str
@@ -52,85 +78,62 @@ class Comparison:
         )
 
 
-Pairing = Callable[[int, int], Comparison]
+@dataclass(frozen=True)
+class Design:
+    """How scores of the same rows get their uncertainty."""
+
+    confidence: float
+    method: Method
+    n_resamples: int
+    seed: int
+    lags: Lags
+    min_size: int
+    average: Average
+
+    def check(self, cluster: object, within: object) -> None:
+        """Refuse settings that would be silently ignored."""
+        check_confidence(self.confidence)
+        check_bootstrap(self.n_resamples, self.seed)
+        check_lags(self.lags)
+        if within is None:
+            if self.lags != "auto":
+                raise InputError.of("{@lags} applies to per-group values, so it needs {@within}.")
+            if (self.min_size, self.average) != (2, "equal"):
+                raise InputError.of(
+                    "{@min_size} and {@average} apply to groups, so they need {@within}."
+                )
+        elif cluster is not None:
+            raise InputError.of(
+                "Give {@within} or {@cluster}, not both. With {@within}, each group already counts "
+                "as one observation, and {@lags} allows for dependence between neighbouring groups."
+            )
+        elif self.method not in ("auto", "analytic"):
+            raise InputError(
+                f"method={self.method!r} does not apply to a comparison within groups."
+            )
+
+    def noise_of(self, measured: Measurement) -> Spread | PerGroup:
+        """All that the tests need of one score."""
+        if measured.target.groups is None:
+            return spread_of(measured, self.method, self.n_resamples, self.seed)
+        return per_group(measured, self.min_size, self.average)
+
+    def paired(self, a: Spread | PerGroup, b: Spread | PerGroup) -> Comparison:
+        if isinstance(a, PerGroup) and isinstance(b, PerGroup):
+            return _within_groups(a, b, self.lags, self.confidence)
+        assert isinstance(a, Spread)
+        assert isinstance(b, Spread)
+        return _pooled(a, b, self.confidence)
 
 
 def compare(
-    y_true: Any,
-    score_a: Any,
-    score_b: Any,
-    metric: str = "iauc",
-    cluster: Any = None,
-    within: Any = None,
+    y_true: ArrayLike,
+    score_a: ArrayLike,
+    score_b: ArrayLike,
+    metric: MetricSpec = "iauc",
+    cluster: Ids | None = None,
+    within: Ids | None = None,
     lags: Lags = "auto",
-    **options: Any,
-) -> Comparison:
-    """Does one score beat another? A paired test, and an interval for the difference.
-
-    With `within`, the scores are compared on their differences group by group, as in `by_group`,
-    whose `min_size` and `average` apply. Otherwise `cluster`, `method`, `n_resamples` and `seed`
-    are as in `estimate`. `confidence` sets the interval, and other options go to the metric.
-
-    >>> compare([1, 2, 3, 4, 5, 6], [3, 1, 2, 6, 4, 5], [3, 1, 2, 6, 4, 5]).p_value
-    1.0
-    """
-    scores = {"score_a": score_a, "score_b": score_b}
-    return _pairing(y_true, scores, metric, cluster, within, lags, **options)(0, 1)
-
-
-def compare_all(
-    y_true: Any,
-    scores: Any,
-    metric: str = "iauc",
-    cluster: Any = None,
-    within: Any = None,
-    lags: Lags = "auto",
-    **options: Any,
-) -> "pd.DataFrame":
-    """`compare` for every pair from a dict or data frame of scores, all on the same rows.
-
-    A row a pair: a, b, value_a, value_b, difference, se, low, high, p_value, p_holm and n.
-    `p_holm` is corrected for the number of pairs; the intervals are not.
-    """
-    named = name_scores(scores)
-    columns = {f"scores[{name!r}]": values for name, values in named.items()}
-    return all_pairs(
-        list(named), _pairing(y_true, columns, metric, cluster, within, lags, **options)
-    )
-
-
-def all_pairs(names: Sequence[str], pairing: Pairing) -> "pd.DataFrame":
-    import pandas as pd
-
-    fields = ["value_a", "value_b", "difference", "se", "low", "high", "p_value", "n"]
-    records = [
-        {**vars(pairing(a, b)), "a": names[a], "b": names[b]}
-        for a, b in itertools.combinations(range(len(names)), 2)
-    ]
-    table = pd.DataFrame(records, columns=["a", "b", *fields])
-    table.insert(len(table.columns) - 1, "p_holm", holm(table["p_value"]))
-    return table
-
-
-def check_design(cluster: Any, within: Any, lags: Lags) -> None:
-    """Refuse settings that would be silently ignored."""
-    check_lags(lags)
-    if within is not None and cluster is not None:
-        raise InputError(
-            "Give within or cluster, not both. With within, each group already counts as one "
-            "observation, and lags allows for dependence between neighbouring groups."
-        )
-    if within is None and lags != "auto":
-        raise InputError("lags applies to per-group values, so it needs within.")
-
-
-def _pairing(
-    y_true: Any,
-    scores: Mapping[str, Any],
-    metric: str,
-    cluster: Any,
-    within: Any,
-    lags: Lags,
     *,
     confidence: float = 0.95,
     method: Method = "auto",
@@ -138,72 +141,174 @@ def _pairing(
     seed: int = 0,
     min_size: int = 2,
     average: Average = "equal",
-    **options: Any,
-) -> Pairing:
-    check_confidence(confidence)
-    check_design(cluster, within, lags)
-    if within is None and (min_size, average) != (2, "equal"):
-        raise InputError("min_size and average apply to groups, so they need within.")
-    if within is None:
-        problem = pose(y_true, scores, metric, options, ("cluster", cluster))
-        return pooled_pairing(problem, spreads(problem, method, n_resamples, seed), confidence)
-    if method not in ("auto", "analytic"):
-        raise InputError(f"method={method!r} does not apply to a comparison within groups.")
-    problem = pose(y_true, scores, metric, options, ("within", within))
-    return grouped_pairing(problem, per_group(problem, min_size, average), lags, confidence)
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+    **options: object,
+) -> Comparison:
+    """Does one score beat another? A paired test, and an interval for the difference.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels.
+    score_a, score_b : array-like of shape (n,)
+        Two scores of the same rows.
+    metric : str or Metric, default="iauc"
+        A name or a spec, such as ``"auc(max_fpr=0.1)"``.
+    cluster : array-like of shape (n,), optional
+        An id that is shared by rows that are not independent, such as one patient's.
+    within : array-like of shape (n,), optional
+        Compare the scores inside each of these groups, and test the mean of the differences.
+    lags, min_size, average
+        With `within`, as in `by_group`.
+    confidence : float, default=0.95
+        The level of the interval.
+    method, n_resamples, seed
+        Without `within`, as in `estimate`.
+    sample_weight, nan_policy
+        As in `iauc`.
+    **options
+        The metric's own options.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> y = np.arange(100)
+    >>> compare(y, y + 30 * np.sin(y), y + 90 * np.cos(y)).p_value < 0.05
+    True
+    """
+    columns = {"score_a": score_a, "score_b": score_b}
+    design = Design(confidence, method, n_resamples, seed, lags, min_size, average)
+    design.check(cluster, within)
+    found, rows = get_metric(metric).with_options(**options), (sample_weight, nan_policy)
+    measured = measure_each(found, y_true, columns, *rows, within=within, cluster=cluster)
+    warn_of_target(measured[0])
+    return design.paired(*map(design.noise_of, measured))
 
 
-def pooled_pairing(problem: Problem, found: Sequence[Spread], confidence: float) -> Pairing:
-    def pair(a: int, b: int) -> Comparison:
-        gap = found[a] - found[b]
-        se, *tested = gap.infer(confidence, _widest(problem), 0.0, curved=False)
-        if se == 0:
-            tested = _without_noise(problem, a, b, gap.value)
-        low, high, p_value = tested
-        values = (found[a].value, found[b].value, gap.value, se, low, high, p_value)
-        return Comparison(problem.metric.name, *values, len(problem.labels), confidence, gap.method)
+def compare_all(
+    y_true: ArrayLike,
+    scores: "Mapping[str, ArrayLike] | pd.DataFrame",
+    metric: MetricSpec = "iauc",
+    cluster: Ids | None = None,
+    within: Ids | None = None,
+    lags: Lags = "auto",
+    *,
+    confidence: float = 0.95,
+    method: Method = "auto",
+    n_resamples: int = 1000,
+    seed: int = 0,
+    min_size: int = 2,
+    average: Average = "equal",
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+    **options: object,
+) -> "pd.DataFrame":
+    """`compare` for every pair of scores, all on the same rows.
 
-    return pair
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels.
+    scores : dict or data frame
+        Two or more scores, by name.
+    metric : str or Metric, default="iauc"
+        A name or a spec, such as ``"auc(max_fpr=0.1)"``.
+    cluster : array-like of shape (n,), optional
+        An id that is shared by rows that are not independent, such as one patient's.
+    within : array-like of shape (n,), optional
+        Compare the scores inside each of these groups, and test the mean of the differences.
+    lags, min_size, average
+        With `within`, as in `by_group`.
+    confidence : float, default=0.95
+        The level of the interval.
+    method, n_resamples, seed
+        Without `within`, as in `estimate`.
+    sample_weight, nan_policy
+        As in `iauc`.
+    **options
+        The metric's own options.
+
+    Returns
+    -------
+    DataFrame
+        A row a pair: ``a``, ``b``, ``value_a``, ``value_b``, ``difference``, ``se``, ``low``,
+        ``high``, ``p_value``, ``p_holm`` and ``n``. ``p_holm`` has Holm's correction for the
+        number of pairs; the intervals do not.
+
+    Examples
+    --------
+    >>> y = np.arange(100)
+    >>> scores = {name: y + noise * np.sin(y) for name, noise in zip("abc", (10, 30, 90))}
+    >>> compare_all(y, scores)[["a", "b", "difference"]].round(2)
+       a  b  difference
+    0  a  b        0.09
+    1  a  c        0.30
+    2  b  c        0.21
+    """
+    named = name_scores(scores)
+    if len(named) < 2:
+        raise InputError(f"scores needs two or more scores; got {list(named)}.")
+    columns = {f"scores[{name!r}]": values for name, values in named.items()}
+    design = Design(confidence, method, n_resamples, seed, lags, min_size, average)
+    design.check(cluster, within)
+    found, rows = get_metric(metric).with_options(**options), (sample_weight, nan_policy)
+    measured = measure_each(found, y_true, columns, *rows, within=within, cluster=cluster)
+    warn_of_target(measured[0])
+    noise = dict(zip(named, map(design.noise_of, measured), strict=True))
+    return all_pairs(list(named), lambda a, b: design.paired(noise[a], noise[b]))
 
 
-def grouped_pairing(
-    problem: Problem, found: Sequence[PerGroup], lags: Lags, confidence: float
-) -> Pairing:
-    def pair(a: int, b: int) -> Comparison:
-        first, second = found[a], found[b]
-        gaps = first.values - second.values
-        used = ~np.isnan(gaps)
-        sizes = None if first.sizes is None else first.sizes[used]
-        scale = np.abs(first.values[used]).max(initial=0)
-        series = series_mean(gaps[used], sizes, lags, first.grouping.are_dates, scale)
-        low, high, _, p_value = series.infer(confidence, _widest(problem), 0.0)
-        if series.se == 0:
-            low, high, p_value = _without_noise(problem, a, b, series.mean)
-        value_a = value_b = math.nan
-        if series.count:
-            value_a, value_b = (
-                float(np.average(g.values[used], weights=sizes)) for g in (first, second)
-            )
-        else:
-            warn_undefined("The difference", "no group has a value for both scores")
-        values = (value_a, value_b, series.mean, series.se, low, high, p_value)
-        design = (int(first.rows[used].sum()), confidence, "newey-west", series.count, series.lags)
-        return Comparison(problem.metric.name, *values, *design)
+def all_pairs(names: Sequence[str], paired: Callable[[str, str], Comparison]) -> "pd.DataFrame":
+    import pandas as pd
 
-    return pair
+    fields = ["value_a", "value_b", "difference", "se", "low", "high", "p_value", "n"]
+    records = [{**vars(paired(a, b)), "a": a, "b": b} for a, b in itertools.combinations(names, 2)]
+    table = pd.DataFrame(records, columns=["a", "b", *fields])
+    table.insert(len(table.columns) - 1, "p_holm", holm(table["p_value"]))
+    return table
 
 
-def _widest(problem: Problem) -> tuple[float, float]:
-    low, high = problem.metric.bounds
+def _pooled(a: Spread, b: Spread, confidence: float) -> Comparison:
+    gap, metric = a - b, a.measured.metric
+    se, low, high, p_value = gap.infer(confidence, _widest(metric), 0.0, curved=False)
+    if se == 0:
+        low, high, p_value = _without_noise(a.measured, b.measured, gap.value)
+    values = (a.value, b.value, gap.value, se, low, high, p_value)
+    return Comparison(metric.name, *values, len(a.measured.target), confidence, gap.method)
+
+
+def _within_groups(a: PerGroup, b: PerGroup, lags: Lags, confidence: float) -> Comparison:
+    gaps, metric = a.values - b.values, a.measured.metric
+    used = ~np.isnan(gaps)
+    sizes = None if a.sizes is None else a.sizes[used]
+    scale = np.abs(a.values[used]).max(initial=0)
+    series = series_mean(gaps[used], sizes, lags, a.grouping.are_dates, scale)
+    low, high, _, p_value = series.infer(confidence, _widest(metric), 0.0)
+    if series.se == 0:
+        low, high, p_value = _without_noise(a.measured, b.measured, series.mean)
+    value_a = value_b = math.nan
+    if series.count:
+        value_a, value_b = (float(np.average(own.values[used], weights=sizes)) for own in (a, b))
+    else:
+        warn_undefined("The difference", "no group has a value for both scores")
+    values = (value_a, value_b, series.mean, series.se, low, high, p_value)
+    design = (int(a.rows[used].sum()), confidence, "newey-west", series.count, series.lags)
+    return Comparison(metric.name, *values, *design)
+
+
+def _widest(metric: Metric) -> tuple[float, float]:
+    low, high = metric.bounds
     return low - high, high - low
 
 
-def _without_noise(problem: Problem, a: int, b: int, difference: float) -> list[float]:
+def _without_noise(a: Measurement, b: Measurement, difference: float) -> tuple[float, float, float]:
     """The interval and p-value at a standard error of 0: certain only if the scores are one."""
-    first, second = problem.scores[a], problem.scores[b]
-    if problem.statistic is not None:
-        first, second = rank(first).levels(), rank(second).levels()
+    first, second = (rank(m.scores).levels() if m.ignores_scale else m.scores for m in (a, b))
     if np.array_equal(first, second):
-        return [0.0, 0.0, 1.0]
-    warn_of_no_spread(f"the difference in {problem.metric.name}")
-    return [math.nan, math.nan, 1.0 if abs(difference) < ZERO else math.nan]
+        return 0.0, 0.0, 1.0
+    warn_of_no_spread(f"the difference in {a.metric.name}")
+    return math.nan, math.nan, 1.0 if abs(difference) < ZERO else math.nan

@@ -1,21 +1,40 @@
 """One score's value, with its interval and a test against chance."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from rankeval._utils import check_confidence
-from rankeval.exceptions import warn
-from rankeval.inference._intervals import describe
-from rankeval.inference._problem import Problem, pose
-from rankeval.inference._spread import Method, Spread, spreads
+from numpy.typing import ArrayLike
+
+from rankeval._utils import Ids, check_confidence
+from rankeval.inference._intervals import describe, warn_of_no_spread
+from rankeval.inference._spread import Method, Spread, spread_of, warn_of_target
+from rankeval.metrics import (
+    MetricSpec,
+    NanPolicy,
+    get_metric,
+    measure_each,
+)
 
 
 @dataclass(frozen=True, repr=False)
 class Estimate:
-    """A metric's value on `n` rows. `p_value` is two-sided, against `chance`.
+    """A metric's value, with its uncertainty.
 
-    `method` is "jackknife", "delong" or "bootstrap". Where the standard error is 0, the data
-    cannot show their own noise, and the interval and the p-value are NaN.
+    Attributes
+    ----------
+    metric : str
+        The metric's name or spec.
+    value, se : float
+        The value and its standard error. Where that is 0, the data cannot show their own noise,
+        and the interval and the p-value are NaN.
+    low, high, confidence : float
+        The interval and its level.
+    n, n_clusters : int
+        The rows that were used, and their clusters, or None without `cluster`.
+    method : {"jackknife", "delong", "bootstrap"}
+        Where the standard error comes from.
+    chance, p_value : float
+        What a useless score gets, and the two-sided test against it. They are None and NaN for a
+        metric with no chance level.
     """
 
     metric: str
@@ -39,53 +58,68 @@ class Estimate:
 
 
 def estimate(
-    y_true: Any,
-    y_score: Any,
-    metric: str = "iauc",
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    metric: MetricSpec = "iauc",
     confidence: float = 0.95,
-    cluster: Any = None,
+    cluster: Ids | None = None,
     *,
     method: Method = "auto",
     n_resamples: int = 1000,
     seed: int = 0,
-    **options: Any,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+    **options: object,
 ) -> Estimate:
     """A metric with its standard error, an interval that stays in range, and a test of chance.
 
-    Rank metrics get an analytic standard error in O(n log n). Other metrics, or
-    `method="bootstrap"`, get a seeded percentile bootstrap. `cluster` gives an id to rows that
-    are not independent. Other options, such as `sample_weight`, go to the metric.
+    The analytic standard error is the infinitesimal jackknife's, the root of Σ (w ∂value/∂w)² over
+    rows or clusters, and for a plain AUC it is DeLong's. It takes O(n log n) time, and its
+    interval is symmetric on the logit scale.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    metric : str or Metric, default="iauc"
+        A name or a spec, such as ``"auc(max_fpr=0.1)"``.
+    confidence : float, default=0.95
+        The level of the interval.
+    cluster : array-like of shape (n,), optional
+        An id that is shared by rows that are not independent, such as one patient's.
+    method : {"auto", "analytic", "bootstrap"}, default="auto"
+        "auto" is analytic where the metric has a formula, and otherwise the percentile bootstrap.
+    n_resamples : int, default=1000
+        The number of bootstrap samples.
+    seed : int, default=0
+        Fixes the bootstrap samples.
+    sample_weight, nan_policy
+        As in `iauc`.
+    **options
+        The metric's own options.
+
+    Returns
+    -------
+    Estimate
+
+    Examples
+    --------
     >>> estimate([1, 2, 3, 4, 5, 6, 7, 8], [3, 1, 2, 6, 4, 8, 5, 7], "concordance")
     concordance 0.7857 (95% interval 0.6707 to 0.8684; se 0.051; 8 rows)
     """
     check_confidence(confidence)
-    problem = pose(y_true, {"y_score": y_score}, metric, options, ("cluster", cluster))
-    return estimate_from(problem, spreads(problem, method, n_resamples, seed)[0], confidence)
+    found, scores = get_metric(metric).with_options(**options), {"y_score": y_score}
+    (measured,) = measure_each(found, y_true, scores, sample_weight, nan_policy, cluster=cluster)
+    warn_of_target(measured)
+    return estimate_from(spread_of(measured, method, n_resamples, seed), confidence)
 
 
-def estimate_from(problem: Problem, spread: Spread, confidence: float) -> Estimate:
-    metric = problem.metric
+def estimate_from(spread: Spread, confidence: float) -> Estimate:
+    metric, rows = spread.measured.metric, len(spread.measured.target)
     se, low, high, p_value = spread.infer(confidence, metric.bounds, metric.chance, curved=True)
     if se == 0:
         warn_of_no_spread(metric.name)
-    return Estimate(
-        metric=metric.name,
-        value=spread.value,
-        se=se,
-        low=low,
-        high=high,
-        n=len(problem.labels),
-        confidence=confidence,
-        method=spread.method,
-        chance=metric.chance,
-        p_value=p_value,
-        n_clusters=spread.clusters,
-    )
-
-
-def warn_of_no_spread(subject: str) -> None:
-    warn(
-        f"The standard error of {subject} is zero on these data, as happens with a perfect or "
-        "constant score or very few rows. That is not certainty, so no interval is given."
-    )
+    design = (rows, confidence, spread.method, metric.chance)
+    return Estimate(metric.name, spread.value, se, low, high, *design, p_value, spread.clusters)

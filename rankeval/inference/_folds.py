@@ -3,16 +3,15 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
-_Floats = NDArray[np.float64]
+from rankeval._utils import Floats
 
 # Folds that agree to this share of their size differ by rounding only.
 _ROUNDING = 1e-12
 
 
-def corrected_se(values: _Floats, test_share: float, scale: float) -> float:
+def corrected_se(values: Floats, test_share: float, scale: float) -> float:
     """s·√(1/J + n_test/n_train) over J folds; NaN where the folds show no spread to go by."""
     if len(values) < 2 or not np.isfinite(values).all():
         return math.nan
@@ -22,9 +21,7 @@ def corrected_se(values: _Floats, test_share: float, scale: float) -> float:
     return spread * math.sqrt(1 / len(values) + test_share)
 
 
-def corrected_interval(
-    values: _Floats, test_share: float, confidence: float
-) -> tuple[float, float]:
+def corrected_interval(values: Floats, test_share: float, confidence: float) -> tuple[float, float]:
     """An interval for the mean of the folds. ``test_share`` is n_test/n_train."""
     se = corrected_se(values, test_share, float(np.abs(values).max(initial=0)))
     if math.isnan(se):
@@ -33,7 +30,7 @@ def corrected_interval(
     return float(values.mean()) - half, float(values.mean()) + half
 
 
-def corrected_p_value(first: _Floats, second: _Floats, test_share: float) -> float:
+def corrected_p_value(first: Floats, second: Floats, test_share: float) -> float:
     """The two-sided p-value of two learners' values on the same folds."""
     if len(first) < 2 or not (np.isfinite(first).all() and np.isfinite(second).all()):
         return math.nan

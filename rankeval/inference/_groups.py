@@ -2,17 +2,28 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rankeval._utils import Array, Floats, check_choice, check_confidence, check_count
-from rankeval.exceptions import InputError
-from rankeval.inference._estimate import warn_of_no_spread
-from rankeval.inference._intervals import describe
-from rankeval.inference._problem import Grouping, Problem, pose
+from rankeval._utils import Array, Floats, Ids, check_choice, check_confidence, check_count
+from rankeval.exceptions import InputError, Note, option
+from rankeval.inference._intervals import describe, warn_of_no_spread
 from rankeval.inference._series import Lags, check_lags, series_mean
-from rankeval.metrics import ranked_within, sum_by, warn_undefined
+from rankeval.inference._spread import group_weights
+from rankeval.metrics import (
+    Grouping,
+    Measurement,
+    Metric,
+    MetricSpec,
+    NanPolicy,
+    Target,
+    get_metric,
+    measure,
+    measure_each,
+    warn_undefined,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,11 +33,28 @@ Average = Literal["equal", "size"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupResult:
-    """A metric by group.
+    """A metric inside each group, and its mean over them.
 
-    `table` has the columns group, n and value, in the order of the ids. `skipped` has group, n
-    and reason. `t` and `p_value` test `mean` against `chance`, with a Newey–West standard error
-    of `lags` lags. `n` counts the rows in the groups that have a value.
+    Attributes
+    ----------
+    metric : str
+        The metric's name or spec.
+    table : DataFrame
+        The columns ``group``, ``n`` and ``value``, in the order of the ids.
+    skipped : DataFrame
+        The groups that have no value: ``group``, ``n`` and ``reason``.
+    mean, se : float
+        The mean over `table`, and its Newey–West standard error.
+    low, high, confidence : float
+        The mean's interval and its level.
+    chance, t, p_value : float
+        What a useless score gets, and the two-sided test of the mean against it.
+    share_above_chance : float
+        The share of the groups in which the score is better than chance.
+    lags : int
+        How many neighbouring groups the standard error allows to be dependent.
+    n : int
+        The rows in the groups that have a value.
     """
 
     metric: str
@@ -59,6 +87,7 @@ class GroupResult:
 class PerGroup:
     """One score's value in every group, and why where it is NaN."""
 
+    measured: Measurement
     grouping: Grouping
     values: Floats
     rows: Array
@@ -67,76 +96,116 @@ class PerGroup:
 
 
 def by_group(
-    y_true: Any,
-    y_score: Any,
-    groups: Any,
-    metric: str = "iauc",
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    groups: Ids,
+    metric: MetricSpec = "iauc",
     lags: Lags = "auto",
     min_size: int = 2,
     average: Average = "equal",
     *,
     confidence: float = 0.95,
-    **options: Any,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+    **options: object,
 ) -> GroupResult:
-    """Measure a score inside each group, from unsorted ids of any type.
+    """Measure a score inside each date, query or assay, and test the mean over them.
 
-    Groups with fewer than `min_size` rows, or with no defined value, are listed in `skipped`.
-    `average="size"` weights groups by their rows, or by their total `sample_weight`.
-    `lags="auto"` is Andrews' choice where the ids are dates, and 0 otherwise.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    groups : array-like of shape (n,)
+        Each row's group. The ids may be of any type, and in any order.
+    metric : str or Metric, default="iauc"
+        A name or a spec, such as ``"auc(max_fpr=0.1)"``.
+    lags : int or "auto", default="auto"
+        The lags of Newey and West's standard error, for labels that overlap in time. "auto" is
+        Andrews' choice where the ids are dates, and 0 otherwise.
+    min_size : int, default=2
+        Groups with fewer rows are skipped, like those in which the metric is undefined.
+    average : {"equal", "size"}, default="equal"
+        "size" weights the groups by their rows, or by their total `sample_weight`.
+    confidence : float, default=0.95
+        The level of the interval.
+    sample_weight, nan_policy
+        As in `iauc`.
+    **options
+        The metric's own options.
 
+    Returns
+    -------
+    GroupResult
+
+    Examples
+    --------
     >>> result = by_group([1, 2, 1, 2, 5], [1, 2, 2, 1, 5], list("aabbc"), "concordance")
     >>> result.mean, result.table.value.tolist(), result.skipped.group.tolist()
     (0.5, [1.0, 0.0], ['c'])
     """
     check_confidence(confidence)
     check_lags(lags)
-    problem = pose(y_true, {"y_score": y_score}, metric, options, ("groups", groups))
-    return summarise(problem, per_group(problem, min_size, average)[0], lags, confidence)
-
-
-def per_group(problem: Problem, min_size: int, average: Average) -> list[PerGroup]:
-    """Every score's values by group."""
-    check_count("min_size", min_size, 1)
-    check_choice("average", average, ("equal", "size"))
-    grouping, statistic = problem.grouping, problem.statistic
-    if grouping is None:
-        raise InputError("groups is None. Give one id a row, such as its date.")
-    rows = np.bincount(grouping.codes, minlength=len(grouping.ids))
-    sizes = None
-    if average == "size":
-        sizes = sum_by(grouping.codes, problem.row_weights(), len(rows))
-    present = np.flatnonzero(rows)
-    codes = (
-        grouping.codes if len(present) == len(rows) else (np.cumsum(rows > 0) - 1)[grouping.codes]
+    found, rows = get_metric(metric).with_options(**options), (sample_weight, nan_policy)
+    (measured,) = measure_each(
+        found, y_true, {"y_score": y_score}, *rows, within=groups, names={"within": "groups"}
     )
-    codes = codes.astype(np.uint32)
-    found, warned = [], False
-    for index, score in enumerate(problem.scores):
-        values = np.full(len(rows), np.nan)
-        reasons = dict.fromkeys(
-            np.flatnonzero(rows < min_size).tolist(), f"fewer than {min_size} rows"
-        )
-        if statistic is None:
-            members = np.split(np.argsort(grouping.codes, kind="stable"), np.cumsum(rows)[:-1])
-            for group in np.flatnonzero(rows >= min_size).tolist():
-                values[group] = problem.call(index, members[group])
-                if not math.isfinite(values[group]):
-                    reasons[group] = f"{problem.metric.name} is undefined"
-        else:
-            sample = ranked_within(problem.labels, score, problem.weights, codes, rows[present])
-            values[present] = statistic.values(sample)
-            warned = warned or statistic.warn_of_ties(problem.metric.name, sample)
-            for place in np.flatnonzero(np.isnan(values[present])).tolist():
-                reasons.setdefault(int(present[place]), statistic.why_undefined(sample, place))
-        values[list(reasons)] = np.nan
-        found.append(PerGroup(grouping, values, rows, sizes, reasons))
-    return found
+    values = per_group(measured, min_size, average)
+    measured.warn_of_labels()
+    return summarise(values, lags, confidence)
 
 
-def summarise(problem: Problem, groups: PerGroup, lags: Lags, confidence: float) -> GroupResult:
+def per_group(measured: Measurement, min_size: int = 2, average: Average = "equal") -> PerGroup:
+    """A score's values by group."""
+    check_count(option("min_size"), min_size, 1)
+    check_choice(option("average"), average, ("equal", "size"))
+    if (grouping := measured.target.groups) is None:
+        raise InputError("groups is None. Give one id a row, such as its date.")
+    rows = grouping.sizes()
+    wanted, values = np.flatnonzero(rows >= min_size), np.full(len(rows), np.nan)
+    values[wanted], undefined = measured.by_group(grouping, wanted)
+    reasons = dict.fromkeys(np.flatnonzero(rows < min_size).tolist(), f"fewer than {min_size} rows")
+    reasons |= {int(wanted[place]): reason for place, reason in undefined.items()}
+    values[list(reasons)] = np.nan
+    sizes = group_weights(measured.target, grouping.codes, len(rows)) if average == "size" else None
+    return PerGroup(measured, grouping, values, rows, sizes, reasons)
+
+
+def mean_value(metric: Metric, target: Target, scores: Array) -> float:
+    """A metric on some held-out rows or, if they have groups, its plain mean over those."""
+    if (weightless := target.weightless()) is not None:
+        if weightless.all():
+            raise InputError("Every one of these rows has weight zero.")
+        target, scores = target.take(~weightless), scores[~weightless]
+    measured = measure(metric, target, scores)
+    measured.warn_of_labels()
+    if target.groups is None:
+        return measured.value()
+    values, labels, codes = per_group(measured).values, measured.target.labels, target.groups.codes
+    # Groups of one label are skipped for every score alike. Others are this score's doing, and
+    # leaving them out would reward it for answering only on its good days.
+    one_label = np.zeros(len(values), labels.dtype)
+    one_label[codes] = labels
+    lacking = np.isnan(values) & (np.bincount(codes, labels != one_label[codes], len(values)) > 0)
+    if lacking.any():
+        values[lacking] = math.nan if metric.chance is None else metric.chance
+        Note(
+            "groups-without-value",
+            "In a fold, {count} groups of {@within} had no value for these scores, {outcome}.",
+            count=int(lacking.sum()),
+            outcome="so their mean has none" if metric.chance is None else "and count as chance",
+        ).warn()
+    counted = values[lacking | ~np.isnan(values)]
+    if not len(counted):
+        warn_undefined(f"The mean {metric.name}", "every group was skipped")
+    return float(counted.mean()) if len(counted) else math.nan
+
+
+def summarise(groups: PerGroup, lags: Lags, confidence: float) -> GroupResult:
     import pandas as pd
 
-    metric, ids = problem.metric, groups.grouping.ids
+    metric, ids = groups.measured.metric, groups.grouping.ids
     used, left = np.flatnonzero(~np.isnan(groups.values)), sorted(groups.reasons)
     values = groups.values[used]
     if not len(used):

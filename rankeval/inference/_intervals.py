@@ -2,12 +2,12 @@
 
 import math
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rankeval._utils import Floats
-from rankeval.exceptions import warn
+from rankeval.exceptions import Note
 
 # A smaller standard error is rounding.
 ZERO = 1e-12
@@ -19,10 +19,23 @@ def warn_if_dominated(sizes: Floats, units: str) -> None:
     shares = sizes / sizes.sum()
     effective = 1 / float((shares**2).sum())
     if effective < min(10, len(sizes) / 3):
-        warn(
-            f"The {len(sizes):,} {units} are so unequal in size that they count as about "
-            f"{effective:.1f}. The standard error is too small, and p-values are too low."
-        )
+        Note(
+            "unequal-units",
+            "The {count:,} {units} are so unequal in size that they count as about "
+            "{effective:.1f}. The standard error is too small, and p-values are too low.",
+            count=len(sizes),
+            units=units,
+            effective=effective,
+        ).warn()
+
+
+def warn_of_no_spread(subject: str) -> None:
+    Note(
+        "no-spread",
+        "The standard error of {subject} is zero on these data, as happens with a perfect or "
+        "constant score or very few rows. That is not certainty, so no interval is given.",
+        subject=subject,
+    ).warn()
 
 
 def critical(confidence: float, df: float = math.inf) -> float:
@@ -64,7 +77,7 @@ def logit_interval(value: float, margin: float, bounds: tuple[float, float]) -> 
     return low, high
 
 
-def holm(p_values: Any) -> Floats:
+def holm(p_values: ArrayLike) -> Floats:
     """Holm's step-down correction. A NaN stays NaN, and does not count as a test."""
     raw = np.asarray(p_values, dtype=np.float64)
     tests = int(np.count_nonzero(~np.isnan(raw)))

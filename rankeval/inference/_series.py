@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from rankeval._utils import Floats, check_count
-from rankeval.exceptions import InputError, warn
+from rankeval.exceptions import InputError, Note, either, option
 from rankeval.inference._intervals import (
     NO_INTERVAL,
     ZERO,
@@ -42,9 +42,9 @@ class SeriesMean:
 
 def check_lags(lags: Lags) -> None:
     if isinstance(lags, str) and lags != "auto":
-        raise InputError(f"lags must be 'auto' or a whole number; got {lags!r}.")
+        raise InputError.of("{@lags} must be 'auto' or a whole number; got {lags!r}.", lags=lags)
     if lags != "auto":
-        check_count("lags", lags, 0)
+        check_count(option("lags"), lags, 0)
 
 
 def series_mean(
@@ -57,7 +57,9 @@ def series_mean(
     count = len(values)
     if count < 2:
         if count:
-            warn("Only one group has a value, so the mean has no standard error.")
+            Note(
+                "one-group", "Only one group has a value, so the mean has no standard error."
+            ).warn()
         return SeriesMean(float(values[0]) if count else math.nan, math.nan, 0, count)
     shares = np.full(count, 1 / count) if sizes is None else sizes / sizes.sum()
     mean = float(np.average(values, weights=sizes))
@@ -68,7 +70,8 @@ def series_mean(
     if lags == "auto":
         lags = _automatic_lags(effects, are_dates)
     elif lags >= count:
-        raise InputError(f"lags={lags} needs more than {lags} groups, but {count} have a value.")
+        template = "{given} needs more than {lags} groups, but {count} have a value."
+        raise InputError.of(template, given=option("lags", lags), lags=lags, count=count)
     variance = float(effects @ effects)
     for lag in range(1, lags + 1):
         variance += 2 * (1 - lag / (lags + 1)) * float(effects[lag:] @ effects[:-lag])
@@ -84,9 +87,12 @@ def _automatic_lags(effects: Floats, are_dates: bool) -> int:
         # Near T lags the estimate collapses towards zero.
         return min(int(bandwidth), (count - 1) // 2)
     if rho * math.sqrt(count) > 3:
-        warn(
-            f"The per-group values are autocorrelated in the order of their ids ({rho:.2f} at "
-            "lag 1), so the standard error is too small. If the ids stand for time, pass them "
-            "as dates, or set lags."
-        )
+        Note(
+            "autocorrelated",
+            "The per-group values are autocorrelated in the order of their ids ({rho:.2f} at "
+            "lag 1), so the standard error is too small. If the ids stand for time, {give} them "
+            "as dates, or set {@lags}.",
+            rho=rho,
+            give=either("pass", "write"),
+        ).warn()
     return 0

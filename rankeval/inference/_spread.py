@@ -8,8 +8,7 @@ from typing import Literal
 import numpy as np
 
 from rankeval._utils import Array, Floats, check_choice, check_count
-from rankeval.exceptions import InputError, warn
-from rankeval.inference._influence import influence
+from rankeval.exceptions import InputError, Note, option
 from rankeval.inference._intervals import (
     NO_INTERVAL,
     ZERO,
@@ -20,8 +19,7 @@ from rankeval.inference._intervals import (
     two_sided,
     warn_if_dominated,
 )
-from rankeval.inference._problem import Problem
-from rankeval.metrics import Sample, Statistic, ranked, sum_by, warn_undefined
+from rankeval.metrics import Measurement, Target, rescaled, sum_by
 
 Method = Literal["auto", "analytic", "bootstrap"]
 
@@ -30,6 +28,7 @@ Method = Literal["auto", "analytic", "bootstrap"]
 class Spread:
     """`noise` is each independent unit's influence, or the value in each bootstrap sample."""
 
+    measured: Measurement
     value: float
     noise: Floats
     method: str
@@ -105,107 +104,84 @@ def percentile_tail(confidence: float, clusters: int | None) -> float:
     return two_sided(math.sqrt(clusters / (clusters - 1)) * critical(confidence, clusters - 1)) / 2
 
 
-def clusters_of(problem: Problem) -> tuple[Array | None, int | None]:
+def clusters_of(target: Target) -> tuple[Array | None, int | None]:
     """Each row's cluster, numbered from 0 with no gaps, and how many there are."""
-    if problem.grouping is None:
+    if target.clusters is None:
         return None, None
-    used = np.bincount(problem.grouping.codes) > 0
-    if used.sum() < 2:
-        raise InputError("cluster has one value only. An interval needs at least two clusters.")
-    return (np.cumsum(used) - 1)[problem.grouping.codes], int(used.sum())
+    codes = target.cached("clusters", target.clusters.dense)
+    if not codes.any():
+        raise InputError.of(
+            "{@cluster} has one value only. An interval needs at least two clusters."
+        )
+    return codes, int(codes.max()) + 1
 
 
-def resamples(problem: Problem, n_resamples: int, seed: int) -> Iterator[Array]:
+def group_weights(target: Target, codes: Array, count: int = 0) -> Floats:
+    """The rows in each group, or their total weight."""
+    return sum_by(
+        codes, np.ones(len(codes)) if target.weights is None else rescaled(target.weights), count
+    )
+
+
+def check_bootstrap(n_resamples: int, seed: int) -> None:
+    check_count(option("n_resamples"), n_resamples, 2)
+    check_count(option("seed"), seed, 0)
+
+
+def resamples(target: Target, n_resamples: int, seed: int) -> Iterator[Array]:
     """How often each row is drawn in each bootstrap sample. Clusters are drawn whole."""
-    check_count("n_resamples", n_resamples, 2)
-    check_count("seed", seed, 0)
-    codes, clusters = clusters_of(problem)
-    units = clusters or len(problem.labels)
-    random = np.random.default_rng(seed)
+    check_bootstrap(n_resamples, seed)
+    codes, clusters = clusters_of(target)
+    units, random = clusters or len(target), np.random.default_rng(seed)
     for _ in range(n_resamples):
         counts = np.bincount(random.integers(units, size=units), minlength=units)
         yield counts if codes is None else counts[codes]
 
 
-def spreads(problem: Problem, method: Method, n_resamples: int, seed: int) -> list[Spread]:
-    """One spread for each score. Their noise is aligned, so a difference is paired."""
+def warn_of_target(measured: Measurement) -> None:
+    """The notes that hold for every score of a target, so that they are given once."""
+    measured.warn_of_labels()
+    if measured.target.groups is None:
+        measured.warn_of_few_rows()
+    if (codes := clusters_of(measured.target)[0]) is not None:
+        warn_if_dominated(group_weights(measured.target, codes), "clusters")
+
+
+def warn_if_undefined_often(subject: str, lost: int, drawn: int) -> None:
+    if lost > drawn / 100:
+        Note(
+            "undefined-resamples",
+            "{subject} is undefined in {lost} of {drawn} bootstrap samples. The interval rests on "
+            "the rest, and may be too narrow.",
+            subject=subject,
+            lost=lost,
+            drawn=drawn,
+        ).warn()
+
+
+def spread_of(measured: Measurement, method: Method, n_resamples: int, seed: int) -> Spread:
+    """A score's spread. The noise of one target's scores is aligned, so a difference is paired."""
     check_choice("method", method, ("auto", "analytic", "bootstrap"))
-    name, statistic = problem.metric.name, problem.statistic
-    if statistic is None and method == "analytic":
+    name, target = measured.metric.name, measured.target
+    if method == "analytic" and measured.method == "bootstrap":
         raise InputError(
             f"{name} has no analytic standard error with these options. Use method='bootstrap'."
         )
-    codes, _ = clusters_of(problem)
-    if codes is not None:
-        warn_if_dominated(sum_by(codes, problem.row_weights()), "clusters")
-    found, warned = [], False
-    for index, score in enumerate(problem.scores):
-        if statistic is None:
-            value = problem.call(index, slice(None))
-            if value != value:
-                warn_undefined(name, "its function gave NaN")
-            rows = np.arange(len(score))
-            draws = (np.repeat(rows, counts) for counts in resamples(problem, n_resamples, seed))
-            found.append(_bootstrapped(problem, value, (problem.call(index, d) for d in draws)))
-            continue
-        sample = ranked(problem.labels, score, problem.weights)
-        value = statistic.value(sample)
-        if value != value:
-            warn_undefined(name, statistic.why_undefined(sample))
-        warned = warned or statistic.warn_of_ties(name, sample)
-        if index == 0:
-            _warn_if_few_differ(sample)
-        if method == "bootstrap":
-            samples = map(sample.reweighted, resamples(problem, n_resamples, seed))
-            found.append(_bootstrapped(problem, value, map(statistic.value, samples)))
-        else:
-            found.append(_analytic(problem, statistic, sample, value))
-    return found
-
-
-def _warn_if_few_differ(sample: Sample) -> None:
-    """The noise then comes from a handful of rows, however many there are in all."""
-    rows = len(sample.ranks)
-    others = rows - int(np.diff(sample.bounds).max()) if len(sample.bounds) <= 11 else rows
-    if 0 < others < 10 and rows >= 30:
-        warn(
-            f"All but {others} of the {rows:,} rows have the same label. That is too few to show "
-            "their own noise: the interval is too narrow, and p-values are too low."
-        )
-
-
-def _bootstrapped(problem: Problem, value: float, replicates: Iterator[float]) -> Spread:
-    noise = np.fromiter(replicates, np.float64)
-    lost = np.count_nonzero(~np.isfinite(noise))
-    if math.isfinite(value) and lost > len(noise) / 100:
-        warn(
-            f"{problem.metric.name} is undefined in {lost} of {len(noise)} bootstrap samples. "
-            "The interval rests on the rest, and may be too narrow."
-        )
-    scale = np.abs(noise[np.isfinite(noise)]).max(initial=0)
-    return Spread(value, noise, "bootstrap", clusters_of(problem)[1], scale)
-
-
-def _analytic(problem: Problem, statistic: Statistic, sample: Sample, value: float) -> Spread:
-    codes, clusters = clusters_of(problem)
-    delong = problem.metric.name == "auc" and problem.weights is None and codes is None
+    (codes, clusters), value = clusters_of(target), measured.value()
+    if "bootstrap" in (method, measured.method):
+        noise = np.fromiter(map(measured.resampled, resamples(target, n_resamples, seed)), float)
+        defined = noise[np.isfinite(noise)]
+        if math.isfinite(value):
+            warn_if_undefined_often(name, len(noise) - len(defined), len(noise))
+        return Spread(measured, value, noise, "bootstrap", clusters, np.abs(defined).max(initial=0))
     noise = (
-        influence(statistic, sample, value)
-        if value == value
-        else np.full(len(sample.order), np.nan)
+        np.full(clusters or len(target), np.nan)
+        if value != value
+        else _influence(measured, value, codes)
     )
-    if delong and value == value:
-        noise *= _delong_factors(sample)
-    # The rows stay in label order, which is the same for every score.
-    if codes is not None:
-        noise = np.bincount(codes[sample.order], noise)
-    return Spread(value, noise, "delong" if delong else "jackknife", clusters)
+    return Spread(measured, value, noise, measured.method, clusters)
 
 
-def _delong_factors(sample: Sample) -> Floats:
-    """DeLong's variance is the jackknife's, with n − 1 for n in each class."""
-    sizes = sample.label_mass()
-    if sizes.min() < 2:
-        warn("One class has a single row, so the AUC has no standard error.")
-        return np.full(len(sample.order), np.nan)
-    return sample.per_row(np.sqrt(sizes / (sizes - 1)))
+def _influence(measured: Measurement, value: float, clusters: Array | None) -> Floats:
+    rows, slopes = measured.influence(value)
+    return slopes if clusters is None else sum_by(clusters[rows], slopes)

@@ -1,4 +1,4 @@
-"""Arrays in, numbers and curves out."""
+"""Arrays in, numbers and curves out. Importing a metric's file registers it."""
 
 from rankeval.exceptions import (
     InputError as InputError,
@@ -6,51 +6,35 @@ from rankeval.exceptions import (
     TiedLabelsWarning as TiedLabelsWarning,
     UndefinedMetricWarning as UndefinedMetricWarning,
 )
-from rankeval.metrics._classes import check_classes as check_classes
 from rankeval.metrics._columns import (
-    Converted as Converted,
     NotOrderedError as NotOrderedError,
-    as_series as as_series,
     convert as convert,
     library as library,
 )
-from rankeval.metrics._counting import (
-    DOWN as DOWN,
-    UP as UP,
-    excess_behind as excess_behind,
-    new_tree as new_tree,
-)
 from rankeval.metrics._criteria import (
     CMA as CMA,
-    CONCORDANCE as CONCORDANCE,
     CRITERIA as CRITERIA,
     Criterion as Criterion,
     Levels as Levels,
-    sum_after as sum_after,
-    sum_before as sum_before,
     sum_by as sum_by,
 )
 from rankeval.metrics._functions import (
-    SPEARMAN as SPEARMAN,
     Weighting as Weighting,
     cma as cma,
     concordance as concordance,
     cpa as cpa,
     iauc as iauc,
-    iauc_statistic as iauc_statistic,
     kendall_tau as kendall_tau,
     mse as mse,
     spearman as spearman,
-    tau_statistic as tau_statistic,
 )
 from rankeval.metrics._inputs import (
-    NanPolicy as NanPolicy,
+    Grouping as Grouping,
     as_floats_if_exact as as_floats_if_exact,
     as_numbers as as_numbers,
     as_ordered as as_ordered,
-    check_pair as check_pair,
-    check_rows as check_rows,
     check_weights as check_weights,
+    name_scores as name_scores,
     reversed_order as reversed_order,
     warn_of_different_indexes as warn_of_different_indexes,
 )
@@ -58,35 +42,35 @@ from rankeval.metrics._iroc import (
     AucProfile as AucProfile,
     IrocCurve as IrocCurve,
     auc_profile as auc_profile,
+    curve_of as curve_of,
     iroc_curve as iroc_curve,
-    iroc_of as iroc_of,
+)
+from rankeval.metrics._metric import (
+    Measurement as Measurement,
+    Metric as Metric,
+    measure as measure,
+    measure_each as measure_each,
+    warn_undefined as warn_undefined,
 )
 from rankeval.metrics._ranking import rank as rank, rank_within as rank_within
 from rankeval.metrics._registry import (
-    Metric as Metric,
+    MetricSpec as MetricSpec,
     available_metrics as available_metrics,
     get_metric as get_metric,
+    get_metrics as get_metrics,
     register_metric as register_metric,
-    takes as takes,
 )
-from rankeval.metrics._roc import (
-    RocCurve as RocCurve,
-    area_under as area_under,
-    auc as auc,
-    check_max_fpr as check_max_fpr,
-    corners as corners,
-    own_values as own_values,
-    roc_curve as roc_curve,
-)
-from rankeval.metrics._sample import (
-    Sample as Sample,
-    ranked as ranked,
-    ranked_within as ranked_within,
-    rescaled as rescaled,
-)
+from rankeval.metrics._roc import RocCurve as RocCurve, auc as auc, roc_curve as roc_curve
+from rankeval.metrics._sample import ranked as ranked, rescaled as rescaled
 from rankeval.metrics._scoring import (
     evaluate as evaluate,
     model_scores as model_scores,
     scorer as scorer,
 )
-from rankeval.metrics._statistics import Statistic as Statistic, warn_undefined as warn_undefined
+from rankeval.metrics._statistics import Statistic as Statistic
+from rankeval.metrics._target import (
+    NanPolicy as NanPolicy,
+    Target as Target,
+    check_pair as check_pair,
+    own_values as own_values,
+)

@@ -4,12 +4,16 @@ import datetime
 import numbers
 import sys
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rankeval._utils import Array
+from rankeval._utils import Array, Ids
 from rankeval.exceptions import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Converted(NamedTuple):
@@ -30,7 +34,7 @@ def library(values: object) -> str:
     return type(values).__module__.partition(".")[0]
 
 
-def convert(values: Any, name: str) -> Converted:
+def convert(values: ArrayLike, name: str) -> Converted:
     """Convert one column, or raise an error that names it."""
     source = library(values)
     if source in ("pandas", "polars", "pyarrow"):
@@ -59,7 +63,7 @@ def single_column(values: Any, name: str) -> Any:
     return values.to_series() if hasattr(values, "to_series") else values.column(0)
 
 
-def flat_array(values: Any, name: str) -> Array:
+def flat_array(values: object, name: str) -> Array:
     """A one-dimensional array, from shape (n,) or (n, 1)."""
     try:
         array = np.asarray(values)
@@ -112,9 +116,10 @@ def _from_pandas(values: Any, name: str) -> Converted:
         return _from_numpy(np.asarray(values), name)
     series = pd.Series(values, copy=False)
     dtype = series.dtype
+    stored: Any = series.array
     missing = series.isna().to_numpy()
     if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "ordered"):
-        return _from_pandas(series.array.__arrow_array__().to_pandas(), name)
+        return _from_pandas(stored.__arrow_array__().to_pandas(), name)
     if isinstance(dtype, pd.CategoricalDtype):
         if not dtype.ordered:
             raise NotOrderedError(
@@ -123,7 +128,7 @@ def _from_pandas(values: Any, name: str) -> Converted:
             )
         column = Converted(series.cat.codes.to_numpy(np.int64), None, False)
     elif isinstance(dtype, pd.DatetimeTZDtype | pd.PeriodDtype):
-        column = Converted(np.ascontiguousarray(series.array.asi8), None, False)
+        column = Converted(np.ascontiguousarray(stored.asi8), None, False)
     elif dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
         blank = False if dtype.kind == "b" else 0
         column = _from_numpy(series.to_numpy(dtype.numpy_dtype, na_value=blank), name)
@@ -151,7 +156,7 @@ def _from_polars(series: Any, name: str) -> Converted:
     return _with_missing(column, missing)
 
 
-def _is_missing(value: Any) -> bool:
+def _is_missing(value: object) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
     scalar = isinstance(value, numbers.Number | np.datetime64)
@@ -195,7 +200,7 @@ def _as_distinct_floats(distinct: list[Any]) -> list[float] | None:
     return floats if len(set(floats)) == len(floats) else None
 
 
-def as_series(values: Any, name: str) -> Any:
+def as_series(values: Ids, name: str) -> "pd.Series":
     """A pandas Series of the column in its own type, for matching and showing its values."""
     import pandas as pd
 
@@ -208,7 +213,7 @@ def as_series(values: Any, name: str) -> Any:
         return pd.Series(single_column(values, name), copy=False).reset_index(drop=True)
     if isinstance(values, list | tuple) and not (values and isinstance(values[0], list)):
         exact = pd.Series(values, dtype=object)
-        inferred = exact.infer_objects()
+        inferred: pd.Series = exact.infer_objects()
         return exact if inferred.dtype.kind == "f" and inferred.abs().max() >= 2**53 else inferred
     series = pd.Series(flat_array(values, name), copy=False)
     if isinstance(values, np.ma.MaskedArray):

@@ -33,14 +33,14 @@ def new_tree(score_levels: int, *, weighted: bool, tied: bool) -> tuple[Array, A
 
 
 @kernel
-def _clear(tree: Array, last: Any) -> None:
+def _clear(tree: Array, last: uint64) -> None:
     """Empty a tree for the keys 0 to `last`."""
     for at in range(last + last // uint64(15) + uint64(16 if last < 16 else 144)):
         tree[at] = 0
 
 
 @kernel
-def _before(tree: Array, last: Any, key: Any) -> Any:
+def _before(tree: Array, last: uint64, key: uint64) -> Any:
     """The amount inserted at keys below `key`."""
     total = tree[key]
     start = uint64(0)
@@ -53,7 +53,7 @@ def _before(tree: Array, last: Any, key: Any) -> Any:
 
 
 @kernel
-def _insert(tree: Array, last: Any, key: Any, amount: Any) -> None:
+def _insert(tree: Array, last: uint64, key: uint64, amount: float) -> None:
     add_after(tree, key, amount)
     start = uint64(0)
     while last > uint64(15):
@@ -157,7 +157,9 @@ def sweep(
 
 
 @kernel
-def _halve(bounds: Indices, weights: Floats | None, first: Any, stop: Any) -> tuple[float, Any]:
+def _halve(
+    bounds: Indices, weights: Floats | None, first: uint64, stop: uint64
+) -> tuple[float, uint64]:
     """A group's weight, and its first level that has more weight below it than above.
 
     Each level is then reached from its lighter side, where rounding does least harm.
@@ -291,13 +293,13 @@ def excess_behind(
 
 
 @kernel
-def _rank_ahead(ranks: Indices, at: Any, side: int) -> Any:
+def _rank_ahead(ranks: Indices, at: int | uint64, side: int) -> uint64:
     """The rank of a row that the sweep will soon reach. A large tree is waited for otherwise."""
     soon = at + uint64(_AHEAD) if side == UP else at - uint64(_AHEAD)
     return uint64(ranks[soon if soon < uint64(len(ranks)) else at])
 
 
 @kernel
-def _prefetch_node(tree: Array, key: Any) -> None:
+def _prefetch_node(tree: Array, key: uint64) -> None:
     prefetch(tree, key & ~uint64(15))
     prefetch(tree, key | uint64(15))

@@ -1,150 +1,368 @@
-"""The metrics on a real-valued label: checks, one statistic, one float.
+"""The metrics on a real-valued label: checks, one statistic, one float."""
 
-All take `y_true` and `y_score`, where a higher score should mean a higher label; `sample_weight`,
-where an integer weight acts as repeated rows; and `nan_policy`, "raise" or "omit".
-"""
-
-from typing import Any, Literal
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rankeval._utils import check_choice
+from rankeval._utils import Array, check_choice
 from rankeval.metrics._criteria import CMA, CONCORDANCE, CPA, TRIPLET, UNIFORM
-from rankeval.metrics._inputs import NanPolicy, as_numbers, check_pair, check_rows
+from rankeval.metrics._inputs import as_numbers
+from rankeval.metrics._metric import CORRELATION, SHARE, Measurement, Metric, built_in
+from rankeval.metrics._pairs import PairMeasurement
 from rankeval.metrics._sample import ranked, rescaled
 from rankeval.metrics._statistics import Statistic
+from rankeval.metrics._target import NanPolicy, Target, check_pair
 
 Weighting = Literal["triplet", "uniform"]
 
 _IAUCS = {"triplet": Statistic(TRIPLET), "uniform": Statistic(UNIFORM)}
-_TAUS = {
-    "a": Statistic(CONCORDANCE, "a"),
-    "b": Statistic(CONCORDANCE, "b"),
-    "c": Statistic(CONCORDANCE, "c"),
-}
-SPEARMAN = Statistic(CMA, "b")
+_SPEARMAN = Statistic(CMA, "b")
 
 
-def iauc_statistic(weighting: str = "triplet") -> Statistic:
+def iauc_statistic(weighting: Weighting = "triplet") -> Statistic:
     check_choice("weighting", weighting, _IAUCS)
     return _IAUCS[weighting]
 
 
-def tau_statistic(variant: str = "b") -> Statistic:
-    check_choice("variant", variant, _TAUS)
-    return _TAUS[variant]
+def _tau_statistic(variant: Literal["a", "b", "c"] = "b") -> Statistic:
+    check_choice("variant", variant, "abc")
+    return Statistic(CONCORDANCE, variant)
+
+
+def _counting(statistic: Statistic | Callable[..., Statistic]) -> Callable[..., Measurement]:
+    """The measurement of a statistic, or of the one that a function makes of the options."""
+    return partial(_measure, statistic)
 
 
 def _measure(
-    name: str, statistic: Statistic, y_true: Any, y_score: Any, weight: Any, nan_policy: str
+    statistic: Statistic | Callable[..., Statistic],
+    metric: Metric,
+    target: Target,
+    scores: Array,
+    **options: object,
+) -> Measurement:
+    own = statistic(**options) if callable(statistic) else statistic
+    return PairMeasurement(metric, target, scores, own)
+
+
+def _value(
+    name: str,
+    statistic: Statistic,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    sample_weight: ArrayLike | None,
+    nan_policy: NanPolicy,
 ) -> float:
-    (labels, scores), weights, _ = check_pair(y_true, y_score, weight, nan_policy)
-    return statistic.reported(name, ranked(labels, scores, weights))
+    return statistic.reported(name, ranked(*check_pair(y_true, y_score, sample_weight, nan_policy)))
 
 
+@built_in("iauc", "integrated AUC over triplets", **SHARE, measurement=_counting(iauc_statistic))
 def iauc(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
     weighting: Weighting = "triplet",
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> float:
-    """The integrated AUC of Clémençon and Achab (2017): 0.5 is chance, and 1 is perfect.
+    """The integrated AUC: how well the scores separate the labels at every level.
 
-    "triplet" is P(s < s′ | Y < Y″ < Y′), ties in the score counting half. "uniform" is the mean,
-    over the labels y, of the AUC of the rows above y against those below it. With two label
-    levels both are the AUC. Neighbouring levels are never compared, so heavily tied labels draw
-    a warning: use `cma` for them.
+    With ``weighting="triplet"`` it is P(s < s′ | Y < Y″ < Y′), where ties in the score count half.
+    With ``"uniform"`` it is the mean, over the labels y, of the AUC of the rows above y against
+    those below it. With two label levels both are the AUC. Neighbouring levels are never
+    compared, so heavily tied labels draw a warning: use `cma` for them.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    weighting : {"triplet", "uniform"}, default="triplet"
+        Whether a label level counts by the triplets that it is the middle of, or by its rows.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    float
+        In [0, 1], where 0.5 is chance. It is NaN, with a warning, if all labels are equal.
+
+    References
+    ----------
+    Clémençon and Achab (2017), "Ranking data with continuous labels through oriented recursive
+    partitions", arXiv:1801.05772.
+
+    Examples
+    --------
     >>> iauc([1, 2, 3, 4, 5, 6], [3, 1, 2, 6, 4, 5])
     0.9
     """
-    return _measure("iauc", iauc_statistic(weighting), y_true, y_score, sample_weight, nan_policy)
+    return _value("iauc", iauc_statistic(weighting), y_true, y_score, sample_weight, nan_policy)
 
 
-def concordance(
-    y_true: Any, y_score: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
+@built_in(
+    "iauc-uniform",
+    "mean AUC over the label's levels",
+    **SHARE,
+    measurement=_counting(_IAUCS["uniform"]),
+)
+def _uniform_iauc(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
 ) -> float:
-    """P(s < s′ | Y < Y′), ties in the score counting half.
+    return _value("iauc", _IAUCS["uniform"], y_true, y_score, sample_weight, nan_policy)
 
-    This is the paper's "Kendall τ", Harrell's C without censoring, and (1 + Somers' D) / 2.
 
+@built_in(
+    "concordance",
+    "share of pairs in the right order",
+    **SHARE,
+    measurement=_counting(Statistic(CONCORDANCE)),
+)
+def concordance(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> float:
+    """The share of pairs in the right order: P(s < s′ | Y < Y′), where score ties count half.
+
+    This is Clémençon and Achab's "Kendall τ", Harrell's C without censoring, and
+    (1 + Somers' D) / 2.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    float
+        In [0, 1], where 0.5 is chance. It is NaN, with a warning, if all labels are equal.
+
+    References
+    ----------
+    Clémençon and Achab (2017), "Ranking data with continuous labels through oriented recursive
+    partitions", arXiv:1801.05772.
+
+    Examples
+    --------
     >>> concordance([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 6, 5])
     0.8
     """
-    statistic = Statistic(CONCORDANCE)
-    return _measure("concordance", statistic, y_true, y_score, sample_weight, nan_policy)
+    return _value("concordance", Statistic(CONCORDANCE), y_true, y_score, sample_weight, nan_policy)
 
 
-def kendall_tau(
-    y_true: Any,
-    y_score: Any,
-    *,
-    variant: Literal["a", "b", "c"] = "b",
-    sample_weight: Any = None,
-    nan_policy: NanPolicy = "raise",
-) -> float:
-    """Kendall's coefficient, in [−1, 1]. Variants "b" and "c" equal SciPy's.
-
-    Variant "a" divides by the weight of all pairs of different rows. Repeating a row would add
-    tied pairs to that, so there alone an integer weight is not the same as repeats.
-
-    >>> kendall_tau([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 6, 5])
-    0.6
-    """
-    statistic = tau_statistic(variant)
-    return _measure("kendall_tau", statistic, y_true, y_score, sample_weight, nan_policy)
-
-
-def spearman(
-    y_true: Any, y_score: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
-) -> float:
-    """Spearman's ρ: the correlation of the two mid-ranks, in [−1, 1].
-
-    >>> spearman([1, 2, 3, 4, 5], [2, 1, 3, 5, 4])
-    0.8
-    """
-    return _measure("spearman", SPEARMAN, y_true, y_score, sample_weight, nan_policy)
-
-
+@built_in(
+    "cma",
+    "coefficient of monotone association, for tied labels",
+    **SHARE,
+    measurement=_counting(Statistic(CMA)),
+)
 def cma(
-    y_true: Any, y_score: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
 ) -> float:
     """The coefficient of monotone association (arXiv:2510.17994).
 
-    It is concordance with each pair weighted by the distance between its labels' mid-ranks:
-    close to `iauc` on continuous labels, and sound on tied ones.
+    It is `concordance` with each pair weighted by the distance between its labels' mid-ranks. It
+    is close to `iauc` on continuous labels, and counts every pair on tied ones.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    float
+        In [0, 1], where 0.5 is chance. It is NaN, with a warning, if all labels are equal.
+
+    Examples
+    --------
     >>> cma([1, 2, 3, 4, 5], [2, 1, 3, 5, 4])
     0.9
     """
-    return _measure("cma", Statistic(CMA), y_true, y_score, sample_weight, nan_policy)
+    return _value("cma", Statistic(CMA), y_true, y_score, sample_weight, nan_policy)
 
 
+@built_in(
+    "cpa", "coefficient of predictive ability", **SHARE, measurement=_counting(Statistic(CPA))
+)
 def cpa(
-    y_true: Any, y_score: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
 ) -> float:
     """The coefficient of predictive ability (arXiv:1912.01956).
 
-    It is concordance with each pair weighted by how many levels apart its labels are.
+    It is `concordance` with each pair weighted by how many levels apart its labels are.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    float
+        In [0, 1], where 0.5 is chance. It is NaN, with a warning, if all labels are equal.
+
+    Examples
+    --------
     >>> cpa([1, 3, 4], [1, 3, 2])
     0.75
     """
-    return _measure("cpa", Statistic(CPA), y_true, y_score, sample_weight, nan_policy)
+    return _value("cpa", Statistic(CPA), y_true, y_score, sample_weight, nan_policy)
 
 
-def mse(
-    y_true: Any, y_score: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
+@built_in("kendall_tau", "Kendall's tau-b", **CORRELATION, measurement=_counting(_tau_statistic))
+def kendall_tau(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    variant: Literal["a", "b", "c"] = "b",
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
 ) -> float:
-    """The mean squared error. It means something only if the score is on the label's scale.
+    """Kendall's τ: the concordant pairs less the discordant ones, over a number of pairs.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    variant : {"a", "b", "c"}, default="b"
+        "a" divides by all pairs of different rows. Repeating a row would add tied pairs to
+        those, so there alone an integer weight is not the same as repeats. "b" divides by the
+        geometric mean of the pairs with different labels and those with different scores, and
+        "c" by Stuart's bound. Those two equal SciPy's.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    float
+        In [−1, 1]. It is NaN, with a warning, where the divisor is 0.
+
+    Examples
+    --------
+    >>> kendall_tau([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 6, 5])
+    0.6
+    """
+    statistic = _tau_statistic(variant)
+    return _value("kendall_tau", statistic, y_true, y_score, sample_weight, nan_policy)
+
+
+@built_in("spearman", "Spearman's rho", **CORRELATION, measurement=_counting(_SPEARMAN))
+def spearman(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> float:
+    """Spearman's ρ: the correlation of the labels' mid-ranks with the scores' mid-ranks.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    float
+        In [−1, 1]. It is NaN, with a warning, where the divisor is 0.
+
+    Examples
+    --------
+    >>> spearman([1, 2, 3, 4, 5], [2, 1, 3, 5, 4])
+    0.8
+    """
+    return _value("spearman", _SPEARMAN, y_true, y_score, sample_weight, nan_policy)
+
+
+@built_in(
+    "mse",
+    "mean squared error",
+    higher_is_better=False,
+    bounds=(0.0, math.inf),
+    label_kind="numbers",
+    needs_scale=True,
+)
+def mse(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> float:
+    """The mean squared error, Σ w (y − s)² / Σ w.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels, as numbers.
+    y_score : array-like of shape (n,)
+        Predictions on the label's scale. A ranker's score has no such scale.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    float
+        Lower is better.
+
+    Examples
+    --------
     >>> mse([1, 2], [1, 4])
     2.0
     """
-    given = {"y_true": y_true, "y_score": y_score}
-    converted = {name: as_numbers(values, name) for name, values in given.items()}
-    (labels, scores), weights, _ = check_rows(given, sample_weight, nan_policy, converted)
-    scaled = None if weights is None else rescaled(weights)
-    return float(np.average((labels - scores) ** 2, weights=scaled))
+    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy, as_numbers, as_numbers)
+    weights = None if target.weights is None else rescaled(target.weights)
+    return float(np.average((target.labels - scores) ** 2, weights=weights))

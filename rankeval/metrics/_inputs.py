@@ -1,30 +1,77 @@
-"""The checks at the edge: columns and weights in, complete rows of plain arrays out."""
+"""Checks on single columns: labels, scores, weights and ids, as plain arrays."""
 
+import contextlib
+import datetime
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rankeval._utils import Array, Floats, check_choice
-from rankeval.exceptions import InputError, warn
-from rankeval.metrics._columns import Converted, convert, library
+from rankeval._utils import Array, Floats, Ids, Mask
+from rankeval.exceptions import InputError, Note
+from rankeval.metrics._columns import Converted, as_series, convert, library
 
-NanPolicy = Literal["raise", "omit"]
-
-# Row numbers are 32-bit, and the counting tree holds twice the number of rows.
-MAX_ROWS = 2**31 - 1
-_FLOAT = np.dtype(np.float64)
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-class Rows(NamedTuple):
-    """Rows with no missing value and a positive weight."""
+class Grouping(NamedTuple):
+    """Each row's group, as a place in `ids`, or −1 for none. The ids are sorted if they can be."""
 
-    columns: list[Array]
-    weights: Floats | None
-    kept: Array | None  # which of the caller's rows these are; None for all
+    codes: Array
+    ids: "pd.Index"
+
+    @classmethod
+    def of(cls, ids: Ids, name: str) -> "Grouping":
+        import pandas as pd
+
+        series = as_series(ids, name)
+        if series.dtype == np.int64 and len(series):
+            numbers = series.to_numpy()
+            least = int(numbers.min())
+            if int(numbers.max()) - least < len(numbers):
+                # Numbers this close together need no hashing.
+                offsets = numbers - least
+                used = np.bincount(offsets) > 0
+                codes = offsets if used.all() else (np.cumsum(used) - 1)[offsets]
+                return cls(codes, pd.Index(np.flatnonzero(used) + least))
+        if series.dtype == "category" and not series.cat.ordered:
+            # Unordered categories may be listed in any order, but dates must come in theirs.
+            with contextlib.suppress(TypeError):
+                series = series.cat.reorder_categories(series.cat.categories.sort_values())
+        try:
+            try:
+                # pandas would size its hash table for one id a row, far beyond the cache.
+                codes, distinct = pd.factorize(series, sort=True, size_hint=8192)
+            except TypeError:
+                codes, distinct = pd.factorize(series)
+        except TypeError as error:
+            raise InputError(
+                f"{name} must hold one id a row, such as a date or a name: {error}."
+            ) from error
+        return cls(codes, pd.Index(distinct))
+
+    @property
+    def are_dates(self) -> bool:
+        first = self.ids[0]
+        return isinstance(first, datetime.date | np.datetime64) or type(first).__name__ == "Period"
+
+    def sizes(self) -> Array:
+        """The number of rows in each group. It is 0 for one whose rows were all left out."""
+        return np.bincount(self.codes, minlength=len(self.ids))
+
+    def dense(self) -> Array:
+        """Each row's place among the groups that have rows."""
+        used = self.sizes() > 0
+        return self.codes if used.all() else (np.cumsum(used) - 1)[self.codes]
+
+    def as_column(self) -> Converted:
+        missing = self.codes < 0
+        return Converted(self.codes, missing if missing.any() else None, False)
 
 
-def as_ordered(values: Any, name: str) -> tuple[Array, Array | None]:
+def as_ordered(values: ArrayLike, name: str) -> tuple[Array, Mask | None]:
     """Numbers in the column's own order, and a mask of its missing values if it has any."""
     return convert(values, name)[:2]
 
@@ -37,11 +84,13 @@ def as_floats_if_exact(values: Array) -> Array:
 
 
 def reversed_order(values: Array) -> Array:
-    """Turn the order of converted values round. Negating the least integer would overflow."""
-    return -values if values.dtype.kind == "f" else ~values
+    """Turn converted values round exactly: negated as floats, unless they are huge integers."""
+    values = as_floats_if_exact(values)
+    # Negating the least integer would overflow, and subtracting from 0 gives no −0.0.
+    return 0 - values if values.dtype.kind == "f" else ~values
 
 
-def as_numbers(values: Any, name: str) -> Converted:
+def as_numbers(values: ArrayLike, name: str) -> Converted:
     """The column as float64, where its size matters and not only its order."""
     column = convert(values, name)
     if not column.are_numbers:
@@ -49,109 +98,55 @@ def as_numbers(values: Any, name: str) -> Converted:
     return column._replace(values=column.values.astype(np.float64, copy=False))
 
 
-def check_weights(sample_weight: Any, rows: int) -> Floats | None:
+def check_weights(given: ArrayLike | None, rows: int, name: str = "sample_weight") -> Floats | None:
     """One finite, non-negative weight a row, and not all of them zero."""
-    if sample_weight is None:
+    if given is None:
         return None
-    weights, missing, _ = as_numbers(sample_weight, "sample_weight")
+    weights, missing, _ = as_numbers(given, name)
     if len(weights) != rows:
         raise InputError(
-            f"sample_weight has length {len(weights)}, but there are {rows} rows. "
-            "Give one weight a row."
+            f"{name} has length {len(weights)}, but there are {rows} rows. Give one weight a row."
         )
-    faults = (
-        ("missing (NaN)", missing),
-        ("negative", weights < 0),
-        ("infinite", weights == np.inf),
-    )
-    for fault, where in faults:
+    faults = {"missing (NaN)": missing, "negative": weights < 0, "infinite": weights == np.inf}
+    for fault, where in faults.items():
         if where is not None and where.any():
             raise InputError(
-                f"sample_weight is {fault} in {where.sum()} of {rows} rows, first at position "
+                f"{name} is {fault} in {where.sum()} of {rows} rows, first at position "
                 f"{where.argmax()}. Weights must be finite and at least 0; 0 leaves a row out."
             )
     if not weights.any():
-        raise InputError(
-            "sample_weight is zero in every row. At least one weight must be above zero."
-        )
+        raise InputError(f"{name} is zero in every row. At least one weight must be above zero.")
     return weights
 
 
-def is_plain(values: Any) -> bool:
-    """Whether this is a non-empty float64 vector with no NaN, which needs no conversion."""
-    if type(values) is not np.ndarray or values.dtype != _FLOAT or values.ndim != 1:
-        return False
-    if not 0 < len(values) <= MAX_ROWS or not values.flags.c_contiguous:
-        return False
-    least = values.item(values.argmin())  # argmin stops at the first NaN
-    return bool(least == least)
+def name_scores(scores: "Mapping[str, ArrayLike] | pd.DataFrame") -> dict[str, ArrayLike]:
+    """Several scores by name, from a mapping or the columns of any library's data frame."""
+    if not isinstance(scores, Mapping) and not hasattr(scores, "columns"):
+        raise InputError(
+            f"scores must be a dict of name → score, or a data frame; got {type(scores).__name__}."
+        )
+    keys: list[Any] = list(
+        getattr(scores, "column_names", None) or getattr(scores, "columns", scores)
+    )
+    named: dict[str, ArrayLike] = {str(key): scores[key] for key in keys}
+    if len(named) < len(keys):
+        raise InputError(f"scores must have different names; got {keys}.")
+    return named
 
 
-def check_pair(y_true: Any, y_score: Any, sample_weight: Any, nan_policy: str) -> Rows:
-    """Check the arguments that every metric takes."""
-    usual = sample_weight is None and nan_policy == "raise"
-    if usual and is_plain(y_true) and is_plain(y_score) and len(y_true) == len(y_score):
-        return Rows([y_true, y_score], None, None)
-    return check_rows({"y_true": y_true, "y_score": y_score}, sample_weight, nan_policy)
-
-
-def check_rows(
-    given: Mapping[str, Any],
-    sample_weight: Any,
-    nan_policy: str,
-    converted: Mapping[str, Converted] | None = None,
-) -> Rows:
-    """Check named columns together. `converted` holds those that the caller has converted."""
-    check_choice("nan_policy", nan_policy, ("raise", "omit"))
-    ready = converted or {}
-    columns = {key: ready[key] if key in ready else convert(given[key], key) for key in given}
-    rows = _common_length(columns)
-    warn_of_different_indexes({**given, "sample_weight": sample_weight})
-    weights = check_weights(sample_weight, rows)
-    keep = None if weights is None or weights.all() else weights > 0
-    for name, column in columns.items():
-        if column.missing is None:
-            continue
-        if nan_policy == "raise":
-            count = column.missing.sum()
-            raise InputError(
-                f"{name} has {count} missing value{'s' * int(count != 1)} (NaN) in {rows} rows, "
-                f"first at position {column.missing.argmax()}. "
-                'Pass nan_policy="omit" to leave those rows out.'
-            )
-        keep = ~column.missing if keep is None else keep & ~column.missing
-    arrays = [column.values for column in columns.values()]
-    if keep is None:
-        return Rows(arrays, weights, None)
-    if not keep.any():
-        raise InputError("No rows are left once those with a missing value are omitted.")
-    return Rows([a[keep] for a in arrays], None if weights is None else weights[keep], keep)
-
-
-def _common_length(columns: Mapping[str, Converted]) -> int:
-    lengths = {name: len(column.values) for name, column in columns.items()}
-    rows = max(lengths.values())
-    if min(lengths.values()) != rows:
-        found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
-        raise InputError(f"The lengths differ: {found}. Give one value a row in each.")
-    if rows == 0:
-        raise InputError(f"There are no rows: {' and '.join(columns)} are empty.")
-    if rows > MAX_ROWS:
-        raise InputError(f"There are {rows:,} rows, and the limit is {MAX_ROWS:,}.")
-    return rows
-
-
-def warn_of_different_indexes(given: Mapping[str, Any]) -> None:
+def warn_of_different_indexes(given: Mapping[str, object]) -> None:
     """pandas users expect alignment by index, so say so where position gives another pairing."""
-    indexed = [
-        (name, values.index)
+    indexes = {
+        name: values.index
         for name, values in given.items()
-        if library(values) == "pandas" and hasattr(values, "iloc")
-    ]
-    for name, index in indexed[1:]:
-        if not index.equals(indexed[0][1]):
-            warn(
-                f"{indexed[0][0]} and {name} have different indexes; their rows are paired by "
-                "position. Align them first, or pass .to_numpy() if position is what you mean."
-            )
-            return
+        if library(values) == "pandas" and hasattr(values, "iloc") and hasattr(values, "index")
+    }
+    first = next(iter(indexes), "")
+    if other := next((name for name in indexes if not indexes[name].equals(indexes[first])), None):
+        Note(
+            "different-indexes",
+            "{first} and {other} have different indexes; their rows are paired by position. "
+            "Align them first, or pass .to_numpy() if position is what you mean.",
+            first=first,
+            other=other,
+        ).warn()

@@ -1,18 +1,20 @@
 """Curves along a continuous label: the AUC at each level, and the levels' mean ROC curve."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rankeval._utils import Array, Floats, Indices, both, kernel
 from rankeval.metrics._counting import DOWN, UP
 from rankeval.metrics._criteria import TRIPLET, Levels, sum_before, sum_by
 from rankeval.metrics._functions import Weighting, iauc_statistic
-from rankeval.metrics._inputs import NanPolicy, check_pair
-from rankeval.metrics._roc import own_values, rates
+from rankeval.metrics._metric import Measurement
+from rankeval.metrics._pairs import PairMeasurement
+from rankeval.metrics._roc import rates
 from rankeval.metrics._sample import Sample, ranked
-from rankeval.metrics._statistics import Statistic, warn_undefined
+from rankeval.metrics._statistics import Statistic
+from rankeval.metrics._target import NanPolicy, check_pair
 
 # Three things may move the area under the points, by at most 1e-3 together:
 _STEPS = 2048  # a grid of false positive rates, by 1 / (2 · 2048);
@@ -26,8 +28,16 @@ _QUANTILES = 256
 class IrocCurve:
     """The integrated ROC curve.
 
-    `area` is the exact IAUC. `area_error` is how far the area under the points lies from it,
-    always below 1e-3, and `n_levels` is the number of label levels that were averaged.
+    Attributes
+    ----------
+    fpr, tpr : ndarray
+        The false and true positive rates, from (0, 0) to (1, 1).
+    area : float
+        The exact IAUC.
+    area_error : float
+        How far the area under the points lies from `area`. It is always below 1e-3.
+    n_levels : int
+        The number of label levels that were averaged.
     """
 
     fpr: Floats
@@ -44,7 +54,14 @@ class IrocCurve:
 class AucProfile:
     """At each level, the AUC of the rows above it against the rows below it.
 
-    `weights` sums to 1, and averages `auc` to the triplet IAUC.
+    Attributes
+    ----------
+    levels : ndarray
+        The label levels, in the label's own type.
+    auc : ndarray
+        The AUC at each.
+    weights : ndarray
+        They sum to 1, and average `auc` to the triplet IAUC.
     """
 
     levels: Array
@@ -62,58 +79,104 @@ class AucProfile:
 
 
 def auc_profile(
-    y_true: Any, y_score: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
 ) -> AucProfile:
     """Where along the label a score is weak: the AUC at every level but the two ends.
 
-    Rows at the level are left out of its AUC. Two levels give one point, at the lower.
+    The AUC at a level is that of the rows above it against the rows below it. Two levels give one
+    point, at the lower.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    AucProfile
+
+    Examples
+    --------
     >>> auc_profile([1, 2, 3, 4, 5], [1, 2, 5, 3, 4]).auc.round(3)
     array([1.   , 1.   , 0.667])
     """
-    rows = check_pair(y_true, y_score, sample_weight, nan_policy)
-    sample = ranked(rows.columns[0], rows.columns[1], rows.weights)
-    statistic = Statistic(TRIPLET)
-    value = statistic.value(sample)
+    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy)
+    sample, statistic = ranked(target, scores), Statistic(TRIPLET)
+    value = statistic.noted_value("auc_profile", sample)
     if value != value:
-        warn_undefined("auc_profile", statistic.why_undefined(sample))
         return AucProfile(np.empty(0), np.empty(0), np.empty(0))
     leaders = sample.order[sample.bounds[:-1]]
     if len(leaders) == 2:
-        lower = own_values(y_true, "y_true", rows.kept, leaders[:1])
-        return AucProfile(lower, np.array([value]), np.ones(1))
-    return AucProfile(
-        own_values(y_true, "y_true", rows.kept, leaders[1:-1]),
-        level_aucs(sample)[1:-1],
-        _level_shares(statistic, Levels.of(sample.label_mass()))[1:-1],
-    )
+        return AucProfile(target.as_given(leaders[:1]), np.array([value]), np.ones(1))
+    shares = _level_shares(statistic, Levels.of(sample.label_mass()))
+    return AucProfile(target.as_given(leaders[1:-1]), level_aucs(sample)[1:-1], shares[1:-1])
 
 
 def iroc_curve(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
     weighting: Weighting = "triplet",
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> IrocCurve:
-    """The weighted mean of the ROC curves at all label levels; its area is `iauc`.
+    """The weighted mean of the ROC curves at all label levels. Its area is `iauc`.
 
-    Up to 1,024 levels, all are used. Past that, 256 weighted quantiles of them are, or more
-    where the area needs it. With two levels this is the ROC curve.
+    Up to 1,024 levels, all are used. Past that, 256 weighted quantiles of them are, or more where
+    the area needs it. With two levels this is the ROC curve.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    weighting : {"triplet", "uniform"}, default="triplet"
+        Whether a label level counts by the triplets that it is the middle of, or by its rows.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    IrocCurve
+
+    References
+    ----------
+    Clémençon and Achab (2017), "Ranking data with continuous labels through oriented recursive
+    partitions", arXiv:1801.05772.
+
+    Examples
+    --------
     >>> iroc_curve([1, 2, 3, 4, 5, 6], [3, 1, 2, 6, 4, 5]).area
     0.9
     """
     statistic = iauc_statistic(weighting)
-    rows = check_pair(y_true, y_score, sample_weight, nan_policy)
-    sample = ranked(rows.columns[0], rows.columns[1], rows.weights)
-    return iroc_of(sample, statistic, statistic.reported("iroc_curve", sample))
+    sample = ranked(*check_pair(y_true, y_score, sample_weight, nan_policy))
+    return _curve(sample, statistic, statistic.reported("iroc_curve", sample), _EVERY_LEVEL)
 
 
-def iroc_of(
-    sample: Sample, statistic: Statistic, area: float, every_level: int = _EVERY_LEVEL
-) -> IrocCurve:
+def curve_of(measured: Measurement, counts: Array | None = None) -> IrocCurve:
+    """The curve under a measurement of AUC or IAUC, with each row repeated `counts` times."""
+    assert isinstance(measured, PairMeasurement)
+    sample = measured.sample if counts is None else measured.sample.reweighted(counts)
+    # A bootstrap sample's curve is noisy anyway, so it may use quantiles of the levels sooner.
+    every_level = _EVERY_LEVEL if counts is None else _QUANTILES
+    return _curve(sample, measured.statistic, measured.statistic.value(sample), every_level)
+
+
+def _curve(sample: Sample, statistic: Statistic, area: float, every_level: int) -> IrocCurve:
     """The curve of a ranked sample whose IAUC is `area`."""
     if area != area:
         return IrocCurve(np.array([0.0, 1.0]), np.full(2, np.nan), area, area, 0)

@@ -1,152 +1,202 @@
-"""Metrics by name."""
+"""Metrics by name or by spec: the built-in ones, and users' own."""
 
 import inspect
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
 
-from rankeval._utils import did_you_mean
-from rankeval.exceptions import InputError
-from rankeval.metrics import _functions
-from rankeval.metrics._inputs import NanPolicy, as_floats_if_exact, check_pair
-from rankeval.metrics._roc import auc
+import numpy as np
+from numpy.typing import ArrayLike
 
-MetricFunction = Callable[..., float]
+from rankeval._utils import did_you_mean, imported, split_spec
+from rankeval.exceptions import InputError, collecting
+from rankeval.metrics._functions import _uniform_iauc as _uniform_iauc  # Pickles look for it here.
+from rankeval.metrics._inputs import as_floats_if_exact
+from rankeval.metrics._metric import BUILT_IN, Metric, accepts
+from rankeval.metrics._target import NanPolicy, check_pair
 
+MetricSpec = str | Metric
 
-@dataclass(frozen=True)
-class Metric:
-    """A named metric. `chance` is what a useless score gets, where that is a fixed number."""
-
-    name: str
-    function: MetricFunction
-    higher_is_better: bool = True
-    bounds: tuple[float, float] = (-math.inf, math.inf)
-    chance: float | None = None
-    summary: str = ""
-
-
-def _uniform_iauc(
-    y_true: Any, y_score: Any, *, sample_weight: Any = None, nan_policy: NanPolicy = "raise"
-) -> float:
-    return _functions.iauc(
-        y_true, y_score, weighting="uniform", sample_weight=sample_weight, nan_policy=nan_policy
-    )
-
-
-def _share(name: str, function: MetricFunction, summary: str) -> Metric:
-    return Metric(name, function, True, (0.0, 1.0), 0.5, summary)
-
-
-def _correlation(name: str, function: MetricFunction, summary: str) -> Metric:
-    return Metric(name, function, True, (-1.0, 1.0), 0.0, summary)
-
-
-_BUILT_IN = (
-    _share("iauc", _functions.iauc, "integrated AUC over triplets"),
-    _share("iauc-uniform", _uniform_iauc, "mean AUC over the label's levels"),
-    _share("auc", auc, "area under the ROC curve, for two classes"),
-    _share("concordance", _functions.concordance, "share of pairs in the right order"),
-    _share("cma", _functions.cma, "coefficient of monotone association, for tied labels"),
-    _share("cpa", _functions.cpa, "coefficient of predictive ability"),
-    _correlation("kendall_tau", _functions.kendall_tau, "Kendall's tau-b"),
-    _correlation("spearman", _functions.spearman, "Spearman's rho"),
-    Metric("mse", _functions.mse, False, (0.0, math.inf), None, "mean squared error"),
-)
-_METRICS = {metric.name: metric for metric in _BUILT_IN}
+_METRICS: dict[str, Metric] = {}
+# What a spec can say of an imported function, as `register_metric` does.
+_TRAITS = ("higher_is_better", "bounds", "chance", "needs_scale")
 
 
 def available_metrics() -> list[str]:
-    """The names of all metrics, the built-in ones first."""
-    return list(_METRICS)
+    """The names of all metrics.
+
+    Returns
+    -------
+    list of str
+        The built-in names, and then the registered ones.
+
+    Examples
+    --------
+    >>> "iauc" in available_metrics()
+    True
+    """
+    return [*BUILT_IN, *_METRICS]
 
 
-def get_metric(name: str) -> Metric:
-    """The metric of this name."""
+def get_metric(name: MetricSpec) -> Metric:
+    """The metric that a name or a spec stands for.
+
+    Parameters
+    ----------
+    name : str or Metric
+        A name, a name with options such as ``"auc(max_fpr=0.1)"``, or ``"module:function"``,
+        which may have options too. An imported function is called as in `register_metric`, whose
+        keywords it also takes. Without ``higher_is_better``, it is tried on a good and a bad
+        score of 100 rows, and lower is better if it gives the good one less.
+
+    Returns
+    -------
+    Metric
+        Its `name` is the spec as typed.
+
+    Examples
+    --------
+    >>> get_metric("auc(max_fpr=0.1)").options
+    {'max_fpr': 0.1}
+    >>> get_metric("sklearn.metrics:mean_absolute_error").higher_is_better
+    False
+    """
+    if isinstance(name, Metric):
+        return _with_checks(name)
     if not isinstance(name, str):
         raise InputError(
             f"A metric is given by its name, such as 'iauc'; got {name!r}. "
             "Name a function of your own with register_metric."
         )
-    if name not in _METRICS:
+    known = BUILT_IN | _METRICS
+    if name in known:
+        return known[name]
+    stem, options = split_spec(name, "metric", "auc(max_fpr=0.1)")
+    if ":" in stem:
+        return replace(_import(stem, options), name=name)
+    if stem not in known:
         raise InputError(
-            f"There is no metric {name!r}.{did_you_mean(name, _METRICS)} "
-            f"The metrics are: {', '.join(_METRICS)}."
+            f"There is no metric {stem!r}.{did_you_mean(stem, known)} "
+            f"The metrics are: {', '.join(known)}."
         )
-    return _METRICS[name]
+    return replace(known[stem].with_options(**options), name=name)
+
+
+def get_metrics(specs: MetricSpec | Iterable[MetricSpec]) -> dict[str, Metric]:
+    """One metric or several, by name and in order."""
+    listed = [specs] if isinstance(specs, str) or not isinstance(specs, Iterable) else specs
+    found: dict[str, Metric] = {}
+    for spec in listed:
+        metric = get_metric(spec)
+        if found.setdefault(metric.name, metric) is not metric and not isinstance(spec, str):
+            raise InputError(f"Two metrics are named {metric.name!r}. Give each its own name.")
+    if not found:
+        raise InputError("metrics is empty. Name at least one, such as 'iauc'.")
+    return found
+
+
+def _import(name: str, options: dict[str, object]) -> Metric:
+    found = imported(name, "metric")
+    found = next((own for own in BUILT_IN.values() if own.function is found), found)
+    if isinstance(found, Metric):
+        return _with_checks(found).with_options(**options)
+    traits = {key: options.pop(key) for key in _TRAITS if key in options}
+    metric = _with_checks(Metric(name, found, **traits)).with_options(**options)  # type: ignore[arg-type]
+    return metric if "higher_is_better" in traits else _with_direction(metric)
+
+
+def _with_direction(metric: Metric) -> Metric:
+    """Find which way is better, since a loss that was taken for a gain would crown the worst."""
+    rising = np.linspace(0.01, 0.99, 100)
+    for labels in (rising, rising.round()):
+        with collecting(), suppress(Exception):
+            good, bad = (metric.function(labels, scores) for scores in (rising, rising[::-1]))
+            if np.isfinite(good - bad):
+                return replace(metric, higher_is_better=good >= bad)
+    raise InputError(
+        f"{metric.name} has no value on a trial sample, so it is not clear which way is better. "
+        f"Say so, as in '{metric.name}(higher_is_better=True)'."
+    )
 
 
 def register_metric(
     name: str,
-    function: MetricFunction,
+    function: Callable[..., float],
     higher_is_better: bool = True,
     *,
     bounds: tuple[float, float] = (-math.inf, math.inf),
     chance: float | None = None,
+    needs_scale: bool = False,
 ) -> None:
-    """Make `function(y_true, y_score)` a metric for `evaluate`, `estimate`, `benchmark` and so on.
+    """Name a function of your own, for `evaluate`, `estimate`, `benchmark` and the rest.
 
-    It gets two new float64 arrays with no missing value; only integers past 2^53 stay integers.
-    It needs a `sample_weight` keyword only if you use weights. Registering a name again replaces
-    it, so that a notebook cell can be rerun; the built-in names cannot be replaced.
+    Parameters
+    ----------
+    name : str
+        Registering a name again replaces it, so that a notebook cell can be rerun. The built-in
+        names cannot be replaced.
+    function : callable
+        ``function(y_true, y_score)`` gets two new float64 arrays with no missing value; only
+        integers past 2^53 stay integers. It needs a ``sample_weight`` keyword only if you use
+        weights. Its other keywords are options, which a spec can set.
+    higher_is_better, bounds, chance, needs_scale
+        As in `Metric`.
+
+    Examples
+    --------
+    >>> import rankeval as rk
+    >>> register_metric("top", lambda y, s, k=10: y[np.argsort(s)[-k:]].mean())
+    >>> rk.evaluate(lambda X: X, [1, 4, 3, 2], [10, 20, 30, 40], "top(k=2)")
+    {'top(k=2)': 25.0}
     """
-    if not isinstance(name, str) or not name.strip():
-        raise InputError(f"A metric's name must be a non-empty string; got {name!r}.")
-    if any(name == metric.name for metric in _BUILT_IN):
+    if isinstance(name, str) and name in BUILT_IN:
         raise InputError(f"{name!r} is a built-in metric. Choose another name.")
-    if not callable(function):
-        raise InputError(
-            f"function must be callable as function(y_true, y_score); got {function!r}."
-        )
-    if not bounds[0] < bounds[1]:
-        raise InputError(f"bounds must be (lowest, highest); got {bounds!r}.")
     summary = (inspect.getdoc(function) or "").partition("\n")[0]
-    _METRICS[name] = Metric(
-        name, _Registered(name, function), higher_is_better, bounds, chance, summary
-    )
+    traits = (higher_is_better, bounds, chance, summary)
+    _METRICS[name] = _with_checks(Metric(name, function, *traits, needs_scale=needs_scale))
 
 
-def takes(metric: Metric, option: str) -> bool:
-    """Whether an option is for this metric. All get weights, so that one that cannot says so."""
-    return option in ("sample_weight", "nan_policy") or accepts(metric.function, option)
-
-
-def accepts(function: Callable[..., Any], keyword: str) -> bool:
-    """Whether a function can be called with this keyword."""
-    try:
-        inspect.signature(function).bind_partial(**{keyword: None})
-    except (TypeError, ValueError):
-        return False
-    return True
+def _with_checks(metric: Metric) -> Metric:
+    """A user's metric, with the checks that the built-in ones have."""
+    function = getattr(metric.function, "func", metric.function)
+    if isinstance(function, _Registered) or any(m.function is function for m in BUILT_IN.values()):
+        return metric
+    if not isinstance(metric.name, str) or not metric.name.strip():
+        raise InputError(f"A metric's name must be a non-empty string; got {metric.name!r}.")
+    if not callable(function):
+        raise InputError(f"A metric must be callable as f(y_true, y_score); got {function!r}.")
+    if not metric.bounds[0] < metric.bounds[1]:
+        raise InputError(f"bounds must be (lowest, highest); got {metric.bounds!r}.")
+    return replace(metric, function=_Registered(metric.name, metric.function))
 
 
 class _Registered:
-    """Gives a user's function the checks that built-in metrics have, and never drops weights.
+    """Gives a user's function the same arrays from every entry point, and never drops weights.
 
-    It gets the same arrays from every entry point. A pandas column would be indexed by its labels,
-    and booleans as integers would pick rows instead of masking them.
+    A pandas column would be indexed by its labels, and booleans as integers would pick rows
+    instead of masking them.
     """
 
-    def __init__(self, name: str, function: MetricFunction) -> None:
+    def __init__(self, name: str, function: Callable[..., float]) -> None:
         self.name = name
         self.__wrapped__ = function
 
     def __call__(
         self,
-        y_true: Any,
-        y_score: Any,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
         *,
-        sample_weight: Any = None,
+        sample_weight: ArrayLike | None = None,
         nan_policy: NanPolicy = "raise",
-        **options: Any,
+        **options: object,
     ) -> float:
-        columns, weights, _ = check_pair(y_true, y_score, sample_weight, nan_policy)
-        if weights is not None:
+        target, scores = check_pair(y_true, y_score, sample_weight, nan_policy)
+        if target.weights is not None:
             if not accepts(self.__wrapped__, "sample_weight"):
                 raise InputError(
                     f"The metric {self.name!r} has no sample_weight argument, so it cannot use "
                     "weights. Add one to its function, or leave the weights out."
                 )
-            options["sample_weight"] = weights.copy()
-        return float(self.__wrapped__(*map(as_floats_if_exact, columns), **options))
+            options["sample_weight"] = target.weights.copy()
+        return float(self.__wrapped__(*map(as_floats_if_exact, (target.labels, scores)), **options))

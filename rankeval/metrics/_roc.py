@@ -1,20 +1,22 @@
 """The bipartite problem: the ROC curve and the area under it."""
 
 import numbers
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import uint64
+from numpy.typing import ArrayLike
 
 from rankeval._utils import Array, Floats, both, kernel
-from rankeval.exceptions import InputError
-from rankeval.metrics._classes import check_classes
-from rankeval.metrics._columns import as_series, convert
-from rankeval.metrics._inputs import NanPolicy
+from rankeval.exceptions import InputError, Note
+from rankeval.metrics._columns import convert
+from rankeval.metrics._criteria import CONCORDANCE
+from rankeval.metrics._metric import SHARE, Measurement, Metric, built_in, warn_undefined
+from rankeval.metrics._pairs import PairMeasurement
 from rankeval.metrics._ranking import rank
 from rankeval.metrics._sample import rescaled
-from rankeval.metrics._statistics import warn_undefined
+from rankeval.metrics._statistics import Statistic
+from rankeval.metrics._target import NanPolicy, Target, check_pair, class_reader, own_values
 
 _ONE_CLASS = "all labels are equal, or on one side of the level, so there is only one class"
 
@@ -23,8 +25,15 @@ _ONE_CLASS = "all labels are equal, or on one side of the level, so there is onl
 class RocCurve:
     """The corners of a ROC curve, to be joined by straight lines.
 
-    Point k calls a row positive if its score is at least `thresholds[k]`. The first point is
-    (0, 0), where no row is; its threshold is infinity.
+    Attributes
+    ----------
+    fpr, tpr : ndarray
+        The false and true positive rates, from (0, 0) to (1, 1).
+    thresholds : ndarray
+        Point k calls a row positive if its score is at least ``thresholds[k]``. The first
+        threshold is infinity.
+    area : float
+        The AUC.
     """
 
     fpr: Floats
@@ -37,80 +46,161 @@ class RocCurve:
 
 
 def roc_curve(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
-    level: Any = None,
-    pos_label: Any = None,
-    sample_weight: Any = None,
+    level: object = None,
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> RocCurve:
     """The ROC curve, with a corner at every distinct score. Tied scores give a diagonal.
 
-    `level` splits continuous labels into y > level against the rest, or y ≥ level where it is
-    the largest label. Otherwise there must be two classes, as for `auc`.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    pos_label : object, optional
+        The positive class. By default it is the higher of two labels.
+    level : object, optional
+        Splits other labels into y > level against the rest, or y ≥ level where that is the
+        largest label.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
 
+    Returns
+    -------
+    RocCurve
+
+    Examples
+    --------
     >>> roc_curve([1.5, 2.5, 7.0, 9.0], [0.1, 0.4, 0.35, 0.8], level=5).tpr
     array([0. , 0.5, 0.5, 1. , 1. ])
     """
-    given = {"y_true": y_true, "y_score": y_score}
     column = convert(y_score, "y_score")
-    rows = check_classes(given, sample_weight, nan_policy, pos_label, level, {"y_score": column})
-    positive, scores = rows.columns
-    fpr, tpr, leaders = corners(positive, scores, rows.weights)
-    if scores.dtype.kind == "f" and column.are_numbers:
-        thresholds = np.append(np.inf, scores[leaders])
-    else:
-        own = own_values(y_score, "y_score", rows.kept, leaders)
-        fits = own.dtype.kind in "biu" and np.abs(own.astype(np.float64)).max() < 2**53
-        thresholds = np.append(np.inf, own if fits else own.astype(object))
+    readers = (class_reader(pos_label), lambda *_: column)
+    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy, *readers)
+    fpr, tpr, leaders = corners(target.two_classes(pos_label, level), scores, target.weights)
+    own = scores[leaders]
+    if scores.dtype.kind != "f" or not column.are_numbers:
+        own = own_values(y_score, leaders if target.places is None else target.places[leaders])
+        if own.dtype.kind not in "biu" or np.abs(own.astype(np.float64)).max() >= 2**53:
+            own = own.astype(object)
     if np.isnan(fpr[-1] + tpr[-1]):
         warn_undefined("The ROC curve", _ONE_CLASS)
-    return RocCurve(fpr, tpr, thresholds, area_under(fpr, tpr))
+    return RocCurve(fpr, tpr, np.append(np.inf, own), area_under(fpr, tpr))
 
 
-def own_values(values: Any, name: str, kept: Array | None, rows: Array) -> Array:
-    """Some of the checked rows of a column, in the type that the caller gave them."""
-    places = rows if kept is None else np.flatnonzero(kept)[rows]
-    if type(values) is np.ndarray and values.dtype.kind in "biuf":
-        return values.ravel()[places]
-    own: Array = as_series(values, name).iloc[places].to_numpy()
-    return own
+class _PartialArea(Measurement):
+    ignores_scale = True
+
+    def on_rows(self, rows: Array | slice) -> float:
+        weights = None if self.target.weights is None else self.target.weights[rows]
+        fpr, tpr, _ = corners(self.target.labels[rows] > 0, self.scores[rows], weights)
+        return area_under(fpr, tpr, self.metric.options["max_fpr"])
+
+    def why_undefined(self) -> str:
+        return _ONE_CLASS
 
 
-def auc(
-    y_true: Any,
-    y_score: Any,
-    *,
-    pos_label: Any = None,
+class _DeLong(PairMeasurement):
+    """DeLong's variance is the jackknife's, with n − 1 for n in each class."""
+
+    method = "delong"
+
+    def influence(self, value: float) -> tuple[Array, Floats]:
+        (rows, slopes), sizes = super().influence(value), self.sample.label_mass()
+        if sizes.min() < 2:
+            text = "One class has a single row, so the AUC has no standard error."
+            Note("single-row-class", text).warn()
+            return rows, slopes * np.nan
+        return rows, slopes * self.sample.per_row(np.sqrt(sizes / (sizes - 1)))
+
+
+def _measure(
+    metric: Metric,
+    target: Target,
+    scores: Array,
+    pos_label: object = None,
     max_fpr: float | None = None,
-    level: Any = None,
-    sample_weight: Any = None,
+    level: object = None,
+) -> Measurement:
+    _check_max_fpr(max_fpr)
+    classes = target.cached(
+        ("classes", repr(pos_label), repr(level)),
+        lambda: replace(target, labels=target.two_classes(pos_label, level).astype(np.int64)),
+    )
+    if max_fpr not in (None, 1):
+        return _PartialArea(metric, classes, scores)
+    kind = _DeLong if target.weights is None and target.clusters is None else PairMeasurement
+    return kind(metric, classes, scores, Statistic(CONCORDANCE))
+
+
+@built_in(
+    "auc",
+    "area under the ROC curve, for two classes",
+    **SHARE,
+    label_kind="classes",
+    measurement=_measure,
+)
+def auc(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: object = None,
+    max_fpr: float | None = None,
+    level: object = None,
+    sample_weight: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> float:
-    """The area under the ROC curve: P(a positive outscores a negative), ties counting half.
+    """The area under the ROC curve: P(a positive outscores a negative), where ties count half.
 
-    The positive class is the higher of two labels, or `pos_label`, or the labels beyond `level`.
-    `max_fpr` gives the area up to that false positive rate, standardised so that chance is 0.5
-    and a perfect score 1 (McClish, 1989).
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    pos_label : object, optional
+        The positive class. By default it is the higher of two labels.
+    level : object, optional
+        Splits other labels into y > level against the rest, or y ≥ level where that is the
+        largest label.
+    max_fpr : float, optional
+        Take the area only up to this false positive rate, standardised so that chance is 0.5 and
+        a perfect score is 1 (McClish, 1989).
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
 
+    Returns
+    -------
+    float
+        In [0, 1], where 0.5 is chance. It is NaN, with a warning, if there is one class.
+
+    Examples
+    --------
     >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.75
     """
-    check_max_fpr(max_fpr)
-    given = {"y_true": y_true, "y_score": y_score}
-    rows = check_classes(given, sample_weight, nan_policy, pos_label, level)
-    positive, scores = rows.columns
+    _check_max_fpr(max_fpr)
+    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy, class_reader(pos_label))
+    positive = target.two_classes(pos_label, level)
     positives = int(np.count_nonzero(positive))
     if positives in (0, len(positive)):
         warn_undefined("auc", _ONE_CLASS)
         return float("nan")
-    if max_fpr is None and rows.weights is None:
+    if max_fpr is None and target.weights is None:
         return _mann_whitney(positive, positives, scores)
-    return area_under(*corners(positive, scores, rows.weights)[:2], max_fpr)
+    return area_under(*corners(positive, scores, target.weights)[:2], max_fpr)
 
 
-def check_max_fpr(max_fpr: Any) -> None:
+def _check_max_fpr(max_fpr: object) -> None:
     if max_fpr is not None and not (isinstance(max_fpr, numbers.Real) and 0 < float(max_fpr) <= 1):
         raise InputError(f"max_fpr must be above 0 and at most 1; got {max_fpr!r}.")
 

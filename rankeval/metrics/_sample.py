@@ -8,7 +8,9 @@ import numpy as np
 from rankeval._utils import MANY_ROWS, Array, Floats, Indices, both, kernel
 from rankeval.metrics._counting import DOWN, UP, new_tree, sweep, sweep_untied
 from rankeval.metrics._criteria import Criterion
+from rankeval.metrics._inputs import Grouping
 from rankeval.metrics._ranking import Ranking, rank, rank_untied, rank_within, take
+from rankeval.metrics._target import Target
 
 _NO_PROFILE = np.empty(0)
 # The level bounds of every small sample that has no ties.
@@ -101,14 +103,18 @@ class Sample(NamedTuple):
         return Sample(self.order[keep], bounds, ranks, score_bounds, weights[keep], groups)
 
 
-def ranked(labels: Array, scores: Array, weights: Floats | None) -> Sample:
-    """Rank checked rows as one group."""
-    rows = len(labels)
+def ranked(target: Target, scores: Array) -> Sample:
+    """Rank checked rows, inside their groups if they have any. The labels are sorted only once."""
+    if target.groups is not None:
+        return _ranked_within(target, target.groups, scores)
+    labels, weights, rows = target.labels, target.weights, len(scores)
     if rows < len(_COUNTING) and weights is None and (found := rank_untied(labels, scores)):
         bounds = _COUNTING[: rows + 1]
         return Sample(found[0], bounds, found[1], bounds, None, _one_group(bounds, bounds))
     by_label, by_score = both(
-        lambda: rank(labels), lambda: _levels_and_bounds(rank(scores)), len(labels)
+        lambda: target.cached("ranking", lambda: rank(labels)),
+        lambda: _levels_and_bounds(rank(scores)),
+        rows,
     )
     levels, score_bounds = by_score
     if weights is not None:
@@ -117,21 +123,25 @@ def ranked(labels: Array, scores: Array, weights: Floats | None) -> Sample:
     return _in_label_order(by_label, levels, score_bounds, weights, groups)
 
 
-def ranked_within(
-    labels: Array, scores: Array, weights: Floats | None, codes: Indices, sizes: Array
-) -> Sample:
-    """Rank checked rows inside their groups, of which none is empty."""
-    starts = np.append(0, np.cumsum(sizes)).astype(np.uint32)
+def _ranked_within(target: Target, grouping: Grouping, scores: Array) -> Sample:
+    """Groups with no rows are passed over."""
+    codes, weights = (
+        target.cached("codes", lambda: grouping.dense().astype(np.uint32)),
+        target.weights,
+    )
+    starts = np.append(0, np.cumsum(np.bincount(codes))).astype(np.uint32)
 
     def rank_scores() -> tuple[Indices, Indices, Indices]:
         ranking, first_levels = rank_within(scores, codes, starts)
         return *_levels_and_bounds(ranking), first_levels
 
     (by_label, label_firsts), (levels, score_bounds, score_firsts) = both(
-        lambda: rank_within(labels, codes, starts), rank_scores, len(labels)
+        lambda: target.cached("ranking", lambda: rank_within(target.labels, codes, starts)),
+        rank_scores,
+        len(codes),
     )
     if weights is not None:
-        largest = np.zeros(len(sizes))
+        largest = np.zeros(len(starts) - 1)
         np.maximum.at(largest, codes, weights)
         weights = np.maximum(np.ldexp(weights, -np.frexp(largest)[1][codes]), _LIGHTEST)
     groups = np.stack([label_firsts, score_firsts])

@@ -1,21 +1,28 @@
 """Metrics for a model or a scoring function, and scorers for scikit-learn's model selection."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from rankeval._utils import Features, Model
 from rankeval.exceptions import InputError
 from rankeval.metrics._columns import as_series
 from rankeval.metrics._inputs import warn_of_different_indexes
-from rankeval.metrics._registry import Metric, get_metric, takes
+from rankeval.metrics._metric import BUILT_IN, Metric, takes
+from rankeval.metrics._registry import MetricSpec, get_metric, get_metrics
+from rankeval.metrics._target import NanPolicy
 
 
-def model_scores(model: Any, X: Any, pos_label: Any = None, to_scale: bool = False) -> Any:
+def model_scores(
+    model: Model, X: Features, pos_label: object = None, to_scale: bool = False
+) -> ArrayLike:
     """One score a row, from `decision_function`, `predict_proba`, `predict` or a call.
 
     A classifier's score is for `pos_label`, or else for the last of its two classes.
-    `to_scale` passes over `decision_function`.
+    `to_scale`, for a metric that `needs_scale`, passes over `decision_function`, which has the
+    right order but not the label's scale.
     """
     if isinstance(model, type):
         raise InputError(f"{model.__name__} is a class. Pass a fitted instance of it.")
@@ -32,7 +39,7 @@ def model_scores(model: Any, X: Any, pos_label: Any = None, to_scale: bool = Fal
     )
 
 
-def _classifier_scores(model: Any, X: Any, pos_label: Any, decides: bool) -> Any:
+def _classifier_scores(model: Any, X: Features, pos_label: object, decides: bool) -> ArrayLike:
     scores = np.asarray(model.decision_function(X) if decides else model.predict_proba(X))
     classes = np.asarray(getattr(model, "classes_", [])).tolist()
     if len(classes) > 2 or (scores.ndim == 2 and scores.shape[1] > 2):
@@ -50,52 +57,71 @@ def _classifier_scores(model: Any, X: Any, pos_label: Any, decides: bool) -> Any
     return scores
 
 
-def _higher_class(model: Any, y: Any) -> Any:
+def _higher_class(model: Model, y: ArrayLike) -> object:
     """scikit-learn sorts classes by name, which need not be an ordered category's own order."""
     classes = np.asarray(getattr(model, "classes_", [])).tolist()
     if len(classes) != 2 or isinstance(y, np.ndarray | list):
         return None
     dtype = as_series(y, "y").dtype
-    if not getattr(dtype, "ordered", False):
-        return None
-    return next((name for name in dtype.categories[::-1] if name in classes), None)
-
-
-def _measure(model: Any, X: Any, y: Any, metrics: list[Metric], options: Any) -> dict[str, float]:
-    for option in options:
-        if not any(takes(metric, option) for metric in metrics):
-            names = ", ".join(metric.name for metric in metrics)
-            raise InputError(f"{option} is not an option of {names}.")
-    warn_of_different_indexes({"X": X, "y": y})
-    scores: dict[Any, Any] = {}
-    values = {}
-    for metric in metrics:
-        own = {key: value for key, value in options.items() if takes(metric, key)}
-        positive = own.get("pos_label")
-        if positive is None:
-            positive = _higher_class(model, y)
-        # A decision function has the right order, but not the label's scale.
-        wanted = (positive, metric.name == "mse")
-        if wanted not in scores:
-            scores[wanted] = model_scores(model, X, *wanted)
-        values[metric.name] = metric.function(y, scores[wanted], **own)
-    return values
+    names = getattr(dtype, "categories", []) if getattr(dtype, "ordered", False) else []
+    return next((name for name in names[::-1] if name in classes), None)
 
 
 def evaluate(
-    model: Any, X: Any, y: Any, metrics: str | Iterable[str] = ("iauc",), **options: Any
+    model: Model,
+    X: Features,
+    y: ArrayLike,
+    metrics: MetricSpec | Iterable[MetricSpec] = ("iauc",),
+    *,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+    **options: object,
 ) -> dict[str, float]:
     """Score a fitted model, or a function of X, by each metric.
 
-    Options such as `sample_weight`, `weighting` and `pos_label` go to the metrics that take them.
+    Parameters
+    ----------
+    model : estimator or callable
+        Its scores come from the first that it has of ``decision_function``, ``predict_proba``
+        and ``predict``. A metric that needs the label's scale passes over the first.
+    X : array-like or data frame
+        The features, which go to the model as they are.
+    y : array-like of shape (n,)
+        The labels.
+    metrics : str, Metric or a list of them, default=("iauc",)
+        Names or specs, as for `get_metric`.
+    sample_weight, nan_policy
+        As in `iauc`.
+    **options
+        Each goes to the metrics that take it, such as ``pos_label`` to `auc`.
 
-    >>> evaluate(lambda X: [-x for x in X], [3, 2, 1], [10, 20, 30], ["iauc", "kendall_tau"])
-    {'iauc': 1.0, 'kendall_tau': 1.0}
+    Returns
+    -------
+    dict of str to float
+        The value of each metric, by its name or spec.
+
+    Examples
+    --------
+    >>> evaluate(lambda X: [-x for x in X], [3, 2, 1], [10, 20, 30], ["iauc", "auc(level=10)"])
+    {'iauc': 1.0, 'auc(level=10)': 1.0}
     """
-    names: list[Any] = [metrics] if isinstance(metrics, str) or callable(metrics) else list(metrics)
-    if not names:
-        raise InputError("metrics is empty. Name at least one, such as 'iauc'.")
-    return _measure(model, X, y, [get_metric(name) for name in names], options)
+    found = get_metrics(metrics)
+    for option in options:
+        if not any(takes(metric, option) for metric in found.values()):
+            raise InputError(f"{option} is not an option of {', '.join(found)}, or is set already.")
+    warn_of_different_indexes({"X": X, "y": y})
+    scores: dict[tuple[object, bool], ArrayLike] = {}
+    values = {}
+    for name, metric in found.items():
+        own = {key: value for key, value in options.items() if takes(metric, key)}
+        positive = {**metric.options, **own}.get("pos_label")
+        wanted = (_higher_class(model, y) if positive is None else positive, metric.needs_scale)
+        if wanted not in scores:
+            scores[wanted] = model_scores(model, X, *wanted)
+        values[name] = metric.function(
+            y, scores[wanted], sample_weight=sample_weight, nan_policy=nan_policy, **own
+        )
+    return values
 
 
 class _Scorer:
@@ -106,23 +132,32 @@ class _Scorer:
         self._options = options
         self._weight_request: bool | str | None = None
 
-    def __call__(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None) -> float:
-        options = self._options
-        if sample_weight is not None:
-            options = {**options, "sample_weight": sample_weight}
-        value = _measure(estimator, X, y_true, [self._metric], options)[self._metric.name]
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        vars(self).update(state)
+        if "options" not in (fields := vars(self._metric)):  # Pickled before a metric had them.
+            self._metric = BUILT_IN.get(fields["name"]) or Metric(**fields)
+
+    def __call__(
+        self,
+        estimator: Model,
+        X: Features,
+        y_true: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        weights: dict[str, Any] = {} if sample_weight is None else {"sample_weight": sample_weight}
+        (value,) = evaluate(estimator, X, y_true, self._metric, **self._options | weights).values()
         return value if self._metric.higher_is_better else -value
 
     def _accept_sample_weight(self) -> bool:
         # A weighted search over several scorers asks this of each, and fails if it is absent.
         return True
 
-    def set_score_request(self, *, sample_weight: bool | str | None) -> "_Scorer":
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
         """Ask for each fold's weights under scikit-learn's metadata routing."""
         self._weight_request = sample_weight
         return self
 
-    def get_metadata_routing(self) -> Any:
+    def get_metadata_routing(self) -> object:
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=repr(self))
@@ -134,13 +169,32 @@ class _Scorer:
         return f"scorer({self._metric.name!r}{options})"
 
 
-def scorer(metric: str = "iauc", **options: Any) -> _Scorer:
+def scorer(metric: MetricSpec = "iauc", **options: object) -> _Scorer:
     """A scorer for `cross_val_score`, `GridSearchCV` and the like.
 
-    As scikit-learn expects, higher is always better: `scorer("mse")` gives minus the error.
+    Parameters
+    ----------
+    metric : str or Metric, default="iauc"
+        A name or a spec, as for `get_metric`.
+    **options
+        The metric's own options, and ``nan_policy``.
+
+    Returns
+    -------
+    callable
+        As scikit-learn expects, higher is always better: ``scorer("mse")`` gives minus the error.
+        Under metadata routing, ask for weights with ``.set_score_request(sample_weight=True)``.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from sklearn.model_selection import cross_val_score
+    >>> X, y = [[x] for x in range(8)], [1, 2, 4, 3, 5, 6, 7, 8]
+    >>> cross_val_score(Ridge(), X, y, cv=2, scoring=scorer("concordance")).round(2)
+    array([0.83, 1.  ])
     """
     found = get_metric(metric)
-    for option in options:
-        if not takes(found, option):
-            raise InputError(f"{option} is not an option of {metric}.")
+    found.with_options(
+        **{key: options[key] for key in options.keys() - {"sample_weight", "nan_policy"}}
+    )
     return _Scorer(found, options)

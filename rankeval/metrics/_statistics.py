@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rankeval._utils import Array, Floats, Indices, kernel
-from rankeval.exceptions import TiedLabelsWarning, UndefinedMetricWarning, warn
+from rankeval.exceptions import TIED_LABELS, Note, either
 from rankeval.metrics._criteria import CONCORDANCE, Criterion
+from rankeval.metrics._metric import warn_undefined
 from rankeval.metrics._sample import Sample
 
 ONE_LABEL = "all labels are equal"
@@ -81,41 +82,46 @@ class Statistic(NamedTuple):
         stretch: Floats = 2 * own * fewest / (whole**2 * (fewest - 1.0))
         return stretch
 
-    def warn_of_ties(self, name: str, sample: Sample) -> bool:
-        """Warn, once, if the labels are too tied for a strict criterion. Says whether it did."""
+    def warn_of_ties(self, name: str, sample: Sample) -> None:
+        """Warn if the labels are too tied for a strict criterion."""
         if len(sample.bounds) > len(sample.ranks) or not self.criterion.is_strict:
-            return False
+            return
         shares = np.zeros(sample.groups.shape[1] - 1)
         levels = len(sample.bounds) - 1
         # With d rows beyond one a level, at most (d + 4)² / 4 pairs are ignored.
         few = (len(sample.ranks) - levels + 4) ** 2 / 4 < _MOST_IGNORED * levels * (levels - 1) / 2
         if few and len(shares) == 1 and sample.weights is None:
-            return False
+            return
         _neighbour_shares(sample.bounds, sample.weights, sample.groups, shares)
-        count = int((shares > _MOST_IGNORED).sum())
-        if count:
+        if count := int((shares > _MOST_IGNORED).sum()):
             extent = f"{shares[0]:.0%} of the pairs with different labels"
             if len(shares) > 1:
                 extent = f"over {_MOST_IGNORED:.0%} of the pairs in {count} of {len(shares)} groups"
-            warn(
-                f"The labels are heavily tied: {name} never compares neighbouring levels, which "
-                f"make up {extent}. Use cma, which counts every pair.",
-                TiedLabelsWarning,
-            )
-        return count > 0
+            Note(
+                TIED_LABELS,
+                "The labels are heavily tied: {metric} never compares neighbouring levels, which "
+                "make up {extent}. {advice}",
+                metric=name,
+                extent=extent,
+                advice=either(
+                    "Use cma, which counts every pair.",
+                    "cma counts every pair, and is given beside it.",
+                ),
+            ).warn()
 
-    def reported(self, name: str, sample: Sample) -> float:
-        """The value of one group, with the warnings that it needs."""
+    def noted_value(self, name: str, sample: Sample) -> float:
+        """The value of one group, with a note if it is NaN."""
         value = self.value(sample)
         if value != value:
             warn_undefined(name, self.why_undefined(sample))
-        else:
-            self.warn_of_ties(name, sample)
         return value
 
-
-def warn_undefined(name: str, reason: str) -> None:
-    warn(f"{name} is undefined, and so NaN: {reason}.", UndefinedMetricWarning)
+    def reported(self, name: str, sample: Sample) -> float:
+        """The value of one group, with all the notes that it needs."""
+        value = self.noted_value(name, sample)
+        if value == value:
+            self.warn_of_ties(name, sample)
+        return value
 
 
 def _lopsided(sample: Sample) -> Array:

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from rankeval.exceptions import InputError
-from rankeval.metrics import get_metric
 from rankeval.report import _cells as cells, _sentences as say
 from rankeval.report._view import Table, View
 from rankeval.scoring import ScoreResult
@@ -122,12 +121,12 @@ class ScoreView(View):
 
     def standing(self, metric: str | None = None) -> pd.DataFrame:
         """The scores by one metric, best first."""
-        info = get_metric(metric or self.result.metrics[0])
+        info = self.result._metrics[metric or self.result.metrics[0]]
         block = self.estimates[self.estimates["metric"] == info.name]
         return block.sort_values("value", ascending=not info.higher_is_better, kind="stable")
 
     def findings(self) -> list[str]:
-        metric = get_metric(self.result.metrics[0])
+        metric = self.result._metrics[self.result.metrics[0]]
         block = self.standing().dropna(subset="value")
         if block.empty:
             return [f"No score has a value of {metric.name} on these data; the notes say why."]
@@ -143,7 +142,7 @@ class ScoreView(View):
         return [*self._lead(block[block["n_groups"] == most]), *partial]
 
     def _lead(self, block: pd.DataFrame) -> list[str]:
-        metric = get_metric(self.result.metrics[0])
+        metric = self.result._metrics[self.result.metrics[0]]
         first, *others = block.itertuples()
         value = ("" if self.within is None else "mean ") + say.measured(first, self.confidence)
         chance = self._against_chance(first, metric.higher_is_better)

@@ -1,8 +1,7 @@
 """A table of labels and scores into a leaderboard. Nothing is fitted."""
 
 from rankeval.scoring._columns import (
-    check_measured as check_measured,
-    check_one_scale as check_one_scale,
+    check_scale as check_scale,
     direction_notes as direction_notes,
     label_column as label_column,
     reversed_columns as reversed_columns,

@@ -1,125 +1,94 @@
 """Every score's value under one metric, and every pair's difference. Each score is ranked once."""
 
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 import pandas as pd
 
-from rankeval._utils import counted, listed, quoted
-from rankeval.exceptions import TiedLabelsWarning
+from rankeval._utils import counted, listed
+from rankeval.exceptions import Note, collecting
 from rankeval.inference import (
-    Average,
+    Comparison,
+    Design,
     GroupResult,
-    Lags,
-    Pairing,
-    Problem,
+    PerGroup,
     all_pairs,
     estimate_from,
-    grouped_pairing,
-    per_group,
-    pooled_pairing,
-    spreads,
     summarise,
+    warn_of_target,
 )
+from rankeval.metrics import Measurement
 
 GROUPS = ["score", "metric", "group", "value", "n", "reason"]
 DIFFERENCES = [
     *("a", "b", "metric", "difference", "low", "high", "p_value", "p_holm"),
     *("se", "value_a", "value_b", "n"),
 ]
+_SHARED = ("low", "high", "n", "se", "chance", "p_value", "confidence")
 
 
 @dataclass
 class Measures:
     """The tables of a result, which grow by one metric at a time."""
 
-    names: Sequence[str]
-    confidence: float
-    estimates: list[dict[str, Any]] = field(default_factory=list)
-    differences: list[dict[str, Any]] = field(default_factory=list)
+    design: Design
+    estimates: list[dict[str, object]] = field(default_factory=list)
+    differences: list[pd.DataFrame] = field(default_factory=list)
     groups: list[pd.DataFrame] = field(default_factory=list)
-    cautions: dict[str, type[Warning]] = field(default_factory=dict)
-    skips: dict[str, list[str]] = field(default_factory=dict)
+    warnings: list[Note] = field(default_factory=list)
+    _skips: dict[str, list[str]] = field(default_factory=dict)
 
-    def add_pooled(self, problem: Problem, n_resamples: int, seed: int) -> None:
-        found = []
-        for name, alone in self._each(problem):
-            with self._noting(quoted(name)):
-                # One seed draws the same bootstrap samples for every score, so they stay paired.
-                found += spreads(alone, "auto", n_resamples, seed)
-                estimate = estimate_from(alone, found[-1], self.confidence)
-            self._add_estimate(name, estimate.value, estimate, method=estimate.method)
-            if estimate.n_clusters is not None:
-                self.estimates[-1]["n_clusters"] = estimate.n_clusters
-        self._add_pairs(problem, pooled_pairing(problem, found, self.confidence))
+    def add(self, scores: Mapping[str, Measurement]) -> None:
+        first, noise = next(iter(scores.values())), {}
+        with self._noting(""):
+            warn_of_target(first)
+        for name, measured in scores.items():
+            with self._noting("For {score!r}: ", score=name):
+                noise[name] = own = self.design.noise_of(measured)
+                if isinstance(own, PerGroup):
+                    fields = self._add_groups(name, own)
+                else:
+                    found = estimate_from(own, self.design.confidence)
+                    fields = {key: getattr(found, key) for key in ("value", *_SHARED, "method")}
+                    fields |= {"n_clusters": found.n_clusters} if found.n_clusters else {}
+            self.estimates.append({"score": name, "metric": first.metric.name, **fields})
 
-    def add_grouped(self, problem: Problem, lags: Lags, min_size: int, average: Average) -> None:
-        found = []
-        for name, alone in self._each(problem):
-            with self._noting(quoted(name)):
-                found += per_group(alone, min_size, average)
-                result = summarise(alone, found[-1], lags, self.confidence)
-            self._add_estimate(
-                name,
-                result.mean,
-                result,
-                method="newey-west",
-                n_groups=len(result.table),
-                n_skipped=len(result.skipped),
-                lags=result.lags,
-                t=result.t,
-                share_above_chance=result.share_above_chance,
-            )
-            last = found[-1]
-            reasons = [last.reasons.get(place) for place in range(len(last.values))]
-            cells = (name, result.metric, last.grouping.ids, last.values, last.rows, reasons)
-            self.groups.append(pd.DataFrame(dict(zip(GROUPS, cells, strict=True))))
-            self._add_skips(name, result)
-        self._add_pairs(problem, grouped_pairing(problem, found, lags, self.confidence))
+        def paired(a: str, b: str) -> Comparison:
+            with self._noting("For {score!r} against {other!r}: ", score=a, other=b):
+                return self.design.paired(noise[a], noise[b])
 
-    @property
-    def labels_are_tied(self) -> bool:
-        return TiedLabelsWarning in self.cautions.values()
+        if len(scores) > 1:
+            table = all_pairs(list(scores), paired).assign(metric=first.metric.name)
+            self.differences.append(table[DIFFERENCES])
 
-    def skip_notes(self) -> list[str]:
-        return [
-            f"For {listed(list(dict.fromkeys(names)))}, {text}"
-            for text, names in self.skips.items()
-        ]
+    def skip_notes(self) -> Iterator[Note]:
+        for what, names in self._skips.items():
+            scores = listed(list(dict.fromkeys(names)))
+            yield Note.info("skipped-groups", "For {scores}, {what}.", scores=scores, what=what)
 
-    def _each(self, problem: Problem) -> Iterator[tuple[str, Problem]]:
-        for name, score in zip(self.names, problem.scores, strict=True):
-            yield name, replace(problem, scores=[score])
-
-    def _add_estimate(self, name: str, value: float, result: Any, **more: Any) -> None:
-        fields = ("low", "high", "n", "se", "chance", "p_value", "confidence")
-        record = {"score": name, "metric": result.metric, "value": value}
-        self.estimates.append(record | {key: getattr(result, key) for key in fields} | more)
-
-    def _add_skips(self, name: str, result: GroupResult) -> None:
-        for reason, block in result.skipped.groupby("reason", sort=False):
+    def _add_groups(self, name: str, groups: PerGroup) -> dict[str, object]:
+        found: GroupResult = summarise(groups, self.design.lags, self.design.confidence)
+        reasons = [groups.reasons.get(place) for place in range(len(groups.values))]
+        columns = (name, found.metric, groups.grouping.ids, groups.values, groups.rows, reasons)
+        self.groups.append(pd.DataFrame(dict(zip(GROUPS, columns, strict=True))))
+        for reason, block in found.skipped.groupby("reason", sort=False):
             ids = listed(block["group"].astype(str).tolist(), 5)
-            text = f"skipped {counted(len(block), 'group')} ({reason}): {ids}."
-            self.skips.setdefault(text, []).append(name)
-
-    def _add_pairs(self, problem: Problem, pairing: Pairing) -> None:
-        def pair(a: int, b: int) -> Any:
-            with self._noting(f"{quoted(self.names[a])} against {quoted(self.names[b])}"):
-                return pairing(a, b)
-
-        if len(self.names) > 1:
-            table = all_pairs(self.names, pair).assign(metric=problem.metric.name)
-            self.differences += table.to_dict("records")
+            what = f"skipped {counted(len(block), 'group')} ({reason}): {ids}"
+            self._skips.setdefault(what, []).append(name)
+        return {
+            "value": found.mean,
+            **{key: getattr(found, key) for key in _SHARED},
+            "method": "newey-west",
+            "n_groups": len(found.table),
+            "n_skipped": len(found.skipped),
+            **{key: getattr(found, key) for key in ("lags", "t", "share_above_chance")},
+        }
 
     @contextmanager
-    def _noting(self, subject: str) -> Iterator[None]:
-        """Keep the warnings, each with the score that it is about."""
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
+    def _noting(self, opening: str, **fields: str) -> Iterator[None]:
+        """Keep each new note, behind the names of the scores that it is about."""
+        with collecting() as notes:
             yield
-        for item in caught:
-            about = "" if item.category is TiedLabelsWarning else f"For {subject}: "
-            self.cautions.setdefault(f"{about}{item.message}", item.category)
+        fresh = (note.after(opening, **fields) for note in notes)
+        self.warnings += [note for note in dict.fromkeys(fresh) if note not in self.warnings]

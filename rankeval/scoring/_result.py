@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from rankeval._utils import Array
+from rankeval.metrics import Metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +53,18 @@ class ScoreResult:
     command: str | None
     _estimates: pd.DataFrame
     _rows: ScoredRows
+    _metrics: Mapping[str, Metric]
 
     def estimates(self) -> pd.DataFrame:
-        """A row per metric and score: `score, metric, value, low, high, n`, and more.
+        """Each score's value and interval under each metric.
 
-        `se`, `chance`, the `p_value` against chance, `confidence` and `method` follow. With
-        `within`, `value` is the mean over `n_groups` groups, which hold `n` rows, and
-        `n_skipped`, `lags`, `t` and `share_above_chance` are there too.
+        Returns
+        -------
+        DataFrame
+            A row per metric and score: `score, metric, value, low, high, n`, then `se`, `chance`,
+            the `p_value` against chance, `confidence` and `method`. With `within`, `value` is the
+            mean over `n_groups` groups, which hold `n` rows, and `n_skipped`, `lags`, `t` and
+            `share_above_chance` are there too.
         """
         return self._estimates.copy()
 

@@ -6,26 +6,34 @@ from typing import Any
 
 import pandas as pd
 
-from rankeval._utils import as_names, check_choice, check_confidence, check_count, quoted
-from rankeval.exceptions import InputError, warn
-from rankeval.inference import Average, Lags, Problem, check_design, pose
-from rankeval.metrics import get_metric
+from rankeval._utils import as_names, check_choice, quoted
+from rankeval.exceptions import TIED_LABELS, InputError, Note, Severity
+from rankeval.inference import Average, Design, Lags
+from rankeval.metrics import Measurement, Metric, MetricSpec, get_metric, get_metrics, measure_each
 from rankeval.scoring import _columns as columns
 from rankeval.scoring._measures import DIFFERENCES, GROUPS, Measures
 from rankeval.scoring._result import ScoredRows, ScoreResult
-from rankeval.tables import ReadOptions, drop_missing, find_column, load_table, option
+from rankeval.tables import (
+    LoadedTable,
+    ReadOptions,
+    Source,
+    drop_missing,
+    find_column,
+    load_table,
+    worded,
+)
 
 
 def score_table(
-    table: Any,
+    table: pd.DataFrame | Source,
     label: str,
     scores: str | Sequence[str],
-    metrics: str | Iterable[str] = ("iauc",),
+    metrics: MetricSpec | Iterable[MetricSpec] = ("iauc",),
     *,
     within: str | None = None,
     cluster: str | None = None,
     weight: str | None = None,
-    positive: Any = None,
+    positive: object = None,
     lower_is_better: str | Iterable[str] = (),
     lags: Lags = "auto",
     min_size: int = 2,
@@ -43,20 +51,37 @@ def score_table(
 
     Parameters
     ----------
-    table
-        A data frame, or a file for `read_table`, whose keywords are accepted too.
-    label, scores, within, cluster, weight
-        Names of columns. `within` measures inside each group and averages, as `by_group` does
-        with `lags`, `min_size` and `average`. `cluster` marks rows that are not independent.
-    positive
+    table : data frame, path or open file
+        A file is read as by `read_table`.
+    label : str
+        The column of labels.
+    scores : str or list of str
+        The columns of scores.
+    metrics : str, Metric or a list of them, default=("iauc",)
+        Names or specs, as for `get_metric`. The first is the main one.
+    within : str, optional
+        A column of groups. Each score is measured inside them and averaged, as by `by_group`.
+    cluster : str, optional
+        A column whose equal values mark rows that are not independent.
+    weight : str, optional
+        A column of sample weights.
+    positive : object, optional
         The class that should rank first, for a label with two classes.
-    lower_is_better
+    lower_is_better : str or list of str, default=()
         The label or scores whose low values rank first. `mse` is unchanged if it names both the
         label and a score, and is refused if it names only one of them.
-    n_resamples, seed
-        For the bootstrap, which serves `mse` and registered metrics.
-    command
+    lags, min_size, average
+        With `within`, as in `by_group`.
+    confidence, n_resamples, seed
+        As in `estimate`.
+    command : str, optional
         How to repeat the call, for the report.
+    **read_options
+        The keywords of `read_table`, such as ``decimal=","``.
+
+    Returns
+    -------
+    ScoreResult
 
     Examples
     --------
@@ -65,39 +90,35 @@ def score_table(
       score metric  value  n
     0     s   iauc    0.9  5
     """
-    asked, wanted = as_names(scores), list(dict.fromkeys(as_names(metrics)))
-    if not asked or not wanted:
-        raise InputError(f"{'metrics' if asked else 'scores'} is empty. Name at least one.")
-    for metric in wanted:
-        get_metric(metric)
-    check_confidence(confidence)
-    check_design(cluster, within, lags)
-    check_count("n_resamples", n_resamples, 2)
-    check_count("seed", seed, 0)
+    if not (asked := as_names(scores)):
+        raise InputError("scores is empty. Name at least one.")
+    wanted = list(get_metrics(metrics).values())
+    design = Design(confidence, "auto", n_resamples, seed, lags, min_size, average)
     if within is None and (min_size, average) != (2, "equal"):
         raise InputError(
-            f"{option('min_size')} and {option('average')} apply to groups, so they need "
-            f"{option('within')}."
+            worded("{--min-size} and {--average} apply to groups, so they need {--within}.")
         )
+    design.check(cluster, within)
 
     roles = {"within": within, "cluster": cluster, "weight": weight}
-    frame, names, notes, cautions = _read(table, label, asked, roles, read_options)
+    loaded = _read(table, label, asked, roles, read_options)
+    names = loaded.names
     label, named = names[label], tuple(dict.fromkeys(names[name] for name in asked))
     roles = {role: name if name is None else names[name] for role, name in roles.items()}
-    frame, dropped = drop_missing(frame, names.values())
+    frame, dropped = drop_missing(loaded.frame, names.values())
     given = {role: None if name is None else frame[name] for role, name in roles.items()}
     lower = columns.reversed_columns(lower_is_better, [label, *named])
-    if "mse" in wanted:
-        columns.check_measured(read_options)
-        columns.check_one_scale(label, named, lower)
-    notes += dropped + columns.direction_notes(label, named, lower)
+    for metric in wanted:
+        columns.check_scale(metric, label, named, lower, read_options)
+    notes = [*loaded.notes, *dropped, *columns.direction_notes(label, named, lower)]
     if given["weight"] is not None:
         notes += columns.weight_notes(given["weight"])
     if given["within"] is not None and lags == "auto" and given["within"].dtype.kind in "iuf":
-        notes.append(
-            f"{quoted(roles['within'])} holds numbers, not dates, so its groups are taken as "
-            f"independent. If it stands for time, write it as dates or set {option('lags')}."
+        template = (
+            "{within!r} holds numbers, not dates, so its groups are taken as independent. If it "
+            "stands for time, write it as dates or set {@lags}."
         )
+        notes.append(Note.info("numbered-groups", template, within=roles["within"]))
     labels = columns.label_column(frame[label], positive, label in lower)
     rows = ScoredRows(
         label=labels,
@@ -107,19 +128,15 @@ def score_table(
         cluster=given["cluster"],
     )
 
-    measures = Measures(named, confidence)
+    measures = Measures(design)
     for place, metric in enumerate(wanted):
-        problem = _pose(metric, frame, rows, given["within"])
-        if within is None:
-            measures.add_pooled(problem, n_resamples, seed)
-        else:
-            measures.add_grouped(problem, lags, min_size, average)
-        if measures.labels_are_tied and "cma" not in wanted:
-            wanted.insert(place + 1, "cma")
-    for text in (*cautions, *dropped):
-        warn(text)
-    for text, category in measures.cautions.items():
-        warn(text, category)
+        measures.add(_measure(metric, frame, rows, given["within"], label in lower))
+        if any(note.code == TIED_LABELS for note in measures.warnings):
+            wanted[place + 1 : place + 1] = {get_metric("cma")} - set(wanted)
+    notes += [*measures.skip_notes(), *measures.warnings]
+    for note in notes:
+        if note.severity is not Severity.INFO:
+            note.warn()
 
     settings = {**roles, "positive": positive, "lower_is_better": lower, "confidence": confidence}
     if within is None:
@@ -127,36 +144,40 @@ def score_table(
     else:
         settings |= {"lags": lags, "min_size": min_size, "average": average}
     return ScoreResult(
-        differences=pd.DataFrame(measures.differences, columns=DIFFERENCES),
-        groups=pd.concat(measures.groups or [pd.DataFrame(columns=GROUPS)], ignore_index=True),
+        differences=_stacked(measures.differences, DIFFERENCES),
+        groups=_stacked(measures.groups, GROUPS),
         label=label,
         scores=named,
-        metrics=tuple(wanted),
-        notes=(*notes, *measures.skip_notes(), *measures.cautions),
+        metrics=tuple(metric.name for metric in wanted),
+        notes=tuple(notes),
         settings=settings | read_options,
         command=command,
         _estimates=pd.DataFrame(measures.estimates).astype({"chance": "float64"}),
         _rows=rows,
+        _metrics={metric.name: metric for metric in wanted},
     )
 
 
+def _stacked(blocks: list[pd.DataFrame], header: list[str]) -> pd.DataFrame:
+    return pd.concat(blocks or [pd.DataFrame(columns=header)], ignore_index=True)
+
+
 def _read(
-    table: Any,
+    table: pd.DataFrame | Source,
     label: str,
     scores: Sequence[str],
     roles: Mapping[str, str | None],
     options: Mapping[str, Any],
-) -> tuple[pd.DataFrame, dict[str, str], list[str], Sequence[str]]:
-    """The needed columns, their names by how they were asked for, all notes, and the warnings."""
+) -> LoadedTable:
     for role, name in {"label": label, **roles}.items():
         if not isinstance(name, str) and (name is not None or role == "label"):
             raise InputError(f"{role} must be the name of a column; got {type(name).__name__}.")
     for keyword in options:
         check_choice("A keyword for reading", keyword, [f.name for f in fields(ReadOptions)])
-    if hasattr(table, "to_pandas"):
+    if not isinstance(table, pd.DataFrame) and hasattr(table, "to_pandas"):
         table = table.to_pandas()
     if not isinstance(table, pd.DataFrame):
-        loaded = load_table(
+        return load_table(
             table,
             ReadOptions(**options),
             label=label,
@@ -165,7 +186,6 @@ def _read(
             within=roles["within"],
             ids=[roles["cluster"]],
         )
-        return loaded.frame, loaded.names, list(loaded.notes), loaded.warnings
     if options:
         raise InputError(f"{next(iter(options))} applies to a file, but table is a data frame.")
     if not len(table):
@@ -174,24 +194,34 @@ def _read(
     asked = [name for name in (label, *scores, *roles.values()) if name is not None]
     places = {name: find_column(name, header) for name in asked}
     frame = pd.DataFrame({header[at]: table.iloc[:, at].array for at in places.values()})
-    return frame, {name: header[at] for name, at in places.items()}, [], ()
+    return LoadedTable(frame, {name: header[at] for name, at in places.items()}, ())
 
 
-def _pose(metric: str, frame: pd.DataFrame, rows: ScoredRows, within: pd.Series | None) -> Problem:
-    label = quoted(rows.label.name)
-    if metric == "auc" and (levels := rows.label.nunique()) > 2:
-        raise InputError(
-            f"auc needs two classes, but the label {label} has {levels:,} different values. "
-            "Use iauc, which extends it to any label."
-        )
-    labels, scores = rows.ranked, rows.scores
-    if metric == "mse":
-        # As written: reversing both sides changes nothing, and dates must still be refused.
-        labels, scores = rows.label, {name: frame[name] for name in scores}
-    keyed = {f"The score {name!r}": values for name, values in scores.items()}
-    groups = ("cluster", rows.cluster) if within is None else ("within", within)
+def _measure(
+    metric: Metric,
+    frame: pd.DataFrame,
+    rows: ScoredRows,
+    within: pd.Series | None,
+    is_reversed: bool,
+) -> dict[str, Measurement]:
+    # On the label's scale, reversing both sides changes nothing, and dates must still be refused.
+    scores = {
+        f"The score {name!r}": frame[name] if metric.needs_scale else oriented
+        for name, oriented in rows.scores.items()
+    }
     try:
-        return pose(labels, keyed, metric, {"sample_weight": rows.weights}, groups)
+        measured = measure_each(
+            metric,
+            rows.label,
+            scores,
+            rows.weights,
+            within=within,
+            cluster=rows.cluster,
+            names={"y": f"The label {quoted(rows.label.name)}"},
+            reverse=is_reversed and not metric.needs_scale,
+        )
     except InputError as error:
-        problem = str(error).replace("y_true", f"The label {label}")
-        raise InputError(f"{metric} cannot be measured. {problem}") from error
+        raise InputError.of(
+            "{metric} cannot be measured. {error}", metric=metric.name, error=error
+        ) from error
+    return dict(zip(rows.scores, measured, strict=True))

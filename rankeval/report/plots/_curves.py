@@ -85,7 +85,8 @@ def level_rocs(
 ) -> Axes:
     """One score's IROC curve, in front of its ROC curves at `levels` quantiles of the label."""
     check_count("levels", levels, 1)
-    (labels, score), weights, _ = check_pair(y_true, y_score, sample_weight, nan_policy)
+    target, score = check_pair(y_true, y_score, sample_weight, nan_policy)
+    labels, weights = target.labels, target.weights
     whole = metrics.iroc_curve(labels, score, sample_weight=weights)
     shares = (np.arange(levels) + 0.5) / levels
     cuts = np.quantile(labels, shares, method="inverted_cdf", weights=weights)

@@ -10,7 +10,6 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from rankeval._utils import check_choice
 from rankeval.exceptions import InputError
-from rankeval.metrics import get_metric
 from rankeval.report import _cells as cells
 from rankeval.report._views import view_of
 from rankeval.report.plots._style import (
@@ -115,7 +114,7 @@ def _standing(
     if isinstance(result, ScoreResult):
         if dataset is not None:
             raise InputError(f"dataset={dataset!r} applies to a benchmark, not to scores.")
-        info, table = get_metric(metric), view.standing(metric)
+        info, table = result._metrics[metric], view.standing(metric)
         best = np.arange(len(table)) == 0
         return table.assign(name=table["score"], best=best, complete=True), info, view.confidence
     if dataset is None and len(view.run.datasets) == 1:

@@ -8,19 +8,10 @@ own pairs, and through the amounts of the levels, which are ranks.
 import numpy as np
 
 from rankeval._utils import Floats, Indices, both, kernel
-from rankeval.metrics import (
-    CONCORDANCE,
-    DOWN,
-    UP,
-    Criterion,
-    Levels,
-    Sample,
-    Statistic,
-    excess_behind,
-    new_tree,
-    sum_after,
-    sum_before,
-)
+from rankeval.metrics._counting import DOWN, UP, excess_behind, new_tree
+from rankeval.metrics._criteria import CONCORDANCE, Criterion, Levels, sum_after, sum_before
+from rankeval.metrics._sample import Sample
+from rankeval.metrics._statistics import Statistic
 
 
 def influence(statistic: Statistic, sample: Sample, value: float) -> Floats:

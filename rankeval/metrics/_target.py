@@ -1,0 +1,278 @@
+"""Labels with all that belongs to them, checked once and cut to rows as one."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rankeval._utils import Array, Floats, Ids, Mask, check_choice, did_you_mean
+from rankeval.exceptions import InputError, either
+from rankeval.metrics._columns import Converted, NotOrderedError, as_series, convert
+from rankeval.metrics._inputs import (
+    Grouping,
+    check_weights,
+    reversed_order,
+    warn_of_different_indexes,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NanPolicy = Literal["raise", "omit"]
+# Turns a column, with the name that errors call it by, into an array.
+Reader = Callable[[ArrayLike, str], Converted]
+_T = TypeVar("_T")
+
+# Row numbers are 32-bit, and the counting tree holds twice the number of rows.
+MAX_ROWS = 2**31 - 1
+_FLOAT = np.dtype(np.float64)
+
+
+@dataclass(eq=False)
+class Target:
+    """Labels with no gaps, of which the highest should rank first. It is never changed in place."""
+
+    labels: Array
+    weights: Floats | None = None
+    groups: Grouping | None = None  # rows are ranked only inside these
+    clusters: Grouping | None = None  # the rows of one of these are not independent
+    name: str = "y_true"
+    are_numbers: bool = True  # False where the labels only stand for an order, as for dates
+    given: ArrayLike | None = None  # the caller's own column; None if that is `labels`
+    places: Array | None = None  # which of the caller's rows these are; None for all
+    is_reversed: bool = False
+    _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        within: Ids | None = None,
+        cluster: Ids | None = None,
+        names: Mapping[str, str] | None = None,
+    ) -> "Target":
+        """Check every row, those of weight zero too. `names` renames arguments in errors."""
+        target, _, gaps = _read(y, {}, sample_weight, within, cluster, names or {})
+        for name, missing in gaps.items():
+            raise InputError.of(
+                "{name} is missing (NaN) in {count} of {rows} rows, first at position {first}. "
+                "Fill it in, or leave those rows out.",
+                **{"name": name, "count": missing.sum(), "rows": len(missing)},
+                first=missing.argmax(),
+            )
+        return target
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_cache": {}}
+
+    def cached(self, key: Hashable, compute: Callable[[], _T]) -> _T:
+        """Do some work on the labels, such as sorting them, once for all their scores."""
+        if key not in self._cache:
+            self._cache[key] = compute()
+        found: _T = self._cache[key]
+        return found
+
+    def take(self, rows: Array) -> Self:
+        """Some rows, by their positions or by a mask."""
+        groups, clusters = (
+            own and own._replace(codes=own.codes[rows]) for own in (self.groups, self.clusters)
+        )
+        return replace(
+            self,
+            labels=self.labels[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            groups=groups,
+            clusters=clusters,
+            given=self.labels if self.given is None else self.given,
+            places=(np.arange(len(self)) if self.places is None else self.places)[rows],
+        )
+
+    def reversed(self) -> Self:
+        """The same rows, with low labels ranking first."""
+        given = self.labels if self.given is None else self.given
+        labels = reversed_order(self.labels)
+        return replace(self, labels=labels, given=given, is_reversed=not self.is_reversed)
+
+    def weightless(self) -> Mask | None:
+        """The rows of weight zero, which no metric may see; None if there are none."""
+        return None if self.weights is None or self.weights.all() else self.weights == 0
+
+    def as_given(self, rows: Array) -> Array:
+        """The labels at some positions, in the type that the caller gave them."""
+        given = self.labels if self.given is None else self.given
+        return own_values(given, rows if self.places is None else self.places[rows])
+
+    def two_classes(self, pos_label: object = None, level: Any = None) -> Mask:
+        """The positives: the class `pos_label`, the labels beyond `level`, or the higher of two."""
+        if pos_label is not None and level is not None:
+            raise InputError("Give pos_label or level, not both.")
+        if level is not None:
+            beyond = self._beyond(level)
+            return ~beyond if self.is_reversed else beyond
+        labels = self.labels
+        ends = np.array([labels.argmin(), labels.argmax()])
+        lower, higher = labels == labels[ends[0]], labels == labels[ends[1]]
+        if np.count_nonzero(lower) + np.count_nonzero(higher) < len(labels):
+            raise InputError.of(
+                "AUC and the ROC curve need two classes, but {name} has {count:,} different "
+                "values. {advice}",
+                name=self.name[0].lower() + self.name[1:],
+                count=len(np.unique(labels)),
+                advice=either(
+                    "Use iauc and iroc_curve, or split the labels with level=.",
+                    "Use --metric iauc, or split the labels with --metric 'auc(level=VALUE)'.",
+                ),
+            )
+        if pos_label is None:
+            return np.asarray(higher)
+        names = self._series().iloc[ends].tolist()
+        if pos_label not in names and ends[0] != ends[1]:
+            raise InputError(
+                f"pos_label={pos_label!r} is not among the labels, which are {names[0]!r} and "
+                f"{names[1]!r}.{did_you_mean(pos_label, map(str, names))}"
+            )
+        return np.asarray(higher if pos_label == names[1] else ~higher)
+
+    def _series(self) -> "pd.Series":
+        series = as_series(self.labels if self.given is None else self.given, self.name)
+        return series if self.places is None else series.iloc[self.places]
+
+    def _beyond(self, level: Any) -> Mask:
+        """y > level, or y ≥ level where that is the largest label."""
+        labels = self._series()
+        try:
+            if np.ndim(level) or level != level:
+                raise TypeError("it must be one value, and not NaN")
+            above = (labels > level).to_numpy(bool)
+            return np.asarray(above if above.any() else labels >= level, bool)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"level={level!r} cannot be compared with the labels: {error}."
+            ) from error
+
+
+def own_values(values: ArrayLike, rows: Array) -> Array:
+    """Some rows of a checked column, in the type that the caller gave them."""
+    if type(values) is np.ndarray and values.dtype.kind in "biuf":
+        return np.asarray(values.ravel()[rows])
+    return np.asarray(as_series(values, "").iloc[rows].to_numpy())
+
+
+def class_reader(pos_label: object) -> Reader:
+    """Two classes need no order of their own if the positive one is named."""
+
+    def read(values: ArrayLike, name: str) -> Converted:
+        if pos_label is not None:
+            return Grouping.of(values, name).as_column()
+        try:
+            return convert(values, name)
+        except NotOrderedError as error:
+            hint = "For two classes, name the positive one with pos_label."
+            raise InputError(f"{error} {hint}") from None
+
+    return read
+
+
+def check_pair(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    sample_weight: ArrayLike | None,
+    nan_policy: str,
+    read_labels: Reader = convert,
+    read_scores: Reader = convert,
+) -> tuple[Target, Array]:
+    """`check_rows` for one score. Plain floats skip it, since it outweighs a small sample."""
+    if sample_weight is None and nan_policy == "raise":
+        labels, scores = _if_plain(y_true), _if_plain(y_score)
+        if labels is not None and scores is not None and len(labels) == len(scores):
+            return Target(labels), scores
+    readers = {"read_labels": read_labels, "read_scores": read_scores}
+    target, columns = check_rows(y_true, {"y_score": y_score}, sample_weight, nan_policy, **readers)
+    return target, columns[0]
+
+
+def _if_plain(values: object) -> Floats | None:
+    if type(values) is not np.ndarray or values.dtype != _FLOAT or values.ndim != 1:
+        return None
+    if not 0 < len(values) <= MAX_ROWS or not values.flags.c_contiguous:
+        return None
+    least = values.item(values.argmin())  # argmin stops at the first NaN
+    return values if least == least else None
+
+
+def check_rows(
+    y_true: ArrayLike,
+    scores: Mapping[str, ArrayLike],
+    sample_weight: ArrayLike | None = None,
+    nan_policy: str = "raise",
+    within: Ids | None = None,
+    cluster: Ids | None = None,
+    names: Mapping[str, str] | None = None,
+    /,
+    **readers: Reader,
+) -> tuple[Target, list[Array]]:
+    """The rows that have a positive weight and no missing value: their target, and each score."""
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    names = {"y": "y_true", **(names or {})}
+    target, columns, gaps = _read(y_true, scores, sample_weight, within, cluster, names, **readers)
+    unused = target.weightless()
+    for name, missing in gaps.items():
+        if nan_policy == "raise":
+            count = missing.sum()
+            raise InputError(
+                f"{name} has {count} missing value{'s' * int(count != 1)} (NaN) in {len(target)} "
+                f"rows, first at position {missing.argmax()}. "
+                'Pass nan_policy="omit" to leave those rows out.'
+            )
+        unused = missing if unused is None else unused | missing
+    if unused is None:
+        return target, columns
+    if unused.all():
+        raise InputError("No rows are left once those with a missing value are omitted.")
+    kept = np.flatnonzero(~unused)
+    return target.take(kept), [column[kept] for column in columns]
+
+
+def _read(
+    y: ArrayLike,
+    scores: Mapping[str, ArrayLike],
+    sample_weight: ArrayLike | None,
+    within: Ids | None,
+    cluster: Ids | None,
+    names: Mapping[str, str],
+    read_labels: Reader = convert,
+    read_scores: Reader = convert,
+) -> tuple[Target, list[Array], dict[str, Mask]]:
+    """All rows, and the missing ones of each column that has some."""
+    name, weight_name = names.get("y", "y"), names.get("sample_weight", "sample_weight")
+    ids = {names.get("within", "within"): within, names.get("cluster", "cluster"): cluster}
+    columns = {name: read_labels(y, name)} | {k: read_scores(v, k) for k, v in scores.items()}
+    groupings = {key: None if own is None else Grouping.of(own, key) for key, own in ids.items()}
+    columns |= {key: own.as_column() for key, own in groupings.items() if own}
+    rows = _common_length({key: len(column.values) for key, column in columns.items()})
+    warn_of_different_indexes({name: y, **scores, **ids, weight_name: sample_weight})
+    weights = check_weights(sample_weight, rows, weight_name)
+    (labels, _, are_numbers), (groups, clusters) = columns[name], groupings.values()
+    return (
+        Target(labels, weights, groups, clusters, name, are_numbers, y),
+        [columns[key].values for key in scores],
+        {key: column.missing for key, column in columns.items() if column.missing is not None},
+    )
+
+
+def _common_length(lengths: Mapping[str, int]) -> int:
+    rows = max(lengths.values())
+    if min(lengths.values()) != rows:
+        found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
+        raise InputError(f"The lengths differ: {found}. Give one value a row in each.")
+    if rows == 0:
+        raise InputError(f"There are no rows in {' or '.join(lengths)}.")
+    if rows > MAX_ROWS:
+        raise InputError(f"There are {rows:,} rows, and the limit is {MAX_ROWS:,}.")
+    return rows

@@ -1,0 +1,49 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rankeval as rk
+from rankeval.metrics import Target, _sample
+
+GRADES = pd.Categorical(list("cabca"), list("cba"), ordered=True)
+
+
+def test_cutting_a_target_keeps_each_row_with_all_that_belongs_to_it():
+    whole = Target.of(GRADES, [1, 2, 0, 4, 5], within=list("xyxyz"))
+    part = whole.take(np.array([4, 3, 1, 2])).take(np.array([True, True, False, True]))
+    assert part.labels.tolist() == [2, 0, 1]
+    assert part.weights.tolist() == [5, 4, 0]
+    assert part.groups.ids[part.groups.codes].tolist() == list("zyx")
+    assert part.as_given(np.array([2, 0])).tolist() == ["b", "a"]
+    assert part.two_classes(level="b").tolist() == [True, False, False]
+    assert part.reversed().two_classes(level="b").tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"y": [1, None]}, "y is missing .* in 1 of 2 rows, first at position 1"),
+        ({"y": [1, 2], "within": [None, "a"], "names": {"within": "groups"}}, "groups is missing"),
+        ({"y": [1, 2], "cluster": [1]}, "y has 2, cluster has 1"),
+    ],
+)
+def test_gaps_are_refused_by_name(arguments, message):
+    with pytest.raises(rk.InputError, match=message):
+        Target.of(**arguments)
+
+
+def test_the_labels_are_sorted_once_for_all_scores(monkeypatch):
+    y, *scores = np.random.default_rng(0).normal(size=(5, 100)).round(1)
+    sorts, rank = [], _sample.rank
+    monkeypatch.setattr(_sample, "rank", lambda values: sorts.append(1) or rank(values))
+    rk.compare_all(y, dict(enumerate(scores)), "cma")
+    assert len(sorts) == 5
+
+
+def test_what_was_worked_out_is_not_pickled():
+    target = Target.of([3, 1, 2])
+    before = pickle.dumps(target)
+    target.cached("ranking", lambda: np.zeros(9))
+    assert pickle.dumps(target) == before
