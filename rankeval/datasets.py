@@ -1,40 +1,69 @@
 """Data sets that need no download. Each function returns ``X, y``."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from rankeval._utils import check_count
+from rankeval._utils import Features, Floats, check_count
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 __all__ = ["available", "diabetes", "friedman", "paper", "paper_function"]
 
-_Floats = NDArray[np.float64]
 
-
-def paper_function(x: ArrayLike) -> _Floats:
+def paper_function(x: ArrayLike) -> Floats:
     """The regression function m(x) of Clémençon and Achab's experiment (arXiv:1801.05772).
 
     With z = 25(x − 0.5) and P = z²(z + 1)(z + 1.5)(z + 2), m(x) = (P(x) − P(0))/(P(1) − P(0)).
 
+    Parameters
+    ----------
+    x : array-like
+        Points between 0 and 1.
+
+    Returns
+    -------
+    ndarray
+        m at each point, in the shape of `x`.
+
+    Examples
+    --------
     >>> paper_function([0, 1]).tolist()
     [0.0, 1.0]
     """
 
-    def polynomial(at: ArrayLike) -> _Floats:
+    def polynomial(at: ArrayLike) -> Floats:
         z = 25 * (np.asarray(at, dtype=np.float64) - 0.5)
         return z**2 * (z + 1) * (z + 1.5) * (z + 2)
 
     return (polynomial(x) - polynomial(0)) / (polynomial(1) - polynomial(0))
 
 
-def paper(n: int = 1000, seed: int = 0) -> tuple[_Floats, _Floats]:
+def paper(n: int = 1000, seed: int = 0) -> tuple[Floats, Floats]:
     """The paper's noiseless problem: one feature, and y = ``paper_function(x)``.
 
     Four rows in five fall in [0.415, 0.51], where the function oscillates by a few millionths.
     Squared error cannot see that window, and a ranking criterion can.
 
+    Parameters
+    ----------
+    n : int, default 1000
+        The number of rows.
+    seed : int, default 0
+        The seed of the draw.
+
+    Returns
+    -------
+    X : ndarray of shape (n, 1)
+        The features, between 0 and 1.
+    y : ndarray of shape (n,)
+        The labels.
+
+    Examples
+    --------
     >>> X, y = paper(100, seed=1)
     >>> X.shape, y.shape
     ((100, 1), (100,))
@@ -46,10 +75,31 @@ def paper(n: int = 1000, seed: int = 0) -> tuple[_Floats, _Floats]:
     return x[:, None], paper_function(x)
 
 
-def friedman(n: int = 1000, seed: int = 0) -> tuple[_Floats, _Floats]:
+def friedman(n: int = 1000, seed: int = 0) -> tuple[Floats, Floats]:
     """Friedman's first problem (five useful features of ten), with Student's t noise.
 
-    The noise has 1.5 degrees of freedom, so its variance is infinite.
+    The noise has 1.5 degrees of freedom, so its variance is infinite. Without it,
+    y = 10 sin(π x₁x₂) + 20(x₃ − 0.5)² + 10x₄ + 5x₅ (Friedman, Annals of Statistics 19, 1991).
+
+    Parameters
+    ----------
+    n : int, default 1000
+        The number of rows.
+    seed : int, default 0
+        The seed of the draw.
+
+    Returns
+    -------
+    X : ndarray of shape (n, 10)
+        The features, between 0 and 1.
+    y : ndarray of shape (n,)
+        The labels.
+
+    Examples
+    --------
+    >>> X, y = friedman(100)
+    >>> X.shape, y.shape
+    ((100, 10), (100,))
     """
     from sklearn.datasets import make_friedman1
 
@@ -57,15 +107,31 @@ def friedman(n: int = 1000, seed: int = 0) -> tuple[_Floats, _Floats]:
     return X, signal + np.random.default_rng(seed).standard_t(1.5, size=n)
 
 
-def diabetes() -> tuple[Any, _Floats]:
-    """scikit-learn's diabetes data: a frame of 442 patients, and their disease a year later."""
+def diabetes() -> tuple["pd.DataFrame", Floats]:
+    """scikit-learn's diabetes data: a frame of 442 patients, and their disease a year later.
+
+    The source is Efron, Hastie, Johnstone and Tibshirani, "Least Angle Regression" (2004).
+
+    Returns
+    -------
+    X : pandas.DataFrame of shape (442, 10)
+        Age, sex, body mass index, blood pressure and six blood tests, not standardised.
+    y : ndarray of shape (442,)
+        How far the disease had progressed a year later.
+
+    Examples
+    --------
+    >>> X, y = diabetes()
+    >>> X.shape, X.columns[:4].tolist()
+    ((442, 10), ['age', 'sex', 'bmi', 'bp'])
+    """
     from sklearn.datasets import load_diabetes
 
     X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
     return X, y.to_numpy(dtype=np.float64)
 
 
-BUILT_IN: dict[str, Callable[[], tuple[Any, _Floats]]] = {
+BUILT_IN: dict[str, Callable[[], tuple[Features, Floats]]] = {
     "paper": paper,
     "friedman": friedman,
     "diabetes": diabetes,
@@ -75,6 +141,13 @@ BUILT_IN: dict[str, Callable[[], tuple[Any, _Floats]]] = {
 def available() -> list[str]:
     """The names that ``benchmark`` takes as data sets.
 
+    Returns
+    -------
+    list of str
+        Each is also the name of a function in this module.
+
+    Examples
+    --------
     >>> available()
     ['paper', 'friedman', 'diabetes']
     """

@@ -38,6 +38,7 @@ def as_script(page):
             yield COMMAND.format(words=words)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in PAGES if any(as_script(p))], ids=lambda p: p.name)
 def test_the_examples_run(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(as_script(page)), encoding="utf-8")

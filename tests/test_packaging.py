@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import rankeval as rk
 
 ROOT = Path(__file__).parent.parent
@@ -16,6 +18,7 @@ def test_type_checkers_see_every_lazy_name():
     assert all(getattr(rk, name) is not None for name in rk.__all__)
 
 
+@pytest.mark.slow
 def test_an_installed_wheel_writes_a_report_from_another_folder(tmp_path):
     site = tmp_path / "site"
     install = "-m pip install --no-deps --no-index --no-build-isolation --target"

@@ -3,12 +3,13 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
+import pandas as pd
 from rich.cells import cell_len
 
-from rankeval.report._cells import printable
-from rankeval.report._view import Table
+from rankeval.report._formatting import ABSENT, group_name, is_missing, number, printable
 
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "#$%&_{}"},
@@ -32,42 +33,71 @@ _LATEX = {
 }
 
 
+@dataclass(frozen=True)
+class Table:
+    """Text ready to read. The first `names` columns hold text, and the rest numbers."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    names: int = 1
+    footnote: str = ""
+
+
+def table_of(title: str, rows: Sequence[Mapping[str, str]], names: int, footnote: str) -> Table:
+    """A table from rows that map each heading to its entry."""
+    return Table(title, list(rows[0]), [list(row.values()) for row in rows], names, footnote)
+
+
+def plain_table(title: str, frame: pd.DataFrame) -> Table:
+    """Any frame as a table, for those that have no layout of their own."""
+
+    def entry(value: object) -> str:
+        if is_missing(value):
+            return ABSENT
+        return number(value) if isinstance(value, float) else group_name(value)
+
+    is_text = [kind.kind not in "fiu" for kind in frame.dtypes]
+    rows = [[entry(value) for value in row] for row in frame.itertuples(index=False)]
+    return Table(title, list(frame.columns), rows, [*is_text, False].index(False))
+
+
 def _aligned(table: Table, escape: Callable[[str], str], least: int = 0) -> list[list[str]]:
     """The header and the rows, padded to their columns' widths."""
-    grid = [[escape(cell) for cell in row] for row in (table.header, *table.rows)]
+    grid = [[escape(entry) for entry in row] for row in (table.header, *table.rows)]
     widths = [max(least, *map(cell_len, column)) for column in zip(*grid, strict=True)]
 
-    def pad(place: int, cell: str) -> str:
-        space = " " * (widths[place] - cell_len(cell))
-        return cell + space if place < table.names else space + cell
+    def pad(place: int, entry: str) -> str:
+        space = " " * (widths[place] - cell_len(entry))
+        return entry + space if place < table.names else space + entry
 
-    return [[pad(place, cell) for place, cell in enumerate(row)] for row in grid]
+    return [[pad(place, entry) for place, entry in enumerate(row)] for row in grid]
 
 
 def text(table: Table) -> str:
     """Plain columns, never cut to the terminal's width: a shortened number is a wrong one."""
     header, *rows = _aligned(table, printable)
-    rule = ["-" * cell_len(cell) for cell in header]
+    rule = ["-" * cell_len(entry) for entry in header]
     lines = ["  ".join(row).rstrip() for row in (header, rule, *rows)]
     footnote = textwrap.wrap(printable(table.footnote), 100, break_on_hyphens=False)
     return "\n".join([printable(table.title), *lines, *footnote])
 
 
-def _markdown_text(cell: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|$&~#@]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(cell))
+def _markdown_text(entry: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|$&~#@]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(entry))
 
 
 def markdown(table: Table) -> str:
     header, *rows = _aligned(table, _markdown_text, least=3)
-    dashes = ["-" * (cell_len(cell) - 1) for cell in header]
+    dashes = ["-" * (cell_len(entry) - 1) for entry in header]
     rule = [f":{line}" if at < table.names else f"{line}:" for at, line in enumerate(dashes)]
     body = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
     parts = [f"**{_markdown_text(table.title).strip()}**", body, _markdown_text(table.footnote)]
     return "\n\n".join(filter(None, parts))
 
 
-def _latex_text(cell: str) -> str:
-    escaped = "".join(_LATEX.get(letter, letter) for letter in printable(cell))
+def _latex_text(entry: str) -> str:
+    escaped = "".join(_LATEX.get(letter, letter) for letter in printable(entry))
     return re.sub("-(?=-)", "-{}", escaped)
 
 
@@ -76,7 +106,7 @@ def latex(table: Table) -> str:
 
     def line(row: Sequence[str]) -> str:
         names, numbers = row[: table.names], row[table.names :]
-        signed = [re.sub(r"(?<!\S)-(?=\d)", "−", cell) for cell in numbers]
+        signed = [re.sub(r"(?<!\S)-(?=\d)", "−", entry) for entry in numbers]
         return " & ".join(map(_latex_text, [*names, *signed])) + r" \\"
 
     columns = "l" * table.names + "r" * (len(table.header) - table.names)

@@ -1,25 +1,62 @@
 """`write_report`: a result as one HTML page that needs nothing else."""
 
+import base64
+import io
 import os
-from typing import Any
+import platform
+import threading
+import warnings
+from importlib.metadata import version
 
 import jinja2
+from matplotlib import style
+from matplotlib.figure import Figure
 
 from rankeval._utils import write_atomically
+from rankeval._version import __version__
+from rankeval.exceptions import TIED_LABELS, UNDEFINED, collecting
 from rankeval.harness import GRAVE
-from rankeval.report._cells import printable
-from rankeval.report._figures import pictures
-from rankeval.report._views import view_of
+from rankeval.report._formatting import printable
+from rankeval.report._views import Picture, Result, view_of
+
+# The page ignores the caller's style. Text stays text, so that the browser's fonts serve.
+_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "rankeval"}
+# matplotlib's style and the warning filters belong to the process, so threads take turns.
+_DRAWING = threading.Lock()
 
 
 def write_report(
-    result: Any, path: str | os.PathLike[str], *, confidence: float | None = None
+    result: Result, path: str | os.PathLike[str], *, confidence: float | None = None
 ) -> None:
     """Write the finding, the tables, the plots, the notes and how to rerun it, as one page.
 
-    `result` and `confidence` are as for `export`. The page has no scripts and works offline.
+    The page is one HTML file with no scripts, and works offline.
+
+    Parameters
+    ----------
+    result : ScoreResult, BenchmarkResult or PaperResult
+        From `score_table`, `benchmark`, `load_results` or `paper_experiment`.
+    path : str or path
+        The file to write. It is replaced in one step.
+    confidence : float, optional
+        The level of the learners' intervals, by default 0.95. Scores keep the level that was
+        given to `score_table`, and any other is refused.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import rankeval as rk
+    >>> X, y = rk.datasets.diabetes()
+    >>> result = rk.score_table(X.assign(y=y), "y", "bmi")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     page = pathlib.Path(folder, "scores.html")
+    ...     rk.write_report(result, page)
+    ...     "IROC curves" in page.read_text(encoding="utf-8")
+    True
     """
     view = view_of(result, confidence)
+    libraries = {name: version(name) for name in ("numpy", "pandas", "numba")}
+    present = {"python": platform.python_version(), "rankeval": __version__, **libraries}
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("rankeval.report"),
         autoescape=True,
@@ -33,7 +70,7 @@ def write_report(
         title=view.title,
         findings=view.findings(),
         tables=[table for group in view.tables().values() for table in group],
-        pictures=pictures(view),
+        pictures=[_drawn(picture) for picture in view.pictures()],
         failures=view.failures(),
         notes=[note for note in dict.fromkeys(result.notes) if note not in cautions],
         cautions=cautions,
@@ -43,6 +80,27 @@ def write_report(
             for name, value in view.settings().items()
             if value not in (None, (), [])
         },
-        versions=", ".join(f"{name} {version}" for name, version in view.versions().items()),
+        versions=", ".join(map(" ".join, (view.versions or present).items())),
     )
     write_atomically(path, page.encode())
+
+
+def _drawn(picture: Picture) -> dict[str, object]:
+    """The template's fields. The image grows around the axes to hold the names."""
+    svg = io.BytesIO()
+    with _DRAWING, style.context(["default", _STYLE]), warnings.catch_warnings():
+        # matplotlib warns its caller of letters that its own font lacks.
+        warnings.filterwarnings("ignore", category=UserWarning, module=__package__)
+        figure = Figure(figsize=picture.size)
+        with collecting() as notes:
+            picture.draw(ax=figure.add_axes((0, 0, 1, 1)))
+        box = figure.get_tightbbox().padded(0.15)
+        figure.savefig(svg, format="svg", dpi=150, bbox_inches=box, metadata={"Date": None})
+    # The result's own notes tell of ties and undefined values.
+    remarks = [note for note in notes if note.code not in (TIED_LABELS, UNDEFINED)]
+    return {
+        "title": picture.title,
+        "caption": " ".join([picture.caption, *dict.fromkeys(remarks)]),
+        "source": "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode(),
+        "width": round(box.width * 104),
+    }

@@ -94,6 +94,7 @@ def test_every_flag_is_still_there_with_its_default(release):
 
 
 @each_release
+@pytest.mark.slow
 def test_tables_keep_their_columns_in_place(release):
     tables = record.columns()
     for name, before in recorded(release, "columns").items():

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 from rankeval.metrics import InputError
-from rankeval.report import _cells, _records, export
+from rankeval.report import _export, _formatting, export
 
 
 def test_json_keeps_names_and_digits_and_has_null_for_undefined(study, names):
@@ -24,7 +24,7 @@ def test_json_keeps_names_and_digits_and_has_null_for_undefined(study, names):
 
 def test_csv_disarms_formulas_and_leaves_numbers_alone():
     texts = ["=a", "+a", "-a", "@a", " =a", "\ta", "a\r=b"]
-    text = _records.to_csv(pd.DataFrame({"=name": texts, "value": [-0.1] * 6 + [math.nan]}))
+    text = _export.to_csv(pd.DataFrame({"=name": texts, "value": [-0.1] * 6 + [math.nan]}))
     header, *rows = csv.reader(io.StringIO(text, newline=""))
     assert header == ["'=name", "value"]
     assert rows == [*([f"'{cell}", "-0.1"] for cell in texts[:6]), ["a\n=b", ""]]
@@ -42,7 +42,7 @@ def test_markdown_renders_names_as_text(scored, names):
     firsts = [tokens[at + 2].children for at, token in enumerate(tokens) if token.type == "tr_open"]
     assert {part.type for cell in firsts for part in cell} == {"text"}
     found = ["".join(part.content for part in cell) for cell in firsts]
-    assert found == ["score", *map(_cells.printable, names)]
+    assert found == ["score", *map(_formatting.printable, names)]
 
 
 def test_latex_is_booktabs_with_names_escaped(scored):
@@ -84,7 +84,7 @@ def test_a_path_gets_the_same_text(scored, tmp_path):
 @pytest.mark.parametrize("share", [0.1, 1e-4, 1e-7])
 def test_an_intervals_ends_never_print_alike(value, share):
     low, high = value - abs(value) * share, value + abs(value) * share
-    shown = [float(end) for end in _cells.interval(low, high).split(" to ")]
+    shown = [float(end) for end in _formatting.interval(low, high).split(" to ")]
     assert shown == pytest.approx([low, high], rel=0, abs=(high - low) / 10)
 
 

@@ -1,16 +1,19 @@
 import base64
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
 
 from rankeval.metrics import RankevalWarning
-from rankeval.report import _figures, write_report
+from rankeval.report import write_report
 from rankeval.report._views import view_of
+from rankeval.report._views._scores import _bands
 from rankeval.scoring._score_table import score_table
 
 
@@ -37,6 +40,7 @@ def finding(result):
     return view_of(result).findings()[0]
 
 
+@pytest.mark.slow
 def test_a_benchmarks_page_is_in_order_self_contained_and_safe(study, names, tmp_path):
     page = Page(study, tmp_path)
     parts = [
@@ -57,6 +61,7 @@ def test_a_benchmarks_page_is_in_order_self_contained_and_safe(study, names, tmp
         assert name in page.pictures["Critical differences"]
 
 
+@pytest.mark.slow
 def test_the_plots_suit_the_label(frame, names, paper, tmp_path):
     score = names[0]
     frame = frame.assign(hit=frame["y"] > 0)
@@ -81,11 +86,32 @@ def test_a_result_with_no_value_still_has_a_page(tmp_path, within):
     assert "all labels are equal" in text
 
 
+@pytest.mark.parametrize("within", [None, "day"])
+def test_a_metric_with_options_has_a_page(frame, names, tmp_path, within):
+    spec = "auc(max_fpr=0.5)"
+    table = frame.assign(y=frame.index % 2)
+    page = Page(score_table(table, "y", names[:2], spec, within=within, n_resamples=20), tmp_path)
+    assert f"{spec} " in page.text
+    assert spec in page.pictures["Values and intervals"]
+
+
+@pytest.mark.slow
+def test_threads_draw_the_same_page_and_leave_the_process_as_it_was(frame, names, tmp_path):
+    result = score_table(frame, "y", names[3:], within="day")
+    paths = [tmp_path / f"{number}.html" for number in range(4)]
+    write_report(result, paths[0])
+    with matplotlib.rc_context({"font.size": 30}), ThreadPoolExecutor(3) as pool:
+        filters = list(warnings.filters)
+        list(pool.map(write_report, [result] * 3, paths[1:]))
+        assert (matplotlib.rcParams["font.size"], warnings.filters) == (30, filters)
+    assert len({path.read_bytes() for path in paths}) == 1
+
+
 def test_large_tables_get_fewer_resamples_and_say_so():
-    options, caption = _figures._bands(200_000, 2, 0.95)
+    options, caption = _bands(200_000, 2, 0.95)
     assert options["n_resamples"] == 50
     assert "50 bootstrap samples, fewer than the usual" in caption
-    options, caption = _figures._bands(5_000_000, 1, 0.95)
+    options, caption = _bands(5_000_000, 1, 0.95)
     assert options == {"bands": False}
     assert "left out" in caption
 

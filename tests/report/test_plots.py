@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from rankeval import inference, metrics
 from rankeval.metrics import InputError
 from rankeval.report import plots
-from rankeval.report.plots._curves import _thinned
+from rankeval.report._plots._curves import _thinned
 from rankeval.scoring._score_table import score_table
 
 
@@ -43,6 +43,12 @@ def test_roc_passes_its_options_on(ax):
     plots.roc(list("nnpp"), [0.1, 0.4, 0.35, 0.8], pos_label="n", bands=False, ax=ax)
     assert legend(ax) == ["score (AUC 0.250)"]
     assert not ax.collections
+
+
+def test_tied_labels_are_told_once_although_the_band_meets_them_too(frame, names, ax):
+    with pytest.warns(metrics.TiedLabelsWarning) as caught:
+        plots.iroc(frame["y"].round().clip(-1, 1), frame[names[0]], n_resamples=20, ax=ax)
+    assert len(caught) == 1
 
 
 def test_thinning_keeps_the_diagonal_of_a_large_tie():

@@ -3,13 +3,26 @@
 import datetime
 import math
 import re
-from typing import Any
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import TypeAlias
 
 import pandas as pd
+
+# A frame's row, with its columns as attributes.
+Record: TypeAlias = SimpleNamespace
 
 ABSENT = "-"
 # Control characters, and the marks that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def records(frame: pd.DataFrame) -> list[Record]:
+    return [Record(**dict(zip(frame.columns, row[1:], strict=True))) for row in frame.itertuples()]
+
+
+def is_missing(value: object) -> bool:
+    return value is None or value is pd.NA or value != value
 
 
 def printable(text: object) -> str:
@@ -19,6 +32,21 @@ def printable(text: object) -> str:
     a\x1b[31m\nb
     """
     return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], str(text))
+
+
+def named(name: object) -> str:
+    return f"“{name}”"
+
+
+def joined(names: Sequence[object], most: int = 5) -> str:
+    """
+    >>> joined(["a", "b", "c"]), joined(["a", "b", "c"], most=1)
+    ('“a”, “b” and “c”', '“a” and 2 more')
+    """
+    parts = [named(name) for name in names[:most]]
+    if len(names) > most:
+        parts.append(f"{len(names) - most} more")
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def number(value: float, width: float = math.nan, *, sign: str = "") -> str:
@@ -44,7 +72,7 @@ def number(value: float, width: float = math.nan, *, sign: str = "") -> str:
     return f"{value:{sign}.{int(min(max(decimals, -last), 15))}f}"
 
 
-def value_of(row: Any) -> str:
+def value_of(row: Record) -> str:
     """A record's value, with the digits of its interval."""
     return number(row.value, row.high - row.low)
 
@@ -59,8 +87,8 @@ def interval(low: float, high: float, *, sign: str = "") -> str:
     return " to ".join(number(end, high - low, sign=sign) for end in (low, high))
 
 
-def percent(confidence: float) -> str:
-    return f"{confidence * 100:g}%"
+def interval_heading(confidence: float) -> str:
+    return f"{confidence * 100:g}% interval"
 
 
 def p_value(value: float) -> str:
@@ -73,11 +101,15 @@ def p_value(value: float) -> str:
     return "<0.0001" if value < 1e-4 else f"{value:.4f}"
 
 
+def p_is(value: float) -> str:
+    return "p < 0.0001" if value < 1e-4 else f"p = {p_value(value)}"
+
+
 def fixed(value: float, spec: str) -> str:
     return ABSENT if math.isnan(value) else format(value, spec)
 
 
-def group_name(value: Any) -> str:
+def group_name(value: object) -> str:
     """An id as it was written: a date has no time of day, and a whole number no decimals."""
     if isinstance(value, datetime.datetime):
         stamp = pd.Timestamp(value)

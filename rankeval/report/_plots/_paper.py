@@ -1,34 +1,53 @@
 """The paper's figure: the regression function, and what each learner made of it."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 
+from rankeval import harness
 from rankeval._utils import Floats, check_count
 from rankeval.datasets import paper_function
 from rankeval.exceptions import InputError
-from rankeval.report.plots._style import COLOURS, axes, legend_below, name_rows, rows_height
-
-if TYPE_CHECKING:
-    from rankeval.harness import PaperResult
+from rankeval.report._plots._style import COLOURS, axes, legend_below, name_rows, rows_height
 
 LANE_INCHES = 0.7
 
 
 def paper_scores(
-    result: "PaperResult",
+    result: "harness.PaperResult",
     window: tuple[float, float] = (0.415, 0.51),
     seed: int = 0,
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """m(x) behind each learner's score on one draw of `paper_experiment`, a learner to a row.
+    """The true function m(x) behind each learner's score, on one draw of the paper's data.
 
-    The default window is where m oscillates; (0, 1) shows it all. Only order matters, so each
-    curve is stretched to the height of its row.
+    Each learner has a row. Only order matters, so each curve is stretched to its row's height.
+
+    Parameters
+    ----------
+    result : PaperResult
+        From `paper_experiment`.
+    window : (float, float), default (0.415, 0.51)
+        The range of x. The default is where m oscillates, and (0, 1) shows it all.
+    seed : int, default 0
+        Which draw to show, from 0 to one less than the number of draws.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import rankeval as rk
+    >>> result = rk.paper_experiment(seeds=1, n_jobs=1, progress=False)
+    >>> ax = rk.plots.paper_scores(result, window=(0, 1))
+    >>> plt.close(ax.figure)
     """
-    if not hasattr(result, "_scores_of"):
+    if not isinstance(result, harness.PaperResult):
         raise InputError(f"result must come from paper_experiment; got {type(result).__name__}.")
     if not 0 <= window[0] < window[1] <= 1:
         raise InputError(f"window must be (from, to) between 0 and 1; got {window!r}.")

@@ -1,14 +1,15 @@
 """Colours, names and legends, the same in every plot."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
-from rankeval.report._cells import printable
+from rankeval.report._formatting import printable
 
 # Okabe and Ito's palette, less the yellow that white paper hides.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -24,10 +25,10 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": COLOURS[place], "linestyle": _DASHES[turn % len(_DASHES)]}
 
 
-def plain(name: object, width: int = 32) -> str:
+def wrapped(name: object, width: int = 32) -> str:
     r"""A user's name, wrapped, and never read as a formula.
 
-    >>> print(plain("cost in $ of $x"))
+    >>> print(wrapped("cost in $ of $x"))
     cost in \$ of \$x
     """
     lines = textwrap.wrap(printable(name), width) or [""]
@@ -39,7 +40,7 @@ def plain(name: object, width: int = 32) -> str:
 
 def rows_height(names: Iterable[object], least: float = 0.3) -> float:
     """The inches that evenly spaced rows need for these names."""
-    lines = [plain(name).count("\n") + 1 for name in names]
+    lines = [wrapped(name).count("\n") + 1 for name in names]
     return max(len(lines), 2) * max(least, 0.155 * max(lines, default=1) + 0.07)
 
 
@@ -49,7 +50,7 @@ def axes(ax: Axes | None, width: float, height: float, legend: Sequence[object] 
         from matplotlib import pyplot
 
         # Entries gain a few words, such as their value, and may then take another line.
-        entries = [plain(f"{name} (IAUC 0.000)", _LEGEND_WIDTH).split("\n") for name in legend]
+        entries = [wrapped(f"{name} (IAUC 0.000)", _LEGEND_WIDTH).split("\n") for name in legend]
         room = sum(0.16 * len(lines) + 0.06 for lines in entries)
         width = max([width, *(1.8 + 0.085 * len(line) for lines in entries for line in lines)])
         ax = pyplot.figure(figsize=(width, height + room), layout="constrained").add_subplot()
@@ -74,11 +75,23 @@ def legend_below(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> N
     )
     # Set afterwards, because matplotlib drops a label that starts with an underscore.
     for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(plain(name, _LEGEND_WIDTH))
+        text.set_text(wrapped(name, _LEGEND_WIDTH))
+
+
+def mark_chance(ax: Axes, chance: float | None) -> None:
+    if chance is not None:
+        ax.axhline(chance, color=GREY, linewidth=0.8, linestyle=":")
+
+
+def name_places(ax: Axes, count: int, name_of: Callable[[int], str], most: int) -> None:
+    """Label a few of the places 0, 1, … along the x axis."""
+    names = FuncFormatter(lambda x, _: name_of(int(x)) if x % 1 == 0 and 0 <= x < count else "")
+    ax.xaxis.set_major_locator(MaxNLocator(most, integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_formatter(names)
 
 
 def name_rows(ax: Axes, names: Sequence[object]) -> None:
     """Label rows 0, 1, … from the top down."""
-    ax.set_yticks(range(len(names)), [plain(name) for name in names], fontsize=NAME_SIZE)
+    ax.set_yticks(range(len(names)), [wrapped(name) for name in names], fontsize=NAME_SIZE)
     ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)

@@ -1,0 +1,5 @@
+"""The drawing. It is lazy, so that a view loads matplotlib only for its pictures."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

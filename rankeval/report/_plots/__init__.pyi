@@ -1,0 +1,9 @@
+from ._curves import auc_profile as auc_profile, iroc as iroc, level_rocs as level_rocs, roc as roc
+from ._groups import group_values as group_values
+from ._paper import LANE_INCHES as LANE_INCHES, paper_scores as paper_scores
+from ._standings import (
+    accuracy_against_time as accuracy_against_time,
+    critical_difference as critical_difference,
+    intervals as intervals,
+)
+from ._style import rows_height as rows_height

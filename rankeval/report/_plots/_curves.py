@@ -1,0 +1,333 @@
+"""ROC and IROC curves, and the AUC along the label."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from rankeval import inference, metrics
+from rankeval._utils import Array, Ids, check_count
+from rankeval.exceptions import TIED_LABELS, InputError, collecting
+from rankeval.metrics import NanPolicy, Weighting, check_pair
+from rankeval.report import _formatting as fmt
+from rankeval.report._plots import _style as style
+
+Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike] | pd.DataFrame
+
+# More points than this change no pixel, and only swell a saved picture.
+_POINTS = 1000
+
+
+def roc(
+    y_true: ArrayLike,
+    scores: Scores,
+    *,
+    ax: Axes | None = None,
+    bands: bool = True,
+    confidence: float = 0.95,
+    cluster: Ids | None = None,
+    n_resamples: int = 500,
+    seed: int = 0,
+    level: object = None,
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> Axes:
+    """ROC curves, with pointwise bootstrap bands and each AUC in the legend.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Two classes, or ordered labels if `level` is given.
+    scores : array-like, mapping or data frame
+        One score, a mapping from name to score, or a frame with a column for each score.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    bands : bool, default True
+        Whether to shade a pointwise bootstrap band around each curve.
+    confidence : float, default 0.95
+        The level of the bands.
+    cluster : array-like of shape (n,), optional
+        An id for each row. Rows that share one are resampled together.
+    n_resamples : int, default 500
+        The number of bootstrap samples.
+    seed : int, default 0
+        The seed of the bootstrap.
+    level : label, optional
+        Split ordered labels at this value, as `roc_curve` does.
+    pos_label : label, optional
+        The class that should get the high scores.
+    sample_weight : array-like of shape (n,), optional
+        A non-negative weight for each row.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether a missing label or score is an error, or leaves its row out.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import rankeval as rk
+    >>> ax = rk.plots.roc([0, 0, 1, 1], {"model": [0.1, 0.4, 0.35, 0.8]}, bands=False)
+    >>> ax.get_legend().get_texts()[0].get_text()
+    'model (AUC 0.750)'
+    >>> plt.close(ax.figure)
+    """
+    options: dict[str, Any] = {"level": level, "pos_label": pos_label}
+    options |= {"sample_weight": sample_weight, "nan_policy": nan_policy}
+    curve = partial(metrics.roc_curve, y_true, **options)
+    options |= {"confidence": confidence, "cluster": cluster, "n_resamples": n_resamples}
+    band = partial(inference.roc_band, y_true, seed=seed, **options)
+    return _curves(ax, "AUC", scores, curve, band if bands else None)
+
+
+def iroc(
+    y_true: ArrayLike,
+    scores: Scores,
+    *,
+    ax: Axes | None = None,
+    bands: bool = True,
+    confidence: float = 0.95,
+    cluster: Ids | None = None,
+    n_resamples: int = 500,
+    seed: int = 0,
+    weighting: Weighting = "triplet",
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> Axes:
+    """IROC curves, with pointwise bootstrap bands and each IAUC in the legend.
+
+    The IROC curve is a weighted mean of the ROC curves at every level of the label (Clémençon
+    and Achab, arXiv:1801.05772).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels, of any ordered type.
+    scores : array-like, mapping or data frame
+        One score, a mapping from name to score, or a frame with a column for each score.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    bands : bool, default True
+        Whether to shade a pointwise bootstrap band around each curve.
+    confidence : float, default 0.95
+        The level of the bands.
+    cluster : array-like of shape (n,), optional
+        An id for each row. Rows that share one are resampled together.
+    n_resamples : int, default 500
+        The number of bootstrap samples.
+    seed : int, default 0
+        The seed of the bootstrap.
+    weighting : {"triplet", "uniform"}, default "triplet"
+        How the levels are weighted, as in `iauc`.
+    sample_weight : array-like of shape (n,), optional
+        A non-negative weight for each row.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether a missing label or score is an error, or leaves its row out.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import rankeval as rk
+    >>> X, y = rk.datasets.friedman(100)
+    >>> ax = rk.plots.iroc(y, {"first": X[:, 0], "fourth": X[:, 3]}, n_resamples=20)
+    >>> plt.close(ax.figure)
+    """
+    options: dict[str, Any] = {"sample_weight": sample_weight, "nan_policy": nan_policy}
+    curve = partial(metrics.iroc_curve, y_true, weighting=weighting, **options)
+    options |= {"confidence": confidence, "cluster": cluster, "n_resamples": n_resamples}
+    band = partial(inference.iroc_band, y_true, weighting=weighting, seed=seed, **options)
+    return _curves(ax, "IAUC", scores, curve, band if bands else None)
+
+
+def level_rocs(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    levels: int = 5,
+    *,
+    ax: Axes | None = None,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> Axes:
+    """One score's IROC curve, in front of its ROC curves at several levels of the label.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels, of any ordered type.
+    y_score : array-like of shape (n,)
+        The score. High values should go with high labels.
+    levels : int, default 5
+        The number of ROC curves, at evenly spaced quantiles. Tied labels may give fewer.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    sample_weight : array-like of shape (n,), optional
+        A non-negative weight for each row.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether a missing label or score is an error, or leaves its row out.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import rankeval as rk
+    >>> X, y = rk.datasets.friedman(100)
+    >>> ax = rk.plots.level_rocs(y, X[:, 3], levels=3)
+    >>> plt.close(ax.figure)
+    """
+    check_count("levels", levels, 1)
+    target, score = check_pair(y_true, y_score, sample_weight, nan_policy)
+    labels, weights = target.labels, target.weights
+    whole = metrics.iroc_curve(labels, score, sample_weight=weights)
+    shares = (np.arange(levels) + 0.5) / levels
+    cuts = np.quantile(labels, shares, method="inverted_cdf", weights=weights)
+    lower = labels[labels < labels.max()]
+    cuts = np.unique(np.minimum(cuts, lower.max())) if len(lower) else lower
+    ax = _rates(style.axes(ax, 5, 5, range(len(cuts) + 1)))
+    lines = ax.plot(*_thinned(whole), color="black", linewidth=2.2, zorder=3)
+    names = [f"IROC (IAUC {whole.area:.3f})"]
+    for cut, shade in zip(cuts, np.linspace(0.1, 0.85, len(cuts)), strict=True):
+        curve = metrics.roc_curve(labels > cut, score, sample_weight=weights)
+        lines += ax.plot(*_thinned(curve), color=colormaps["viridis"](shade), linewidth=1.1)
+        top = 100 * np.average(labels > cut, weights=weights)
+        names.append(f"top {top:.3g}% of labels against the rest (AUC {curve.area:.3f})")
+    style.legend_below(ax, lines, names)
+    return ax
+
+
+def auc_profile(
+    y_true: ArrayLike,
+    scores: Scores,
+    *,
+    ax: Axes | None = None,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> Axes:
+    """The AUC at each level of the label, which shows where each score is weak.
+
+    The levels are evenly spaced along the axis, so that a skewed label stays legible.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The labels, of any ordered type.
+    scores : array-like, mapping or data frame
+        One score, a mapping from name to score, or a frame with a column for each score.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    sample_weight : array-like of shape (n,), optional
+        A non-negative weight for each row.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether a missing label or score is an error, or leaves its row out.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import rankeval as rk
+    >>> X, y = rk.datasets.friedman(100)
+    >>> ax = rk.plots.auc_profile(y, {"first": X[:, 0], "fourth": X[:, 3]})
+    >>> plt.close(ax.figure)
+    """
+    profiles = {
+        name: metrics.auc_profile(y_true, score, sample_weight=sample_weight, nan_policy=nan_policy)
+        for name, score in _named(scores).items()
+    }
+    levels = np.unique(np.concatenate([profile.levels for profile in profiles.values()]))
+    ax = style.axes(ax, 6, 3.6, list(profiles))
+    lines = []
+    for index, profile in enumerate(profiles.values()):
+        kept = _some(len(profile.auc))
+        places = np.searchsorted(levels, profile.levels[kept])
+        marker = "o" if len(kept) <= 30 else ""
+        lines += ax.plot(places, profile.auc[kept], marker=marker, ms=4, **style.line_style(index))
+
+    def level_at(place: int) -> str:
+        level = levels[place]
+        if isinstance(level, np.datetime64):
+            return str(np.datetime_as_string(level, unit="auto"))
+        return f"{level:.4g}" if isinstance(level, float) else style.wrapped(level, 12)
+
+    style.mark_chance(ax, 0.5)
+    style.name_places(ax, len(levels), level_at, 5)
+    ax.set(xlabel="Level of the label (evenly spaced)", ylabel="AUC at that level")
+    style.legend_below(ax, lines, list(profiles))
+    return ax
+
+
+def _named(scores: Any) -> dict[str, ArrayLike]:
+    if not isinstance(scores, Mapping) and not hasattr(scores, "columns"):
+        name = getattr(scores, "name", None)
+        return {"score" if name in (None, "") else str(name): scores}
+    keys = list(getattr(scores, "column_names", None) or getattr(scores, "columns", scores))
+    if not keys:
+        raise InputError("scores is empty. Give one score, or a dict of name → score.")
+    return {str(key): scores[key] for key in keys}
+
+
+def _curves(
+    ax: Axes | None,
+    area: str,
+    scores: Scores,
+    curve_of: Callable[[ArrayLike], metrics.RocCurve | metrics.IrocCurve],
+    band_of: Callable[..., inference.Band] | None,
+) -> Axes:
+    named = _named(scores)
+    curves = {name: curve_of(score) for name, score in named.items()}
+    ax = _rates(style.axes(ax, 5, 5, list(named)))
+    lines, names = [], []
+    for index, (name, curve) in enumerate(curves.items()):
+        pen = style.line_style(index)
+        lines += ax.plot(*_thinned(curve), linewidth=1.6, **pen)
+        names.append(f"{name} ({area} {fmt.fixed(curve.area, '.3f')})")
+        if band_of is not None and curve.area == curve.area:
+            with collecting() as notes:
+                band = band_of(named[name])
+            for note in notes:
+                if note.code != TIED_LABELS:  # The curve has just given that one.
+                    note.warn()
+            ax.fill_between(band.fpr, band.low, band.high, color=pen["color"], alpha=0.18, lw=0)
+    style.legend_below(ax, lines, names)
+    return ax
+
+
+def _rates(ax: Axes) -> Axes:
+    ax.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.8, linestyle=":")
+    # No fixed aspect: with one, constrained layout cuts off the legend.
+    ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+    ax.set(xlabel="False positive rate", ylabel="True positive rate")
+    return ax
+
+
+def _some(count: int) -> Array:
+    return np.linspace(0, count - 1, min(count, _POINTS)).round().astype(np.intp)
+
+
+def _thinned(curve: metrics.RocCurve | metrics.IrocCurve) -> tuple[Array, Array]:
+    """The corners on either side of evenly spaced distances, so that long segments stay whole."""
+    if len(curve.fpr) <= _POINTS:
+        return curve.fpr, curve.tpr
+    after = np.searchsorted(curve.fpr + curve.tpr, np.linspace(0, 2, _POINTS // 2))
+    kept = np.unique(np.clip([after - 1, after], 0, len(curve.fpr) - 1))
+    return curve.fpr[kept], curve.tpr[kept]

@@ -1,0 +1,55 @@
+"""Scores or learners in order of merit, and the sentence that says who leads."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rankeval import harness, metrics
+from rankeval.report import _formatting as fmt
+from rankeval.report._formatting import Record, named
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The estimates of one metric, best first.
+
+    Beside the estimates' columns, `table` has `name`, `best`, `complete` (no fold is lacking),
+    the `caption` and `colour` number that plots use, and for learners the `seconds` to fit.
+    """
+
+    table: pd.DataFrame
+    metric: "metrics.Metric | harness.MetricInfo"
+    confidence: float
+
+    def measured(self, row: Record) -> str:
+        """Such as "iauc 0.8100 (95% interval 0.7800 to 0.8400)"."""
+        interval = fmt.interval(row.low, row.high)
+        if not math.isnan(row.low):
+            interval = f"{fmt.interval_heading(self.confidence)} {interval}"
+        return f"{row.metric} {fmt.value_of(row)} ({interval})"
+
+    def lead(self, value: str, first: Record, second: Record, *rest: Record) -> list[str]:
+        """Who leads, by how much, and whether the data can tell.
+
+        The followers have a `margin` in the leader's favour, and its `p_holm`.
+        """
+        a, b, p, alpha = named(first.name), named(second.name), second.p_holm, 1 - self.confidence
+        verdict = "but the data allow no test of whether that lead is real"
+        if not math.isnan(p):
+            can = "and the data can" if p < alpha else "but the data cannot"
+            verdict = f"{can} tell them apart ({fmt.p_is(p)})"
+        if second.margin == 0:
+            opening = f"{a} and {b} tie for the lead, with {value}."
+        elif second.margin > 0 or "n_groups" not in self.table:
+            margin = fmt.number(second.margin)
+            opening = f"{a} leads with {value}, ahead of {b} by {margin}, {verdict}."
+        else:
+            opening = (
+                f"{a} has the best {value}, but is not ahead of {b} on the groups in which both "
+                "have a value."
+            )
+        close = [row.name for row in rest if row.p_holm >= alpha]
+        if not close:
+            return [opening]
+        return [opening, f"Further down the table, {fmt.joined(close)} cannot be told from {a}."]
