@@ -8,7 +8,7 @@ import typer
 
 from rankeval.cli import _flags as flags
 from rankeval.cli._flags import columns, running
-from rankeval.cli._learners import allow_local_modules
+from rankeval.cli._specs import allow_local_modules
 from rankeval.cli._terminal import guarded
 
 _entering = functools.partial(flags.flag, "Learners and data sets")
@@ -72,7 +72,7 @@ def bench(
 ) -> None:
     """Compare learners on the same splits of a file, or of the built-in data sets."""
     with guarded() as note:
-        from rankeval.cli._bench_input import FileFlags, plan_study
+        from rankeval.cli._bench_input import plan_study
         from rankeval.cli._output import Output, exit_if_failed
         from rankeval.exceptions import InputError
         from rankeval.harness import benchmark
@@ -83,20 +83,30 @@ def bench(
             raise InputError("--test gives the one split, so --cv has no use. Leave one out.")
         if rerun and store is None:
             raise InputError("--rerun overrides stored results, so it needs --store.")
-        allow_local_modules(learner or ())
+        allow_local_modules(learner, metric)
+        about_file = {"label": label, "feature": feature, "drop": drop, "positive": positive}
+        roles = {
+            "split_by": split_by,
+            "time": time,
+            "gap": gap,
+            "within": within,
+            "weights": weight,
+        }
         study = plan_study(
             file,
-            FileFlags(label, split_by, time, gap, within, weight, positive, feature, drop, test),
-            reading,
+            about_file | roles | {"test": test} | reading,
             built_in=dataset or (),
             learners=learner or (),
             baselines=baseline or (),
             lower_is_better=lower_is_better or (),
-            uses_mse="mse" in (metric or ()),
+            metrics=metric or ["iauc"],
         )
         is_single = len(study.learners) < 2 or len(study.datasets or ()) == 1
         if table in ("ranks", "pairs") and is_single:
             raise InputError(f"--table {table} needs at least two learners and two data sets.")
+        # Before the fits, which may take long.
+        for each in (study.datasets or {}).values():
+            note(getattr(each, "notes", ()))
         note(study.notes)
         result = benchmark(
             study.learners,

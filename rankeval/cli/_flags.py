@@ -47,7 +47,7 @@ WhichBenchTable = Annotated[
 Confidence = Annotated[float, measuring("LEVEL", "The level of the intervals.")]
 Metrics = Annotated[
     list[str] | None,
-    measuring("NAME", "A metric, by default iauc. Repeatable; the first is the main one."),
+    measuring("SPEC", "iauc (the default), 'auc(max_fpr=0.1)' or module:function. Repeatable."),
 ]
 Weight = Annotated[str | None, columns("COL", "Sample weights.")]
 Within = Annotated[

@@ -5,15 +5,18 @@ import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import typer
 
 from rankeval._utils import check_confidence
-from rankeval.cli._terminal import TASK_FAILED, Note, show, tell
-from rankeval.cli._wording import reworded
-from rankeval.exceptions import InputError
+from rankeval.cli._terminal import TASK_FAILED, NotePrinter, show, tell
+from rankeval.exceptions import InputError, Message
 from rankeval.report import export
+
+if TYPE_CHECKING:
+    from rankeval.harness import BenchmarkResult, PaperResult
+    from rankeval.scoring import ScoreResult
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,9 @@ class Output:
                 _check_path(flag, path, taken)
                 taken.append(path)
 
-    def send(self, result: Any, note: Note) -> None:
+    def send(
+        self, result: "ScoreResult | BenchmarkResult | PaperResult", note: NotePrinter
+    ) -> None:
         note(result.notes)
         table = None if self.table is None else str(self.table)
         try:
@@ -45,12 +50,17 @@ class Output:
             if self.report is not None:
                 from rankeval.report import write_report
 
-                worded = replace(result, notes=tuple(map(reworded, result.notes)))
+                worded = replace(result, notes=tuple(map(_in_flags, result.notes)))
                 write_report(worded, self.report, confidence=self.confidence)
                 tell(f"Wrote {self.report}.")
 
 
-def exit_if_failed(result: Any) -> None:
+def _in_flags(note: str) -> str:
+    """The same note, with its code and severity, in the command line's words."""
+    return note.restored(note.command, vars(note)) if isinstance(note, Message) else note
+
+
+def exit_if_failed(result: "BenchmarkResult | PaperResult") -> None:
     if len(result.failures):
         raise typer.Exit(TASK_FAILED)
 

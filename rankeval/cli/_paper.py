@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rankeval.cli import _flags as flags
-from rankeval.cli._learners import allow_local_modules
+from rankeval.cli._specs import allow_local_modules
 from rankeval.cli._terminal import guarded
 
 
@@ -38,7 +38,7 @@ def paper(
 
         destination = Output(layout, table, output, report, confidence)
         destination.check()
-        allow_local_modules(learner or ())
+        allow_local_modules(learner)
         result = paper_experiment(learner, seeds, n_jobs=jobs, timeout=timeout, command=context.obj)
         destination.send(result, note)
         exit_if_failed(result)

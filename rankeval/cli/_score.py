@@ -1,6 +1,5 @@
 """`rankeval score`."""
 
-import warnings
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -8,6 +7,7 @@ import typer
 
 from rankeval.cli import _flags as flags
 from rankeval.cli._flags import columns, measuring
+from rankeval.cli._specs import allow_local_modules
 from rankeval.cli._terminal import guarded
 
 
@@ -37,7 +37,7 @@ def score(
     lags: Annotated[str, measuring("N", "Newey-West lags for the mean over groups.")] = "auto",
     min_size: Annotated[int, measuring("N", "Skip groups with fewer rows.")] = 2,
     average: Annotated[str, measuring("equal|size", "How groups count in their mean.")] = "equal",
-    resamples: Annotated[int, measuring("N", "Bootstrap samples, for mse.")] = 1000,
+    resamples: Annotated[int, measuring("N", "Bootstrap samples, for metrics such as mse.")] = 1000,
     seed: Annotated[int, measuring("N", "The seed of the bootstrap.")] = 0,
     layout: flags.Format = flags.Layout.table,
     table: Annotated[
@@ -51,16 +51,15 @@ def score(
     """Measure the scores in a file against its label, with intervals and paired tests."""
     with guarded() as note:
         from rankeval.cli._output import Output
-        from rankeval.exceptions import RankevalWarning
+        from rankeval.exceptions import collecting
         from rankeval.scoring import score_table
 
         destination = Output(layout, table, output, report, confidence)
         destination.check(file)
+        allow_local_modules(metric)
         grouping: dict[str, Any] = {"min_size": min_size, "average": average}
         grouping["lags"] = int(lags) if lags.removeprefix("-").isdecimal() else lags
-        with warnings.catch_warnings():
-            # The result's notes hold them all, in a better order.
-            warnings.simplefilter("ignore", RankevalWarning)
+        with collecting():  # The result's notes hold them all, in a better order.
             result = score_table(
                 file,
                 label,

@@ -10,13 +10,18 @@ from typing import NoReturn
 
 import typer
 
-from rankeval.cli._wording import reworded
+from rankeval.exceptions import InputError, RankevalWarning, for_command
 
 TASK_FAILED, BAD_INPUT = 1, 2
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
-Note = Callable[[Iterable[object]], None]
+NotePrinter = Callable[[Iterable[object]], None]
+
+
+def worded(message: object) -> str:
+    """A note, a warning or an error on one line, with flags in place of Python's keywords."""
+    return " ".join(str(for_command(message)).splitlines())
 
 
 def tell(message: str) -> None:
@@ -41,26 +46,24 @@ def show(text: str) -> None:
 
 
 @contextmanager
-def guarded() -> Iterator[Note]:
+def guarded() -> Iterator[NotePrinter]:
     """Turn warnings into notes and errors into a line and a status. Yields a printer of notes."""
     told: set[str] = set()
 
     def note(messages: Iterable[object]) -> None:
-        for text in map(reworded, messages):
+        for text in map(worded, messages):
             if text not in told:
                 told.add(text)
                 tell(f"Note: {text}")
 
     try:
-        from rankeval.exceptions import InputError, RankevalWarning
-
         with warnings.catch_warnings():
             warnings.simplefilter("always", RankevalWarning)
             warnings.showwarning = lambda message, *_, **__: note([message])
             try:
                 yield note
             except InputError as error:
-                _refuse(reworded(error))
+                _refuse(worded(error))
     except KeyboardInterrupt:
         if sys.stderr is not None:
             # Not through tell, whose imports may be what was interrupted.

@@ -16,6 +16,5 @@ from ._paper import (
     paper_experiment as paper_experiment,
 )
 from ._planning.learners import DEFAULT_LEARNERS as DEFAULT_LEARNERS
-from ._planning.screening import GRAVE as GRAVE
 from ._records import MetricInfo as MetricInfo
 from ._results import BenchmarkResult as BenchmarkResult, load_results as load_results

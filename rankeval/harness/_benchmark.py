@@ -4,32 +4,33 @@ import os
 import platform
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
-from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+
+from numpy.typing import ArrayLike
 
 from rankeval._utils import check_choice, check_count
 from rankeval._version import __version__
-from rankeval.exceptions import InputError
-from rankeval.harness._dataset import named_datasets
+from rankeval.exceptions import InputError, option
 from rankeval.harness._execution.dispatch import dispatch
+from rankeval.harness._execution.measure import measured
 from rankeval.harness._execution.progress import show_progress
-from rankeval.harness._measure import measure
 from rankeval.harness._planning.arguments import job_count, time_limit
-from rankeval.harness._planning.learners import jsonable, prepare_learners
-from rankeval.harness._planning.plan import Plan, Settings, make_plan
+from rankeval.harness._planning.data import Datasets, named_datasets
+from rankeval.harness._planning.learners import Learners, prepare_learners
+from rankeval.harness._planning.plan import Plan, Settings, as_notes, make_plan
 from rankeval.harness._planning.sources import Sources
-from rankeval.harness._planning.splits import check_cv
-from rankeval.harness._records import Outcome, Run
+from rankeval.harness._planning.splits import Splitter, check_cv
+from rankeval.harness._records import Outcome, Run, jsonable
 from rankeval.harness._results import BenchmarkResult, assemble
 from rankeval.harness._storage.store import Store
+from rankeval.metrics import Metric, get_metrics
 
 
 def benchmark(
-    learners: Any = None,
-    datasets: Any = None,
-    metrics: str | Iterable[str] = ("iauc",),
-    cv: Any = 5,
+    learners: Learners | None = None,
+    datasets: Datasets | None = None,
+    metrics: str | Metric | Iterable[str | Metric] = ("iauc",),
+    cv: int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]] = 5,
     repeats: int = 1,
     seed: int = 0,
     n_jobs: int | None = -1,
@@ -40,7 +41,7 @@ def benchmark(
     inner_cv: int = 3,
     threads: int = 1,
     rerun: str | Iterable[str] = (),
-    scheduler: Any = None,
+    scheduler: object = None,
     progress: bool = True,
     command: str | None = None,
     notes: Iterable[str] = (),
@@ -60,7 +61,8 @@ def benchmark(
         Built-in names, or a dict from names to ``(X, y)`` or a ``Dataset``. By default all the
         built-in ones.
     metrics
-        Names of metrics. The first is the main one, by which ``tune`` chooses.
+        Names, specs such as ``"auc(max_fpr=0.1)"`` and ``"module:function"``, or ``Metric``
+        objects. The first is the main one, by which ``tune`` chooses.
     cv
         A number of folds, a scikit-learn splitter, or a list of ``(train, test)`` positions.
     repeats
@@ -89,6 +91,11 @@ def benchmark(
     command, notes
         How to repeat the run, and sentences for its reader. Both are kept with the result.
 
+    Returns
+    -------
+    BenchmarkResult
+        Every fold's values and predictions, with ``summary()`` for the means and tests.
+
     Examples
     --------
     >>> result = benchmark(["constant", "column:bmi"], ["diabetes"], n_jobs=1, progress=False)
@@ -99,11 +106,11 @@ def benchmark(
     """
     settings = Settings(
         cv=check_cv(cv),
-        repeats=check_count("repeats", repeats, 1),
-        seed=check_count("seed", seed, 0, 2**32 - 1),
-        tune=check_count("tune", tune, 0),
-        inner_cv=check_count("inner_cv", inner_cv, 2),
-        threads=check_count("threads", threads, 1),
+        repeats=check_count(option("repeats"), repeats, 1),
+        seed=check_count(option("seed"), seed, 0, 2**32 - 1),
+        tune=check_count(option("tune"), tune, 0),
+        inner_cv=check_count(option("inner_cv"), inner_cv, 2),
+        threads=check_count(option("threads"), threads, 1),
         timeout=time_limit(timeout),
     )
     jobs = job_count(n_jobs, settings.threads)
@@ -113,15 +120,17 @@ def benchmark(
     prepared = prepare_learners(learners, settings.tune, settings.seed, sources)
     forced = [rerun] if isinstance(rerun, str) else list(rerun)
     for name in forced:
-        check_choice("rerun", name, [learner.info.name for learner in prepared])
-    plan = make_plan(prepared, named_datasets(datasets), metrics, settings, sources)
-    stale = {cell.key for cell in plan.cells if cell.learner in forced}
+        check_choice(option("rerun"), name, [learner.info.name for learner in prepared])
+    plan = make_plan(
+        prepared, named_datasets(datasets), get_metrics(metrics).values(), settings, sources
+    )
+    stale = {fold.key for fold in plan.folds if fold.learner in forced}
 
     with nullcontext() if store is None else Store(store) as kept:
         stored = {} if kept is None else kept.outcomes(plan.tasks.keys() - stale)
         # Failures are tried again: the cause may have been the machine's.
         outcomes = {key: outcome for key, outcome in stored.items() if outcome.status == "ok"}
-        plan.notes[:0] = [notes] if isinstance(notes, str) else map(str, notes)
+        plan.notes[:0] = as_notes(notes)
         run = _record(plan, outcomes, command, n_jobs=n_jobs, store=store, scheduler=scheduler)
         infos = {learner.key: learner.info for learner in prepared}
 
@@ -135,7 +144,12 @@ def benchmark(
             kept.begin(run, plan.tests, forget=stale)
         for key, outcome in list(outcomes.items()):
             if plan.metrics.keys() - outcome.values.keys():
-                keep(key, _with_new_metrics(plan, key, outcome))
+                # New metrics are taken from the stored predictions, with no new fit.
+                data, split = (
+                    plan.objects[plan.tasks[key].data],
+                    plan.objects[plan.tasks[key].split],
+                )
+                keep(key, measured(outcome, plan.metrics, data.target.take(split.test)))
         tasks = [task for key, task in plan.tasks.items() if key not in outcomes]
         with show_progress(len(tasks), run.reused, progress) as advance:
 
@@ -148,23 +162,10 @@ def benchmark(
     return assemble(run, outcomes, plan.tests)
 
 
-def _with_new_metrics(plan: Plan, key: str, outcome: Outcome) -> Outcome:
-    """Measure stored predictions by the metrics that they lack, with no new fit."""
-    task, scores = plan.tasks[key], outcome.scores
-    assert scores is not None
-    lacking = {name: metric for name, metric in plan.metrics.items() if name not in outcome.values}
-    values, remarks = measure(
-        lacking, plan.objects[task.data], plan.objects[task.split].test, scores
-    )
-    return replace(outcome, values=outcome.values | values, remarks=outcome.remarks | remarks)
-
-
-def _record(plan: Plan, reused: Mapping[str, Outcome], command: str | None, **more: Any) -> Run:
+def _record(plan: Plan, reused: Mapping[str, Outcome], command: str | None, **more: object) -> Run:
     settings = {**vars(plan.settings), **more}
     if isinstance(settings["cv"], list):
         settings["cv"] = f"{len(settings['cv'])} given splits"
-    if settings["store"] is not None:
-        settings["store"] = os.fspath(settings["store"])
     versions = {"python": platform.python_version(), "rankeval": __version__}
     for learner in plan.prepared:
         for name, stamp in learner.info.versions.items():
@@ -179,7 +180,7 @@ def _record(plan: Plan, reused: Mapping[str, Outcome], command: str | None, **mo
         datasets=tuple(plan.datasets),
         learners=tuple(learner.info for learner in plan.prepared),
         metrics=tuple(plan.metric_infos),
-        cells=tuple(plan.cells),
+        folds=tuple(plan.folds),
         notes=tuple(plan.notes),
-        reused=sum(cell.key in reused for cell in plan.cells),
+        reused=sum(fold.key in reused for fold in plan.folds),
     )

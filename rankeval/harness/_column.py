@@ -1,24 +1,35 @@
-"""A raw column, entered as a learner."""
+"""A raw column, entered as a learner. Pickles name this module."""
 
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from rankeval._utils import did_you_mean
+from rankeval._utils import Array, Features, did_you_mean
 from rankeval.exceptions import InputError
-from rankeval.harness._dataset import reverse
-from rankeval.metrics import as_ordered
+from rankeval.metrics import as_floats_if_exact, as_ordered, reversed_order
+
+
+def reverse(values: Array) -> Array:
+    """The values in the opposite order, exactly."""
+    return reversed_order(as_floats_if_exact(values)) + 0  # Adding 0 turns −0.0 into 0.0.
 
 
 class Column(BaseEstimator):
     """Score each row by one of its features, to see whether learning beats that feature.
 
-    ``name`` is a column of a data frame, or a position in an array. The direction is never
-    learned: pass ``lower_is_better=True`` if low values should rank first. In a list of
-    learners, write ``"column:NAME"``, or ``"column:-NAME"`` for the reverse order.
+    In a list of learners, write ``"column:NAME"``, or ``"column:-NAME"`` for the reverse order.
 
+    Parameters
+    ----------
+    name
+        A column of a data frame, or a position in an array.
+    lower_is_better
+        Whether low values should rank first. The direction is never learned.
+
+    Examples
+    --------
     >>> Column(1, lower_is_better=True).predict([[5, 1.0], [6, 2.0]]).tolist()
     [-1.0, -2.0]
     """
@@ -27,13 +38,37 @@ class Column(BaseEstimator):
         self.name = name
         self.lower_is_better = lower_is_better
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Check that the column exists. There is nothing to learn."""
+    def fit(self, X: Features, y: object = None, sample_weight: object = None) -> Self:
+        """Check that the column exists. There is nothing to learn.
+
+        Parameters
+        ----------
+        X
+            A data frame, an array or a sparse matrix.
+        y, sample_weight
+            Ignored.
+
+        Returns
+        -------
+        Column
+            This estimator.
+        """
         self._pick(X)
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The column's values, as numbers in the same order."""
+    def predict(self, X: Features) -> Array:
+        """The column's values as scores.
+
+        Parameters
+        ----------
+        X
+            A table that has the column, with no value missing from it.
+
+        Returns
+        -------
+        ndarray
+            A number for each row, in the column's own order or its reverse.
+        """
         values, missing = as_ordered(self._pick(X), f"Column {self.name!r}")
         if missing is not None and missing.any():
             raise InputError(
@@ -45,15 +80,18 @@ class Column(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
-    def _pick(self, X: Any) -> Any:
+    def _pick(self, X: Any) -> ArrayLike:
         if hasattr(X, "columns"):
             named = {str(column): column for column in X.columns}
             if str(self.name) not in named:
-                raise InputError(
-                    f"There is no feature {self.name!r}.{did_you_mean(self.name, named)} Columns "
-                    "used for split_by, time, within or weights are not features."
+                raise InputError.of(
+                    "There is no feature {name!r}.{near} Columns used for {@split_by}, {@time}, "
+                    "{@within} or {@weights} are not features.",
+                    name=self.name,
+                    near=did_you_mean(self.name, named),
                 )
-            return X[named[str(self.name)]]
+            found: ArrayLike = X[named[str(self.name)]]
+            return found
         sparse = hasattr(X, "tocsr")
         table: Any = X.tocsr() if sparse else np.asarray(X)
         if not str(self.name).isdecimal() or int(self.name) >= table.shape[1]:
@@ -62,4 +100,4 @@ class Column(BaseEstimator):
                 f"got {self.name!r}."
             )
         column = table[:, [int(self.name)]]
-        return (column.toarray() if sparse else column)[:, 0]
+        return np.ravel(column.toarray() if sparse else column)

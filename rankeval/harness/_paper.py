@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rankeval import datasets
 from rankeval._utils import Floats, check_count
-from rankeval.exceptions import InputError
+from rankeval.exceptions import InputError, option
 from rankeval.harness._benchmark import benchmark
 from rankeval.harness._dataset import Dataset
-from rankeval.harness._planning.learners import named_learners
+from rankeval.harness._planning.learners import Learners, named_learners
 from rankeval.harness._results import BenchmarkResult
 
 TRAIN_ROWS, TEST_ROWS = 100, 2000
@@ -65,10 +64,19 @@ class PaperResult:
         return self._run.failures
 
     def estimates(self, *, confidence: float = 0.95) -> pd.DataFrame:
-        """A row per learner and metric: `dataset, learner, metric, value, low, high, n`, and more.
+        """Each learner's mean over the draws, beside the published figure.
 
-        `value` is the mean over `n` draws, with Student's interval. `sd` is the spread of single
-        draws, and `published` the paper's figure. The rest is as in `BenchmarkResult.summary`.
+        Parameters
+        ----------
+        confidence
+            The level of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            A row per learner and metric. `value` is the mean over `n` draws, and `low` and `high`
+            are its Student's t interval. `sd` is the standard deviation of single draws, and
+            `published` the paper's figure. The rest is as in `BenchmarkResult.estimates`.
         """
         # Draws share no rows, and with no share of test rows the corrected t is the plain one.
         independent = replace(self._run, folds=self.folds.assign(n_test=0))
@@ -99,7 +107,7 @@ class PaperResult:
 
 
 def paper_experiment(
-    learners: Any = None,
+    learners: Learners | None = None,
     seeds: int = 100,
     *,
     n_jobs: int | None = -1,
@@ -110,9 +118,30 @@ def paper_experiment(
     """Rerun the paper's experiment: train on 100 rows and test on 2,000, for each of `seeds` draws.
 
     The paper's three learners always run, with CRANK on boxes, CART on the label's ranks and CART
-    with no depth limit. `learners` adds yours; it and the other arguments are as in `benchmark`.
+    with no depth limit. The paper is Clémençon and Achab, arXiv:1801.05772.
+
+    Parameters
+    ----------
+    learners
+        Learners to run beside those six, in any form that `benchmark` takes.
+    seeds
+        How many times to draw the data, up to 10,000.
+    n_jobs, timeout, progress, command
+        As in `benchmark`.
+
+    Returns
+    -------
+    PaperResult
+        Printing it shows the means beside the published table.
+
+    Examples
+    --------
+    >>> table = paper_experiment(seeds=2, n_jobs=1, progress=False).estimates()
+    >>> table[["learner", "metric", "published", "n"]].head(1)
+      learner metric  published  n
+    0   CRANK   iauc       0.95  2
     """
-    seeds = check_count("seeds", seeds, 1, 10_000)
+    seeds = check_count(option("seeds"), seeds, 1, 10_000)
     is_empty = learners is None or (isinstance(learners, list | tuple | Mapping) and not learners)
     own = {} if is_empty else named_learners(learners)
     if taken := [name for name in own if name in LEARNERS]:

@@ -1,12 +1,19 @@
 """The plain records that pass between the planner, the workers, the store and the result.
 
 Their field names are the keys of the store's JSON: a change here is a change of format.
+Pickled results name these classes too, so they stay in this module.
 """
 
+import os
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
+
+from rankeval._utils import Array
+from rankeval.exceptions import Note
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class LearnerInfo:
     name: str
     spec: str | None
     description: str
-    params: dict[str, Any]
+    params: dict[str, object]
     tuned: bool
     versions: dict[str, str]
 
@@ -73,14 +80,17 @@ class Run:
     datasets: tuple[DatasetInfo, ...]
     learners: tuple[LearnerInfo, ...]
     metrics: tuple[MetricInfo, ...]
-    cells: tuple[Fold, ...]
+    folds: tuple[Fold, ...]
     notes: tuple[str, ...]
     reused: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What came of one cell. ``values`` and ``remarks`` are by metric key; None is undefined."""
+    """What came of one fold. ``values`` and ``remarks`` are by metric key; None is undefined.
+
+    ``scaled`` holds a classifier's scores on the label's scale, where ``scores`` are not.
+    """
 
     status: str
     error: str = ""
@@ -88,43 +98,34 @@ class Outcome:
     fit_seconds: float | None = None
     predict_seconds: float | None = None
     tune_seconds: float | None = None
-    chosen: dict[str, Any] = field(default_factory=dict)
+    chosen: dict[str, object] = field(default_factory=dict)
     unweighted: bool = False
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Note] = field(default_factory=list)
     values: dict[str, float | None] = field(default_factory=dict)
-    remarks: dict[str, str] = field(default_factory=dict)
-    scores: NDArray[Any] | None = None
+    remarks: dict[str, Note] = field(default_factory=dict)
+    scores: Array | None = None
+    scaled: Array | None = None
 
 
 # The positions of a split's test rows, and their labels.
-TestRows = tuple[NDArray[Any], NDArray[Any]]
+TestRows = tuple[Array, Array]
 
-# The columns of the results. Metrics get columns beside them, so none may have these names.
-COLUMNS = frozenset(
-    [
-        "dataset",
-        "learner",
-        "split",
-        "status",
-        "error",
-        "fit_seconds",
-        "predict_seconds",
-        "tune_seconds",
-        "n_train",
-        "n_test",
-        "seed",
-        "chosen",
-        "scheme",
-        "traceback",
-        "metric",
-        "mean",
-        "low",
-        "high",
-        "folds_ok",
-        "folds",
-        "difference",
-        "p_value",
-        "best",
-        "tuned",
-    ]
-)
+
+def described(value: object) -> str:
+    """The value on one line, in words that are the same in every process."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(repr(value).split()))[:1000]
+
+
+def jsonable(value: object) -> Any:
+    """The value as plain JSON, with anything else described in text."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str | os.PathLike):
+        return str(value)
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if isinstance(value, float) and not np.isfinite(value):
+        return repr(value)
+    return value if value is None or type(value) in (bool, int, float) else described(value)

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankeval._utils import check_choice
-from rankeval.exceptions import InputError
+from rankeval._utils import Array, check_choice
+from rankeval.exceptions import InputError, option
 from rankeval.harness._records import DatasetInfo, LearnerInfo, MetricInfo, Outcome, Run, TestRows
 from rankeval.harness._storage.store import Store
+from rankeval.harness._summary.folds import fold_table
 from rankeval.harness._summary.means import summarise
 from rankeval.harness._summary.notes import outcome_notes
 from rankeval.inference import AcrossDatasets, compare_across
@@ -33,7 +34,8 @@ class BenchmarkResult:
     datasets, learners, metrics
         What was run, by name and in order. The first metric is the main one.
     notes
-        Sentences to read before relying on the numbers.
+        Sentences to read before relying on the numbers. The toolkit's own also have a ``code``, a
+        ``severity`` and ``fields``.
     reused
         How many rows of ``folds`` came from the store.
     settings, versions
@@ -54,7 +56,7 @@ class BenchmarkResult:
     versions: Mapping[str, str]
     command: str | None
     started: str
-    _scores: Mapping[int, tuple[Any, Any, Any]] = field(default_factory=dict)
+    _scores: Mapping[int, tuple[Array, Array, Array]] = field(default_factory=dict)
 
     @property
     def failures(self) -> pd.DataFrame:
@@ -77,13 +79,27 @@ class BenchmarkResult:
         return table
 
     def summary(self, metric: str | None = None, *, confidence: float = 0.95) -> pd.DataFrame:
-        """A row per data set and learner, for one metric (by default the first).
+        """Each learner's mean over the folds of each data set, and a test against the best.
 
-        ``mean`` is over the ``folds_ok`` of ``folds`` that have a value; ``low`` and ``high`` are
-        Nadeau and Bengio's corrected interval. ``best`` marks the leader among the learners that
-        have every fold. ``difference`` is the learner less the best, on the folds that both have,
-        and ``p_value`` is its corrected paired t-test, with Holm's correction within the data set.
-        ``fit_seconds``, ``tuned``, ``scheme`` and the mean of every metric, by name, follow.
+        Folds share training rows, so the variance of a mean over J folds is taken as
+        s² (1/J + n_test/n_train) (Nadeau and Bengio, Machine Learning 52, 2003).
+
+        Parameters
+        ----------
+        metric
+            One of the run's metrics; by default the first.
+        confidence
+            The level of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            A row per data set and learner. ``mean`` is over the ``folds_ok`` folds, out of
+            ``folds``, that have a value, and ``low`` and ``high`` are its interval. ``best`` marks
+            the leader among the learners that have every fold. ``difference`` is the learner minus
+            the best, on the folds that both have, and ``p_value`` is its corrected paired t-test,
+            with Holm's correction within the data set. Then come ``fit_seconds``, ``tuned``,
+            ``scheme``, and the mean of every metric under its name.
         """
         table = self._summarise(metric, confidence)
         groups = self.folds.groupby(["dataset", "learner"], sort=False)
@@ -93,17 +109,40 @@ class BenchmarkResult:
         return table
 
     def estimates(self, *, confidence: float = 0.95) -> pd.DataFrame:
-        """The summary in long form: a row per data set, learner and metric.
+        """The summary of every metric, in long form.
 
-        It opens with ``dataset, learner, metric, value, low, high, n``, where ``value`` is the
-        mean over ``n`` folds. The other columns are those of ``summary``.
+        Parameters
+        ----------
+        confidence
+            The level of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            A row per data set, learner and metric. It opens with ``dataset, learner, metric,
+            value, low, high, n``, where ``value`` is the mean over ``n`` folds. The other columns
+            are those of ``summary``.
         """
         table = pd.concat([self._summarise(name, confidence) for name in self.metrics])
         table = table.sort_index(kind="stable").reset_index(drop=True)
         return table.rename(columns={"mean": "value", "folds_ok": "n"})
 
     def across(self, metric: str | None = None, *, alpha: float = 0.05) -> AcrossDatasets:
-        """Compare the learners over all data sets. It takes at least two of each."""
+        """Compare the learners over all data sets. It takes at least two of each.
+
+        Parameters
+        ----------
+        metric
+            One of the run's metrics; by default the first.
+        alpha
+            The level at which two learners count as different.
+
+        Returns
+        -------
+        AcrossDatasets
+            Mean ranks, wins, ties and losses, Friedman's test, and Wilcoxon's signed-rank test of
+            each pair with Holm's correction (Demšar, JMLR 7, 2006).
+        """
         _check_share("alpha", alpha)
         higher_is_better = self._metric(metric).higher_is_better
         return compare_across(self._summarise(metric, 0.95), higher_is_better, alpha)
@@ -128,7 +167,7 @@ class BenchmarkResult:
             if self.settings["tune"]:
                 shown["tuned"] = np.where(block["tuned"], "tuned", "untuned")
             shown[""] = np.where(block["best"], "best", "")
-            info = self.datasets[name]
+            info = self.datasets[str(name)]
             lines.append(f"{name}: {info.rows:,} rows, {info.scheme}")
             text = shown.to_string(index=False, na_rep="-", float_format="{:#.4g}".format)
             lines += [*map(str.rstrip, text.splitlines()), ""]
@@ -139,42 +178,23 @@ class BenchmarkResult:
 
 def _check_share(argument: str, value: object) -> None:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise InputError(f"{argument} must lie between 0 and 1; got {value!r}.")
+        text = "{name} must lie between 0 and 1; got {value!r}."
+        raise InputError.of(text, name=option(argument), value=value)
 
 
 def assemble(
     run: Run, outcomes: Mapping[str, Outcome], tests: Mapping[str, TestRows]
 ) -> BenchmarkResult:
     """Lay outcomes out in the order of the run, whatever order they arrived in."""
-    schemes = {info.name: info.scheme for info in run.datasets}
     absent = Outcome("missing", "The run stopped before this fit finished.")
-    found = [outcomes.get(cell.key, absent) for cell in run.cells]
-    rows, scores = [], {}
-    for number, (cell, outcome) in enumerate(zip(run.cells, found, strict=True)):
-        rows.append(
-            {
-                "dataset": cell.dataset,
-                "learner": cell.learner,
-                "split": cell.split,
-                "status": outcome.status,
-                "error": outcome.error,
-                **{metric.name: outcome.values.get(metric.key) for metric in run.metrics},
-                "fit_seconds": outcome.fit_seconds,
-                "predict_seconds": outcome.predict_seconds,
-                "tune_seconds": outcome.tune_seconds,
-                "n_train": cell.n_train,
-                "n_test": cell.n_test,
-                "seed": cell.seed,
-                "chosen": dict(outcome.chosen),
-                "scheme": schemes[cell.dataset],
-                "traceback": outcome.traceback,
-            }
-        )
-        if outcome.scores is not None:
-            scores[number] = (*tests[cell.test_key], outcome.scores)
-    numbers = [m.name for m in run.metrics] + ["fit_seconds", "predict_seconds", "tune_seconds"]
+    found = [outcomes.get(fold.key, absent) for fold in run.folds]
+    scores = {
+        number: (*tests[fold.test_key], outcome.scores)
+        for number, (fold, outcome) in enumerate(zip(run.folds, found, strict=True))
+        if outcome.scores is not None
+    }
     return BenchmarkResult(
-        folds=pd.DataFrame(rows).astype(dict.fromkeys(numbers, "float64")),
+        folds=fold_table(run, found),
         datasets={info.name: info for info in run.datasets},
         learners={info.name: info for info in run.learners},
         metrics={info.name: info for info in run.metrics},
@@ -191,9 +211,29 @@ def assemble(
 def load_results(path: str | os.PathLike[str], run: int | None = None) -> BenchmarkResult:
     """Read a run from a store, finished or not. Neither its data nor its learners are needed.
 
-    ``run`` counts the calls that used the store, from 1; the default is the latest.
+    Parameters
+    ----------
+    path
+        A file that was given to ``benchmark`` as ``store``. Reading never changes it.
+    run
+        Which of the calls that used the store, counted from 1; by default the latest.
+
+    Returns
+    -------
+    BenchmarkResult
+        In an unfinished run, the fits not yet done have the status "missing".
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from rankeval import benchmark
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = f"{folder}/runs.db"
+    ...     _ = benchmark(["column:bmi"], ["diabetes"], n_jobs=1, store=path, progress=False)
+    ...     load_results(path).folds["status"].tolist()
+    ['ok', 'ok', 'ok', 'ok', 'ok']
     """
     with Store(path, create=False) as store:
         record = store.run(run)
-        outcomes = store.outcomes({cell.key for cell in record.cells})
-        return assemble(record, outcomes, store.tests({cell.test_key for cell in record.cells}))
+        outcomes = store.outcomes({fold.key for fold in record.folds})
+        return assemble(record, outcomes, store.tests({fold.test_key for fold in record.folds}))

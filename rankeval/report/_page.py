@@ -14,8 +14,7 @@ from matplotlib.figure import Figure
 
 from rankeval._utils import write_atomically
 from rankeval._version import __version__
-from rankeval.exceptions import TIED_LABELS, UNDEFINED, collecting
-from rankeval.harness import GRAVE
+from rankeval.exceptions import TIED_LABELS, UNDEFINED, Severity, collecting
 from rankeval.report._formatting import printable
 from rankeval.report._views import Picture, Result, view_of
 
@@ -65,7 +64,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    cautions = [note for note in result.notes if any(words in note for words in GRAVE)]
+    cautions = [note for note in result.notes if getattr(note, "severity", None) is Severity.GRAVE]
     page = environment.get_template("page.html").render(
         title=view.title,
         findings=view.findings(),

@@ -27,6 +27,7 @@ def test_flags_give_the_numbers_of_benchmark(run, frame, flags, roles, arguments
     assert list(record.items())[:7] == list(known[keys].items())
 
 
+@pytest.mark.slow
 def test_features_dropped_rows_and_leaks_are_told_once(run, frame):
     frame.assign(twin=np.exp(frame["y"]), y=frame["y"].mask(frame.index < 2)).to_csv("data.csv")
     ran = run("bench data.csv --label y --learner ridge --drop w --report out.html")
@@ -76,6 +77,7 @@ def test_a_failed_learner_is_status_1_with_the_rest_printed(run):
     assert "failed on 2 of 2 folds" in ran.err
 
 
+@pytest.mark.slow
 def test_a_store_is_reused_rerun_and_reported(run):
     command = f"{BENCH} --dataset diabetes --learner constant --store runs.db --cv 2"
     first = run(f"{command} --jobs 1 --threads 1 --timeout 90")
@@ -90,6 +92,7 @@ def test_a_store_is_reused_rerun_and_reported(run):
     assert run("report runs.db --report runs.db").status == 2
 
 
+@pytest.mark.slow
 def test_paper_shows_the_published_table_and_an_added_learner(run):
     ran = run("paper --seeds 2 --learner ridge")
     assert ran.status == 0
@@ -146,6 +149,7 @@ def test_predictions_name_the_files_rows_whatever_was_dropped(run, frame):
     assert [record["label"] for record in records] == [frame.y[record["row"]] for record in records]
 
 
+@pytest.mark.slow
 def test_mse_is_not_taken_on_stand_ins_and_is_flagged_for_ranks(run):
     for command in (BENCH, "score data.csv --label y --score a"):
         ran = run(f"{command} --censored tie --metric mse")
@@ -162,6 +166,7 @@ def test_leaks_through_the_test_file_or_numbered_dates_are_named(run, frame):
     assert "dates in column 'day'" in run(f"{BENCH} --within day").err
 
 
+@pytest.mark.slow
 def test_a_score_that_skips_groups_does_not_lead_the_report(run, frame):
     within = "--within day --metric spearman"
     frame.assign(b=frame.y.where(frame.index < 30, 0) + (frame.index < 30) * frame.w).to_csv(

@@ -11,7 +11,6 @@ import typer
 
 import learners
 from rankeval.cli._app import app
-from rankeval.cli._wording import reworded
 from rankeval.metrics import available_metrics
 from rankeval.scoring import _score_table as _scoring
 from rankeval.tables._options import ReadOptions
@@ -40,6 +39,7 @@ def flags_of(name):
         (SCORE, {"sklearn", "scipy.stats", "matplotlib", "jinja2", "learners", "joblib"}),
     ],
 )
+@pytest.mark.slow
 def test_a_command_imports_only_what_it_needs(frame, arguments, unwanted):
     code = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))\n"
     done = start("-c", code + "from rankeval.cli import main; main()", *arguments)
@@ -48,6 +48,7 @@ def test_a_command_imports_only_what_it_needs(frame, arguments, unwanted):
     assert not unwanted & set(done.stderr.split())
 
 
+@pytest.mark.slow
 def test_a_learner_in_the_current_folder_runs_in_a_worker(frame):
     Path("my_ranker.py").write_text(
         "class First:\n"
@@ -65,6 +66,7 @@ def test_a_learner_in_the_current_folder_runs_in_a_worker(frame):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe as another error.")
+@pytest.mark.slow
 def test_a_closed_pipe_ends_quietly(frame):
     reader, writer = os.pipe()
     os.close(reader)
@@ -101,6 +103,17 @@ def test_list_names_everything(run):
     assert {*learners.available(), *available_metrics(), "diabetes"} <= firsts
 
 
-def test_rewording_leaves_a_users_text_alone():
-    message = "Pass --missing '(null)' (missing='(null)') for 'y_true' in crank(max_depth=3)."
-    assert reworded(message) == "Pass --missing '(null)' for 'y_true' in crank(max_depth=3)."
+def test_a_users_text_is_never_reworded(run):
+    assert "no file y_true.csv" in run("score y_true.csv --label y --score a").err.replace("'", "")
+    assert "'split_by'" in run("bench data.csv --label split_by").err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", ["bench --learner column:a --cv 2 --jobs 1", "score --score a"])
+def test_a_metric_in_the_current_folder_takes_options(frame, flags):
+    Path("my_metric.py").write_text("def fixed(y, s, at=0):\n    return at\n")
+    spec = "my_metric:fixed(at=7)"
+    more = ["data.csv", "--label", "y", "--metric", spec, "--format", "json"]
+    done = start("-m", "rankeval", *flags.split(), *more)
+    assert done.returncode == 0, done.stderr
+    assert [(row["metric"], row["value"]) for row in json.loads(done.stdout)] == [(spec, 7)]

@@ -56,6 +56,7 @@ def test_no_spread_is_no_interval(run):
     assert (record["value"], record["low"], record["high"]) == (1, None, None)
 
 
+@pytest.mark.slow
 def test_notes_come_once_on_standard_error_and_reach_the_report(run):
     rows = [f"{i % 3};{i % 7},5;{i % 5}" for i in range(30)]
     Path("odd.csv").write_text("\n".join(["Title", "", "y;a;b", *rows, "1;;2"]))

@@ -6,7 +6,7 @@ import pytest
 from harness_zoo import SEEN, Bad, Line, Spy, linear, numbers, run
 from scipy import sparse, stats
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import KFold, RandomizedSearchCV, cross_validate
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, cross_validate
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -16,7 +16,7 @@ from rankeval.exceptions import InputError, RankevalWarning, TiedLabelsWarning
 from rankeval.harness import Dataset, benchmark
 from rankeval.harness._execution import progress as _progress
 from rankeval.inference import by_group
-from rankeval.metrics import auc, iauc, register_metric, scorer
+from rankeval.metrics import Metric, auc, iauc, register_metric, scorer
 
 pytestmark = pytest.mark.usefixtures("inline", "registries")
 
@@ -45,6 +45,7 @@ def test_the_numbers_are_those_of_cross_validate():
     assert long[["metric", "n"]].to_numpy().tolist() == [["iauc", 5], ["mse", 5]]
 
 
+@pytest.mark.slow
 def test_the_default_run_is_clean():
     result = benchmark(cv=2, progress=False)
     assert list(result.datasets) == ["paper", "friedman", "diabetes"]
@@ -110,6 +111,7 @@ def test_no_test_row_reaches_a_fit_or_the_tuning(options):
     assert result.folds["chosen"].tolist() == [{"knob": 1}] * 2
 
 
+@pytest.mark.slow
 def test_changing_the_test_rows_changes_no_other_prediction():
     frame = panel().assign(text=lambda f: [f"kind {day % 5}" for day in f["day"]])
     frame.loc[::7, "x"] = np.nan
@@ -287,3 +289,31 @@ def test_progress_on_a_terminal_is_a_bar(capsys, monkeypatch):
 def test_a_raw_column_that_no_data_set_has_is_refused_before_any_fit():
     with pytest.raises(InputError, match="Did you mean 'bmi'"):
         benchmark(["column:bmii"], ["diabetes"], progress=False)
+
+
+def test_specs_and_metric_objects_need_no_registration():
+    X, y = linear(200)
+    loss = "sklearn.metrics:mean_absolute_error"
+    own = Metric("gap", lambda y, s: abs(y - s).max(), False, needs_scale=True)
+    result = run([Line(), "ridge-on-ranks"], (X, y > 0), metrics=["auc(max_fpr=0.1)", loss, own])
+    rows = result.predictions.query("split == 0 and learner == 'Line'")
+    errors = abs(rows.label - rows.score)
+    expected = [auc(rows.label, rows.score, max_fpr=0.1), errors.mean(), errors.max()]
+    assert list(result.metrics) == ["auc(max_fpr=0.1)", loss, "gap"]
+    assert result.folds.loc[0, list(result.metrics)].tolist() == pytest.approx(expected)
+    assert ("no-scale", "gap") in [(note.code, note.fields.get("metric")) for note in result.notes]
+
+
+def test_a_metric_may_not_name_another_class_than_the_learners_rank_first():
+    X, y = linear()
+    with pytest.raises(InputError, match="use lower_is_better"):
+        run([LogisticRegression()], (X, y > 0), metrics="auc(pos_label=False)")
+
+
+def test_a_search_is_fitted_with_the_weights():
+    X, y = linear()
+    weights, search = np.arange(1.0, 61) ** 2, GridSearchCV(Ridge(), {"alpha": [1.0]})
+    result = run([search], Dataset(X, y, weights=weights, test=np.arange(60) >= 40))
+    known = Ridge().fit(X[:40], y[:40], sample_weight=weights[:40]).predict(X[40:])
+    assert result.predictions["score"].tolist() == pytest.approx(known)
+    assert "unweighted" not in [note.code for note in result.notes]

@@ -11,6 +11,7 @@ from rankeval.metrics import InputError
 pytestmark = pytest.mark.usefixtures("inline")
 
 
+@pytest.mark.slow
 def test_a_hundred_seeds_reproduce_the_published_iauc():
     result = paper_experiment(progress=False)
     table = result.estimates().set_index(["learner", "metric"])

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from functools import lru_cache
-from typing import IO, Any
+from typing import IO
 
 
 def serve(address: str, lifeline: str) -> None:
@@ -16,7 +16,7 @@ def serve(address: str, lifeline: str) -> None:
     requests, replies = _take_over_streams()
     if lifeline:
         _die_with_parent(int(lifeline))
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
 
     # Imported only now, so that a parent that dies during these seconds takes us with it.
@@ -36,19 +36,18 @@ def serve(address: str, lifeline: str) -> None:
     # Finding the thread pools is slow, and only an import can add one.
     thread_pools = lru_cache(maxsize=1)(lambda module_count: ThreadpoolController())
 
-    def reply(message: Any) -> None:
+    def reply(message: object) -> None:
         if os.getpid() != own_id:
             os._exit(0)  # A learner forked, and its copy came back here.
         replies.write(pickle.dumps(message))
         replies.flush()
 
+    def fetch(key: str) -> object:
+        # Learners are unpickled anew for each task, so that no fit sees another's state.
+        return (load_data if key == task.data else reader.load)(spans[key])
+
     while True:
         task, spans = pickle.loads(inbox.get())
-
-        def fetch(key: str, task: Any = task, spans: Any = spans) -> Any:
-            # Learners are unpickled anew for each task, so that no fit sees another's state.
-            return (load_data if key == task.data else reader.load)(spans[key])
-
         # The last learner may have raised the limit for the whole process.
         thread_pools(len(sys.modules)).limit(limits=threads)
         outcome = run_task(task, fetch, sources, reply)
@@ -81,7 +80,7 @@ def _die_with_parent(lifeline: int) -> None:
             return  # Some sandboxes lack this. _listen covers all but a held GIL.
 
 
-def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
+def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[bytes]") -> None:
     try:
         while True:
             # Twice pickled, so that this thread imports nothing while the main one does.

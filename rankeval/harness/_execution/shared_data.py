@@ -11,7 +11,6 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -81,6 +80,6 @@ class SharedDataReader:
         self._memory = memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
         os.close(descriptor)
 
-    def load(self, spans: Spans) -> Any:
+    def load(self, spans: Spans) -> object:
         head, *arrays = (self._memory[start : start + length] for start, length in spans)
         return pickle.loads(head, buffers=arrays)

@@ -3,7 +3,7 @@
 import math
 from numbers import Integral, Real
 
-from rankeval.exceptions import InputError
+from rankeval.exceptions import InputError, either
 
 
 def time_limit(timeout: object) -> float | None:
@@ -12,7 +12,8 @@ def time_limit(timeout: object) -> float | None:
         return None
     if isinstance(timeout, Real) and not isinstance(timeout, bool) and float(timeout) > 0:
         return None if math.isinf(timeout) else float(timeout)
-    raise InputError(f"timeout must be a positive number of seconds, or None; got {timeout!r}.")
+    text = "{@timeout} must be a positive number of seconds{other}; got {value!r}."
+    raise InputError.of(text, other=either(", or None", ""), value=timeout)
 
 
 def job_count(n_jobs: object, threads: int) -> int:
@@ -22,8 +23,7 @@ def job_count(n_jobs: object, threads: int) -> int:
     if n_jobs is None:
         return 1
     if not isinstance(n_jobs, Integral) or isinstance(n_jobs, bool) or int(n_jobs) == 0:
-        raise InputError(
-            f"n_jobs must be a positive whole number, or -1 for every core; got {n_jobs!r}."
-        )
+        text = "{@n_jobs} must be a positive whole number, or -1 for every core; got {value!r}."
+        raise InputError.of(text, value=n_jobs)
     jobs = int(n_jobs)
     return jobs if jobs > 0 else max(1, int(cpu_count()) // threads + 1 + jobs)

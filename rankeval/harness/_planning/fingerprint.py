@@ -7,9 +7,9 @@ objects happen to be shared, and it holds only the name of an imported class.
 import dis
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -38,7 +38,7 @@ _NOT_BEHAVIOUR = frozenset(
 )
 
 
-def digest(*parts: Any) -> str:
+def digest(*parts: object) -> str:
     """A digest of the values."""
     return Fingerprint(parts).digest
 
@@ -50,11 +50,11 @@ class Fingerprint:
     cannot import (a script's, a notebook's, a module in ``unimportable``) counts by its content.
     """
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: object) -> None:
         self.imported: set[str] = set()
         self.unimportable: set[str] = set()
         self._open: dict[int, int] = {}
-        self._done: dict[int, tuple[Any, bytes]] = {}
+        self._done: dict[int, tuple[object, bytes]] = {}
         self._importable: dict[str, bool] = {}
         self.digest = self._of(value).hex()
 
@@ -80,7 +80,7 @@ class Fingerprint:
             self._done[id(value)] = value, total.digest()
         return total.digest()
 
-    def _parts(self, value: Any) -> Any:
+    def _parts(self, value: Any) -> Iterable[object]:
         if type(value) in (list, tuple):
             return value
         if type(value) is dict:
@@ -115,20 +115,20 @@ class Fingerprint:
                 self.unimportable.add(module)
         return self._importable[module]
 
-    def _by_name(self, value: Any) -> bool:
+    def _by_name(self, value: type | FunctionType) -> bool:
         module = str(value.__module__)
         if not self._is_imported(module):
             return False
         return _is_static(value) or _lookup(module, value.__qualname__) is value
 
-    def _module(self, module: ModuleType) -> Any:
+    def _module(self, module: ModuleType) -> Iterable[object]:
         if self._is_imported(module.__name__):
             # Any loaded submodule can be reached as an attribute.
             self.imported.add(f"{module.__name__}.*")
             return [module.__name__]
         return sorted((k, v) for k, v in vars(module).items() if not k.startswith("__"))
 
-    def _function(self, function: FunctionType) -> Any:
+    def _function(self, function: FunctionType) -> Iterable[object]:
         used, scope, source = {}, function.__globals__, ""
         for step in _instructions(function.__code__):
             if step.opname == "IMPORT_NAME" and (source := step.argval):
@@ -141,7 +141,7 @@ class Fingerprint:
         defaults = function.__defaults__, function.__kwdefaults__
         return function.__code__, defaults, closure, used, vars(function)
 
-    def _reduced(self, value: Any) -> Any:
+    def _reduced(self, value: object) -> Iterable[object]:
         reducer = cloudpickle.Pickler.dispatch_table.get(type(value))
         parts = reducer(value) if reducer else value.__reduce_ex__(4)
         if isinstance(parts, str):
@@ -155,12 +155,12 @@ def _is_plain_array(value: Any) -> bool:
     return type(value) in (np.ndarray, np.memmap) and not value.dtype.hasobject
 
 
-def _is_static(value: Any) -> bool:
+def _is_static(value: object) -> bool:
     """Whether this is a class written in C, which has no Python body to read."""
     return isinstance(value, type) and not value.__flags__ & (1 << 9)
 
 
-def _table_parts(value: Any) -> Any:
+def _table_parts(value: Any) -> Iterable[object] | None:
     """The contents of a frame, column or matrix, whatever its layout in memory."""
     if isinstance(value, pd.DataFrame):
         return [value.index, *((name, column.array) for name, column in value.items())]
@@ -185,8 +185,8 @@ def _table_parts(value: Any) -> Any:
     return None
 
 
-def _lookup(module: str, qualified_name: str) -> Any:
-    found: Any = sys.modules.get(module)
+def _lookup(module: str, qualified_name: str) -> object:
+    found: object = sys.modules.get(module)
     for name in qualified_name.split("."):
         found = getattr(found, name, None)
     return found
@@ -199,7 +199,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
             yield from _instructions(constant)
 
 
-def _contents(cell: Any) -> Any:
+def _contents(cell: CellType) -> object:
     try:
         return cell.cell_contents
     except ValueError:

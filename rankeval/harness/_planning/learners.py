@@ -1,25 +1,24 @@
 """From the ``learners`` argument to built, fingerprinted and pickled estimators."""
 
-import re
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import cloudpickle
-import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterSampler
 
 from learners import CRank, RankBooster, RankingForest, RankTarget, TreeRank, parse_spec
-from rankeval.exceptions import InputError
+from rankeval._utils import Estimator
+from rankeval.exceptions import InputError, either
 from rankeval.harness._column import Column
 from rankeval.harness._planning.fingerprint import Fingerprint, digest
 from rankeval.harness._planning.sources import Sources
 from rankeval.harness._planning.tasks import Candidates
-from rankeval.harness._records import LearnerInfo
+from rankeval.harness._records import LearnerInfo, described, jsonable
 
 DEFAULT_LEARNERS = (
     "crank",
@@ -31,6 +30,8 @@ DEFAULT_LEARNERS = (
     "gradient-boosting",
     "gradient-boosting-on-ranks",
 )
+Learner = str | Estimator
+Learners = Learner | Iterable[Learner] | Mapping[str, Learner]
 _UNITLESS = (CRank, TreeRank, RankingForest, RankBooster, RankTarget)
 
 
@@ -46,7 +47,7 @@ class PreparedLearner:
 
 
 def prepare_learners(
-    learners: Any, tune: int, seed: int, sources: Sources
+    learners: Learners | None, tune: int, seed: int, sources: Sources
 ) -> list[PreparedLearner]:
     """Build every learner now, so that a wrong name or parameter stops the run at its start."""
     return [
@@ -56,7 +57,7 @@ def prepare_learners(
 
 
 def serialize(
-    what: str, values: list[Any], sources: Sources
+    what: str, values: Sequence[object], sources: Sources
 ) -> tuple[str, list[bytes], dict[str, str]]:
     """A key for the values and the code behind them, their pickles, and that code's stamps."""
     try:
@@ -78,7 +79,7 @@ def serialize(
     return digest(found.digest, stamps), pickles, stamps
 
 
-def named_learners(learners: Any) -> dict[str, Any]:
+def named_learners(learners: Learners | None) -> dict[str, Learner]:
     if learners is None:
         learners = DEFAULT_LEARNERS
     if isinstance(learners, Mapping):
@@ -91,19 +92,21 @@ def named_learners(learners: Any) -> dict[str, Any]:
         raise InputError("learners is empty. Name at least one, such as 'crank'.")
     name, count = Counter(name for name, _ in pairs).most_common(1)[0]
     if count > 1:
-        raise InputError(f"Two learners are named {name!r}. Pass a dict, with a name for each.")
+        advice = either("Pass a dict, with a name for each.", "Give each once.")
+        raise InputError.of("Two learners are named {name!r}. {advice}", name=name, advice=advice)
     return dict(pairs)
 
 
-def _name_of(given: Any) -> str:
+def _name_of(given: object) -> str:
     if isinstance(given, Column):
         return f"column:{'-' * given.lower_is_better}{given.name}"
     return given.strip() if isinstance(given, str) else type(given).__name__
 
 
-def _prepare(name: str, given: Any, tune: int, seed: int, sources: Sources) -> PreparedLearner:
-    plain, models = given, None
-    settings: list[dict[str, Any]] = [{}]
+def _prepare(name: str, given: Learner, tune: int, seed: int, sources: Sources) -> PreparedLearner:
+    plain: Any = given
+    models = None
+    settings: list[dict[str, object]] = [{}]
     if isinstance(given, str) and given.strip().startswith("column:"):
         feature = given.strip().removeprefix("column:")
         plain = Column(feature.removeprefix("-"), lower_is_better=feature.startswith("-"))
@@ -117,8 +120,8 @@ def _prepare(name: str, given: Any, tune: int, seed: int, sources: Sources) -> P
             models = [spec.build(**setting) for setting in settings]
     if isinstance(plain, type) or not callable(getattr(plain, "fit", None)):
         raise InputError(
-            f"Learner {name!r} is {_text(plain)}, not an estimator. Give a name such as 'crank', "
-            "or an instance with fit and predict."
+            f"Learner {name!r} is {described(plain)}, not an estimator. Give a name such as "
+            "'crank', or an instance with fit and predict."
         )
     key, pickles, stamps = serialize(
         f"Learner {name!r}", [_unfitted(model) for model in models or [plain]], sources
@@ -127,7 +130,7 @@ def _prepare(name: str, given: Any, tune: int, seed: int, sources: Sources) -> P
     info = LearnerInfo(
         name=name,
         spec=given if isinstance(given, str) else None,
-        description=_text(plain),
+        description=described(plain),
         params=jsonable(params),
         tuned=models is not None,
         versions=stamps,
@@ -137,33 +140,16 @@ def _prepare(name: str, given: Any, tune: int, seed: int, sources: Sources) -> P
     return PreparedLearner(info, key, candidates, column, isinstance(plain, _UNITLESS))
 
 
-def _draw(space: dict[str, Any], budget: int, seed: int) -> list[Any]:
+def _draw(space: Mapping[str, object], budget: int, seed: int) -> list[dict[str, object]]:
     with warnings.catch_warnings():
         # A grid smaller than the budget is simply tried whole.
-        warnings.filterwarnings("ignore", "The total space of parameters")
+        warnings.filterwarnings("ignore", category=UserWarning, module="sklearn.model_selection")
         return list(ParameterSampler(space, budget, random_state=seed))
 
 
-def _unfitted(model: Any) -> Any:
+def _unfitted(model: object) -> object:
     """Drop what an earlier fit learned, where the estimator follows scikit-learn's rules."""
     try:
         return clone(model)
     except (TypeError, RuntimeError, AttributeError):
         return model
-
-
-def _text(value: Any) -> str:
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(repr(value).split()))[:1000]
-
-
-def jsonable(value: Any) -> Any:
-    """The value as plain JSON, with anything else described in text."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, Mapping):
-        return {str(key): jsonable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [jsonable(item) for item in value]
-    if isinstance(value, float) and not np.isfinite(value):
-        return repr(value)
-    return value if value is None or type(value) in (bool, int, float, str) else _text(value)

@@ -1,38 +1,39 @@
 """Everything that a run will do, checked and keyed before any of it starts."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rankeval.exceptions import InputError, RankevalWarning, TiedLabelsWarning, warn
-from rankeval.harness._dataset import ROLES, Data, Dataset, numbers_of, prepare
+from rankeval._utils import listed
+from rankeval.exceptions import TIED_LABELS, InputError, Note
+from rankeval.harness._dataset import ROLES, Dataset
+from rankeval.harness._planning import screening
+from rankeval.harness._planning.data import Data, numbers_of, prepare
 from rankeval.harness._planning.fingerprint import digest
 from rankeval.harness._planning.learners import PreparedLearner, serialize
-from rankeval.harness._planning.screening import (
-    NO_SCALE,
-    broken_groups,
-    leaks,
-    repeated_rows,
-    try_metrics,
-    unused_dates,
-)
 from rankeval.harness._planning.sources import Sources
-from rankeval.harness._planning.splits import can_repeat, make_splits
+from rankeval.harness._planning.splits import Scheme, can_repeat, make_splits
 from rankeval.harness._planning.tasks import METRICS, Task
-from rankeval.harness._records import COLUMNS, DatasetInfo, Fold, MetricInfo, TestRows
+from rankeval.harness._records import DatasetInfo, Fold, MetricInfo, TestRows
 from rankeval.metrics import Metric, get_metric
+from rankeval.scoring import check_scale
+
+# The columns of the results. Metrics get columns beside them, so none may have these names.
+_COLUMNS = """
+    dataset learner split status error fit_seconds predict_seconds tune_seconds n_train n_test seed
+    chosen scheme traceback metric mean low high folds_ok folds difference p_value best tuned
+"""
 
 
 @dataclass(frozen=True)
 class Settings:
     """The checked arguments that shape the tasks."""
 
-    cv: Any
+    cv: Scheme
     repeats: int
     seed: int
     tune: int
@@ -43,7 +44,7 @@ class Settings:
 
 @dataclass
 class Plan:
-    """The cells of a run, a task for each distinct one, and the objects that tasks name."""
+    """The folds of a run, a task for each distinct one, and the objects that tasks name."""
 
     settings: Settings
     prepared: list[PreparedLearner]
@@ -51,17 +52,27 @@ class Plan:
     metrics: dict[str, Metric] = field(default_factory=dict)
     metric_infos: list[MetricInfo] = field(default_factory=list)
     datasets: list[DatasetInfo] = field(default_factory=list)
-    cells: list[Fold] = field(default_factory=list)
+    folds: list[Fold] = field(default_factory=list)
     tasks: dict[str, Task] = field(default_factory=dict)
     objects: dict[str, Any] = field(default_factory=dict)
     tests: dict[str, TestRows] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
+    def warn(self, note: Note) -> None:
+        self.notes.append(note)
+        note.warn()
+
+
+def as_notes(given: str | Iterable[object]) -> list[str]:
+    """A user's notes as text. One that is a `Note` stays one."""
+    given = [given] if isinstance(given, str) else given
+    return [note if isinstance(note, str) else str(note) for note in given]
+
 
 def make_plan(
     prepared: list[PreparedLearner],
     datasets: Mapping[str, Dataset],
-    metrics: Iterable[str],
+    metrics: Iterable[Metric],
     settings: Settings,
     sources: Sources,
 ) -> Plan:
@@ -69,33 +80,33 @@ def make_plan(
     plan = Plan(settings, prepared, sources)
     plan.objects = {learner.key: learner.candidates for learner in prepared}
     plan.objects[METRICS] = {}
-    for name in [metrics] if isinstance(metrics, str) else metrics:
-        if name in COLUMNS:
-            raise InputError(f"A metric cannot be named {name!r}, as a column of the results is.")
-        _add_metric(plan, name)
-    if not plan.metrics:
-        raise InputError("metrics is empty. Name at least one, such as 'iauc'.")
+    for metric in metrics:
+        _add_metric(plan, metric)
     for name, dataset in datasets.items():
-        with _naming(name):
+        try:
             _add_dataset(plan, name, dataset)
+        except InputError as error:
+            raise InputError.of("Data set {name!r}: {error}", name=name, error=error) from error
     _check_columns(plan)
-    if tied := [repr(info.name) for info in plan.datasets if info.tied_labels]:
-        _add_metric(plan, "cma")
-        listed = ", ".join(tied[:5]) + (f" and {len(tied) - 5} more" if len(tied) > 5 else "")
-        _caution(
-            plan,
-            f"The labels of {listed} are heavily tied. IAUC never compares neighbouring levels, "
-            "so it ignores many of the pairs. cma counts them, and is given beside it.",
-            TiedLabelsWarning,
+    if tied := [info.name for info in plan.datasets if info.tied_labels]:
+        _add_metric(plan, get_metric("cma"))
+        text = (
+            "The labels of {datasets} are heavily tied. IAUC never compares neighbouring levels, "
+            "so it ignores many of the pairs. cma counts them, and is given beside it."
         )
-    unitless = [repr(learner.info.name) for learner in prepared if learner.unitless]
-    if unitless and any(info.name == "mse" for info in plan.metric_infos):
-        plan.notes.append(
-            f"The scores of {', '.join(unitless)} are ranks with no unit, so {NO_SCALE}. "
-            "learners.Calibrated puts a ranker on the label's scale."
-        )
-    if settings.tune and (untuned := [repr(e.info.name) for e in prepared if not e.info.tuned]):
-        plan.notes.append(f"Not tuned, for want of a search space: {', '.join(untuned)}.")
+        plan.warn(Note(TIED_LABELS, text, datasets=listed(tied, 5)))
+    unitless = ", ".join(repr(learner.info.name) for learner in prepared if learner.unitless)
+    for metric in plan.metrics.values():
+        if unitless and metric.needs_scale:
+            text = (
+                "The scores of {learners} are ranks with no unit, so their {metric} means nothing. "
+                "learners.Calibrated puts a ranker on the label's scale."
+            )
+            plan.notes.append(Note.grave("no-scale", text, learners=unitless, metric=metric.name))
+    untuned = ", ".join(repr(learner.info.name) for learner in prepared if not learner.info.tuned)
+    if settings.tune and untuned:
+        text = "Not tuned, for want of a search space: {learners}."
+        plan.notes.append(Note.info("untuned", text, learners=untuned))
     return plan
 
 
@@ -113,24 +124,20 @@ def _check_columns(plan: Plan) -> None:
             raise errors[0]
 
 
-@contextmanager
-def _naming(dataset: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"Data set {dataset!r}: {error}") from error
-
-
-def _caution(plan: Plan, note: str, category: type[Warning] = RankevalWarning) -> None:
-    plan.notes.append(note)
-    warn(note, category)
-
-
-def _add_metric(plan: Plan, name: str) -> None:
-    metric = get_metric(name)
+def _add_metric(plan: Plan, metric: Metric) -> None:
+    if metric.name in _COLUMNS.split():
+        raise InputError(
+            f"A metric cannot be named {metric.name!r}, as a column of the results is."
+        )
+    if "pos_label" in metric.options:
+        raise InputError.of(
+            "Learners rank the higher label first, whatever the pos_label of {metric}. Leave it "
+            "out, and use {@lower_is_better} to turn the label round.",
+            metric=metric.name,
+        )
     if any(info.name == metric.name for info in plan.metric_infos):
         return
-    key, (blob,), _ = serialize(f"Metric {name!r}", [metric], plan.sources)
+    key, (blob,), _ = serialize(f"Metric {metric.name!r}", [metric], plan.sources)
     key = f"{metric.name}:{key[:16]}"
     plan.metrics[key] = metric
     plan.objects[METRICS][key] = blob
@@ -143,22 +150,26 @@ def _add_metric(plan: Plan, name: str) -> None:
 def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
     settings = plan.settings
     data = prepare(dataset)
+    for metric in () if dataset.measured else plan.metrics.values():
+        check_scale(metric, "y", (), (), {"censored": "tie"})
     tuning = any(learner.info.tuned for learner in plan.prepared)
     splits, scheme = make_splits(
         data, settings.cv, settings.repeats, settings.seed, settings.inner_cv if tuning else None
     )
-    tested = np.unique(np.concatenate([split.test for split in splits]))
-    tied = try_metrics(plan.metrics.values(), data, tested)
     tests = [split.test for split in splits]
+    tested = data.target.take(np.unique(np.concatenate(tests)))
+    tied = screening.try_metrics(plan.metrics.values(), tested)
+    plan.notes += as_notes(dataset.notes)
     for finding in (
-        *leaks(data),
-        *repeated_rows(data),
-        *unused_dates(dataset, data),
-        *broken_groups(data, tests),
+        *screening.leaks(data),
+        *screening.repeated_rows(data),
+        *screening.unused_dates(dataset, data),
+        *screening.broken_groups(data, tests),
     ):
-        _caution(plan, f"In {name!r}, {finding}")
+        plan.warn(finding.after("In {dataset!r}, ", dataset=name))
     if settings.repeats > 1 and not can_repeat(data, settings.cv):
-        plan.notes.append(f"repeats does not apply to {name!r}, whose splits are fixed: {scheme}.")
+        text = "{@repeats} does not apply to {dataset!r}, whose splits are fixed: {scheme}."
+        plan.notes.append(Note("no-repeats", text, dataset=name, scheme=scheme))
     plan.datasets.append(_describe(name, dataset, data, scheme, len(splits), tied))
 
     data_key = digest(vars(data))
@@ -171,16 +182,16 @@ def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
         outer_key, test_key = digest(split.train, split.test), digest(data_key, split.test, shown)
         split_key = digest(outer_key, split.inner)
         plan.objects[split_key] = split
-        plan.tests[test_key] = shown, data.y[split.test]
-        cell = Fold(name, "", number, seed, len(split.train), len(split.test), "", test_key)
-        keyed.append((cell, outer_key, split_key))
+        plan.tests[test_key] = shown, data.y[split.test] + 0  # A negated 0 would show as −0.
+        fold = Fold(name, "", number, seed, len(split.train), len(split.test), "", test_key)
+        keyed.append((fold, outer_key, split_key))
     for learner in plan.prepared:
-        for cell, outer_key, split_key in keyed:
+        for fold, outer_key, split_key in keyed:
             # Other metrics can be taken from stored predictions; the one that tunes shapes them.
             rows = (split_key, plan.metric_infos[0].key) if learner.info.tuned else outer_key
-            key = digest(data_key, rows, learner.key, cell.seed, settings.threads)
-            plan.cells.append(replace(cell, learner=learner.info.name, key=key))
-            task = Task(key, data_key, split_key, learner.key, cell.seed, settings.timeout)
+            key = digest(data_key, rows, learner.key, fold.seed, settings.threads)
+            plan.folds.append(replace(fold, learner=learner.info.name, key=key))
+            task = Task(key, data_key, split_key, learner.key, fold.seed, settings.timeout)
             plan.tasks.setdefault(key, task)
 
 
@@ -202,6 +213,6 @@ def _describe(
     )
 
 
-def _column_name(given: Any) -> str | None:
+def _column_name(given: object) -> str | None:
     name = given if isinstance(given, str) else getattr(given, "name", None)
     return None if name is None else str(name)

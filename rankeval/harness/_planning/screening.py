@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankeval.exceptions import InputError, TiedLabelsWarning
-from rankeval.harness._dataset import Data, Dataset, Rows
-from rankeval.harness._measure import value_of
-from rankeval.metrics import Metric, as_ordered, cma
+from rankeval._utils import Array
+from rankeval.exceptions import TIED_LABELS, InputError, Note, collecting, either
+from rankeval.harness._dataset import Dataset
+from rankeval.harness._planning.data import Data, Rows, Table
+from rankeval.inference import mean_value
+from rankeval.metrics import Metric, Target, as_ordered, cma
 
 # A cma of 0.995 is a rank correlation of 0.99. Carat ranks the price of diamonds at 0.98.
 _LEAK = 0.995
@@ -21,30 +23,25 @@ _GLANCE_ROWS, _GLANCE_LEAK = 500, 0.95
 # With fewer rows than these outside the commonest label, chance can rank them perfectly.
 _FEWEST_ROWS, _FEWEST_OTHERS = 20, 8
 _MOST_ALONE = 0.2
-# Words that mark the notes which can overturn a finding. A store keeps notes only as sentences.
-NO_SCALE = "their mse means nothing"
-_LEAKS, _REPEATS = "alone ranks the label almost perfectly", "are also training rows"
-_IGNORES_TIME = "the splits ignore time"
-GRAVE = (NO_SCALE, _LEAKS, _REPEATS, _IGNORES_TIME)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 
 
-def try_metrics(metrics: Iterable[Metric], data: Data, rows: Rows) -> bool:
+def try_metrics(metrics: Iterable[Metric], target: Target) -> bool:
     """Refuse a metric that cannot take these labels. Returns whether they are heavily tied."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with collecting() as notes, warnings.catch_warnings(action="ignore"):
         for metric in metrics:
             try:
-                value_of(metric, data, rows, data.y[rows])
+                mean_value(metric, target, target.labels)
             except InputError as error:
-                raise InputError(f"{metric.name} cannot be measured. {error}") from error
+                text = "{metric} cannot be measured. {error}"
+                raise InputError.of(text, metric=metric.name, error=error) from error
             except Exception:
                 continue  # A user's metric may refuse labels as scores; the folds will tell.
-    return any(issubclass(item.category, TiedLabelsWarning) for item in caught)
+    return any(note.code == TIED_LABELS for note in notes)
 
 
-def leaks(data: Data) -> Iterator[str]:
-    """A sentence for each feature that ranks the label almost perfectly, either way."""
+def leaks(data: Data) -> Iterator[Note]:
+    """A note for each feature that ranks the label almost perfectly, either way."""
     glance = np.random.default_rng(0).permutation(len(data.y))[:_GLANCE_ROWS]
     for name, column in _columns(data.X):
         try:
@@ -57,15 +54,20 @@ def leaks(data: Data) -> Iterator[str]:
             continue
         strength, direction = _strength(data.y[known], values[known], unknown=0.0)
         if strength >= _LEAK:
-            where = "" if known.all() else f" on the {known.sum():,} rows that have it"
-            yield (
-                f"feature {name!r} {_LEAKS}{where} (cma "
-                f"{strength:.3f}{direction}). If it is derived from the label, or is not known "
-                "at prediction time, drop it."
+            yield Note.grave(
+                "leak",
+                "feature {feature!r} alone ranks the label almost perfectly{where} (cma "
+                "{cma:.3f}{direction}). If it is derived from the label, or is not known at "
+                "prediction time, {advice}.",
+                feature=name,
+                where="" if known.all() else f" on the {known.sum():,} rows that have it",
+                cma=strength,
+                direction=direction,
+                advice=either("drop it", "leave it out with --drop"),
             )
 
 
-def _strength(y: Any, values: Any, unknown: float) -> tuple[float, str]:
+def _strength(y: Array, values: Array, unknown: float) -> tuple[float, str]:
     counts = np.unique(y, return_counts=True)[1]
     if len(y) < _FEWEST_ROWS or len(y) - counts.max() < _FEWEST_OTHERS:
         return unknown, ""
@@ -73,14 +75,14 @@ def _strength(y: Any, values: Any, unknown: float) -> tuple[float, str]:
     return (value, "") if value >= 0.5 else (1 - value, ", in reverse")
 
 
-def _columns(X: Any) -> Iterable[tuple[Any, Any]]:
+def _columns(X: Table) -> Iterable[tuple[object, pd.Series | Array]]:
     if isinstance(X, pd.DataFrame):
         return list(X.items())
     return enumerate(X.T) if isinstance(X, np.ndarray) else ()
 
 
-def repeated_rows(data: Data) -> Iterator[str]:
-    """A sentence if a given test set holds copies of training rows, where rows seldom repeat."""
+def repeated_rows(data: Data) -> Iterator[Note]:
+    """A note if a given test set holds copies of training rows, where rows seldom repeat."""
     if data.is_test is None or not isinstance(data.X, pd.DataFrame | np.ndarray):
         return
     table = pd.DataFrame(data.X).reset_index(drop=True)
@@ -88,47 +90,57 @@ def repeated_rows(data: Data) -> Iterator[str]:
     train, test = hashes[~data.is_test], hashes[data.is_test]
     share = test.isin(train).mean()
     if share > 0.05 + 3 * train.duplicated().mean():
-        yield f"{share:.0%} of the test rows {_REPEATS}, which flatters learners that memorise."
+        yield Note.grave(
+            "repeated-rows",
+            "{share:.0%} of the test rows are also training rows, which flatters learners that "
+            "memorise.",
+            share=share,
+        )
 
 
-def broken_groups(data: Data, tests: Iterable[Rows]) -> Iterator[str]:
-    """A sentence if many test rows have no other row of their group to be ranked against."""
+def broken_groups(data: Data, tests: Iterable[Rows]) -> Iterator[Note]:
+    """A note if many test rows have no other row of their group to be ranked against."""
     if data.within is None:
         return
     sizes = np.concatenate([np.unique(data.within[rows], return_counts=True)[1] for rows in tests])
     alone = (sizes == 1).sum() / sizes.sum()
     if alone > _MOST_ALONE:
-        yield (
-            f"{alone:.0%} of the test rows are alone in their group of within, and count for "
-            "nothing. If the splits break the groups up, give the same column as split_by."
+        yield Note(
+            "broken-groups",
+            "{share:.0%} of the test rows are alone in their group of {@within}, and count for "
+            "nothing. If the splits break the groups up, give the same column as {@split_by}.",
+            share=alone,
         )
 
 
-def unused_dates(dataset: Dataset, data: Data) -> Iterator[str]:
-    """A sentence if the rows have dates that the splits ignore."""
+def unused_dates(dataset: Dataset, data: Data) -> Iterator[Note]:
+    """A note if the rows have dates that the splits ignore."""
     if data.time is not None or data.is_test is not None:
         return
     places = []
     if isinstance(data.X, pd.DataFrame):
         places += [f"column {name!r}" for name, column in data.X.items() if _holds_dates(column)]
-    if isinstance(dataset.X, pd.DataFrame):
-        index = dataset.X.index
+    table: Any = dataset.X
+    if isinstance(table, pd.DataFrame):
+        index = table.index
         if any(_holds_dates(index.get_level_values(level)) for level in range(index.nlevels)):
             places.append("the index")
     for role in ("within", "split_by"):
         if (given := getattr(dataset, role)) is not None:
             named = isinstance(given, str)
-            if _holds_dates(dataset.X[given] if named else given):
+            if _holds_dates(table[given] if named else given):
                 places.append(f"column {given!r}" if named else role)
     if places:
-        yield (
-            f"there are dates in {' and '.join(dict.fromkeys(places))}, but {_IGNORES_TIME}, "
-            "so learners train on rows from after their test rows. If the model is to "
-            "predict the future, give time and gap."
+        yield Note.grave(
+            "unused-dates",
+            "there are dates in {places}, but the splits ignore time, so learners train on rows "
+            "from after their test rows. If the model is to predict the future, give {@time} and "
+            "{@gap}.",
+            places=" and ".join(dict.fromkeys(places)),
         )
 
 
-def _counts_days(numbers: Any) -> bool:
+def _counts_days(numbers: pd.Series) -> bool:
     """Whether numbers are dates: as in 20240131, or by their column's name."""
     if str(numbers.name).casefold() in ("date", "datetime", "timestamp"):
         return True

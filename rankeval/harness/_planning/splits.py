@@ -2,18 +2,29 @@
 
 import copy
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn import model_selection
 
-from rankeval._utils import check_count
-from rankeval.exceptions import InputError
-from rankeval.harness._dataset import Data, Rows
+from rankeval._utils import Array, Mask, check_count
+from rankeval.exceptions import InputError, Message, either, option
+from rankeval.harness._planning.data import Data, Rows
 
 Pair = tuple[Rows, Rows]
+_OWN_SPLITS = either(" Pass a number as cv, or splits that respect it.", "")
+
+
+@runtime_checkable
+class Splitter(Protocol):
+    def split(self, X: Any, y: Any, groups: Any, /) -> Iterable[Pair]: ...
+
+
+# A number of folds, a splitter, or a list of pairs that every data set can read again.
+Scheme = int | Splitter | list[tuple[ArrayLike, ArrayLike]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,25 +36,25 @@ class Split:
     inner: tuple[Pair, ...] = ()
 
 
-def check_cv(cv: Any) -> Any:
-    """A number of folds, a splitter, or a list of pairs that every data set can read again."""
+def check_cv(cv: Scheme | Iterable[tuple[ArrayLike, ArrayLike]]) -> Scheme:
     if not isinstance(cv, str):
-        if hasattr(cv, "split"):
+        if isinstance(cv, Splitter):
             return cv
         if isinstance(cv, Iterable):
             return list(cv)
-    return check_count("cv", cv, 2)
+    return check_count(option("cv"), cv, 2)
 
 
-def can_repeat(data: Data, cv: Any) -> bool:
+def can_repeat(data: Data, cv: Scheme) -> bool:
     """Whether the splits are the harness's own shuffles, which ``repeats`` draws again."""
     return isinstance(cv, int) and data.time is None and data.is_test is None
 
 
 def make_splits(
-    data: Data, cv: Any, repeats: int, seed: int, inner_cv: int | None = None
+    data: Data, cv: Scheme, repeats: int, seed: int, inner_cv: int | None = None
 ) -> tuple[list[Split], str]:
     """The splits, and the name of their scheme. ``inner_cv`` asks for inner splits too."""
+    pairs: Sequence[Iterable[ArrayLike]]
     if data.is_test is not None:
         pairs, scheme = [_given(data, data.is_test)], "given test set"
     elif isinstance(cv, list):
@@ -55,25 +66,26 @@ def make_splits(
     splits = [Split(*_checked(data, pair, f"Split {number}")) for number, pair in enumerate(pairs)]
     if inner_cv is not None:
         # A splitter that lists its rows cannot divide a subset of them.
-        reusable = hasattr(cv, "split") and not isinstance(cv, model_selection.PredefinedSplit)
-        kind = cv if reusable and data.is_test is None else inner_cv
+        reusable = data.is_test is None and not isinstance(cv, model_selection.PredefinedSplit)
+        kind = cv if isinstance(cv, Splitter) and reusable else inner_cv
         splits = [replace(split, inner=_inner(data, split.train, kind, seed)) for split in splits]
     return splits, scheme if data.time is None else f"{scheme}, gap {data.gap}"
 
 
-def _inner(data: Data, train: Rows, cv: Any, seed: int) -> tuple[Pair, ...]:
+def _inner(data: Data, train: Rows, cv: int | Splitter, seed: int) -> tuple[Pair, ...]:
     try:
         pairs = _divide(data, train, cv, 1, seed)[0]
         return tuple(_checked(data, pair, "An inner split") for pair in pairs)
     except InputError as error:
-        raise InputError(
-            f"tune must split each training set again (see inner_cv), and cannot. {error}"
-        ) from error
+        text = "{@tune} must split each training set again (see {@inner_cv}), and cannot. {error}"
+        raise InputError.of(text, error=error) from error
 
 
-def _divide(data: Data, rows: Rows, cv: Any, repeats: int, seed: int) -> tuple[list[Pair], str]:
+def _divide(
+    data: Data, rows: Rows, cv: int | Splitter, repeats: int, seed: int
+) -> tuple[list[Pair], str]:
     if not isinstance(cv, int):
-        splitter = copy.deepcopy(cv)
+        splitter: Any = copy.deepcopy(cv)
         if getattr(splitter, "random_state", 0) is None:
             splitter.random_state = seed
         pairs = _apply(splitter, data, rows, data.features(rows), data.y[rows])
@@ -89,8 +101,9 @@ def _shuffled(data: Data, rows: Rows, cv: int, repeats: int, seed: int) -> tuple
     stratified, grouped = len(levels) == 2, data.split_by is not None
     units = len(rows) if data.split_by is None else len(np.unique(data.split_by[rows]))
     if units < cv:
-        what = "values of split_by" if grouped else "rows"
-        raise InputError(f"{cv} folds need {cv} {what}, and there are {units}. Use fewer folds.")
+        what = Message("values of {@split_by}") if grouped else "rows"
+        text = "{cv} folds need {cv} {what}, and there are {units}. Use fewer folds."
+        raise InputError.of(text, cv=cv, what=what, units=units)
     kind = {
         (False, False): model_selection.KFold,
         (True, False): model_selection.StratifiedKFold,
@@ -103,17 +116,19 @@ def _shuffled(data: Data, rows: Rows, cv: int, repeats: int, seed: int) -> tuple
     return pairs, scheme if repeats == 1 else f"{scheme}, {repeats} repeats"
 
 
-def _apply(splitter: Any, data: Data, rows: Rows, X: Any, y: Any) -> list[Pair]:
+def _apply(splitter: Splitter, data: Data, rows: Rows, X: object, y: Array) -> list[Pair]:
     groups = None if data.split_by is None else data.split_by[rows]
     try:
         with warnings.catch_warnings():
             # Ignored groups are refused by _checked, and a rare class shows as undefined folds.
-            warnings.filterwarnings("ignore", "The groups parameter|The least populated class")
+            warnings.filterwarnings(
+                "ignore", category=UserWarning, module="sklearn.model_selection"
+            )
             return [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
     except (ValueError, IndexError) as error:
-        raise InputError(
-            f"{type(splitter).__name__} cannot split these {len(rows)} rows: {error} "
-            "(A splitter's groups are the data set's split_by.)"
+        raise InputError.of(
+            "{error} (A splitter's groups are the data set's {@split_by}.)",
+            error=f"{type(splitter).__name__} cannot split these {len(rows)} rows: {error}",
         ) from error
 
 
@@ -121,10 +136,11 @@ def _forward(data: Data, time: Rows, rows: Rows, cv: int) -> list[Pair]:
     dates = np.unique(time[rows])
     size = (len(dates) - data.gap) // (cv + 1)
     if size < 1:
-        raise InputError(
-            f"{cv} forward splits with gap {data.gap} need {cv + data.gap + 1} distinct values of "
-            f"time, and there are {len(dates)}. Use fewer folds or a smaller gap."
+        text = (
+            "{cv} forward splits with gap {gap} need {least} distinct values of {@time}, and "
+            "there are {found}. Use fewer folds or a smaller gap."
         )
+        raise InputError.of(text, cv=cv, gap=data.gap, least=cv + data.gap + 1, found=len(dates))
     pairs = []
     for block in dates[-cv * size :].reshape(cv, size):
         test = rows[(time[rows] >= block[0]) & (time[rows] <= block[-1])]
@@ -132,15 +148,15 @@ def _forward(data: Data, time: Rows, rows: Rows, cv: int) -> list[Pair]:
         if data.split_by is not None:
             train = train[~np.isin(data.split_by[train], data.split_by[test])]
             if not len(train):
-                raise InputError(
-                    "Every earlier row shares its split_by value with a test row, so nothing is "
-                    "left to train on. If groups last through time, give time alone."
+                raise InputError.of(
+                    "Every earlier row shares its {@split_by} value with a test row, so nothing "
+                    "is left to train on. If groups last through time, give {@time} alone."
                 )
         pairs.append((train, test))
     return pairs
 
 
-def _given(data: Data, is_test: Any) -> Pair:
+def _given(data: Data, is_test: Mask) -> Pair:
     train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
     if data.time is not None and len(test):
         # Rows in the gap are dropped. Later ones stay, for _checked to refuse.
@@ -149,7 +165,7 @@ def _given(data: Data, is_test: Any) -> Pair:
     return train, test
 
 
-def _checked(data: Data, pair: Any, name: str) -> Pair:
+def _checked(data: Data, pair: Iterable[ArrayLike], name: str) -> Pair:
     """Hold every split, whoever made it, to what the data set asks for."""
     try:
         train, test = (np.asarray(side) for side in pair)
@@ -157,20 +173,17 @@ def _checked(data: Data, pair: Any, name: str) -> Pair:
         raise InputError(f"{name} of cv is not a (train, test) pair of row positions.") from error
     for role, side in (("training", train), ("test", test)):
         if not side.size:
-            raise InputError(f"{name} has no {role} rows. Check cv, test and gap.")
+            text = "{name} has no {role} rows. Check {@cv}, {@test} and {@gap}."
+            raise InputError.of(text, name=name, role=role)
         positions = side.ndim == 1 and side.dtype.kind in "iu"
         if not positions or side.min() < 0 or side.max() >= len(data.y):
             raise InputError(f"{name}: {role} rows must be positions from 0 to {len(data.y) - 1}.")
     if np.isin(test, train).any():
         raise InputError(f"{name} tests on rows that it trains on. Make the two sides disjoint.")
     if data.split_by is not None and np.isin(data.split_by[test], data.split_by[train]).any():
-        raise InputError(
-            f"{name} has a value of split_by on both sides. Pass a number as cv, or splits that "
-            "keep each group whole."
-        )
+        text = "{name} has a value of {@split_by} on both sides.{advice}"
+        raise InputError.of(text, name=name, advice=_OWN_SPLITS)
     if data.time is not None and data.time[train].max() + data.gap >= data.time[test].min():
-        raise InputError(
-            f"{name} does not train before its test rows with gap {data.gap}, as time requires. "
-            "Pass a number as cv, or splits that run forward."
-        )
+        text = "{name} does not train before its test rows with gap {gap}, as {@time} requires."
+        raise InputError.of(text + "{advice}", name=name, gap=data.gap, advice=_OWN_SPLITS)
     return train.astype(np.intp), test.astype(np.intp)

@@ -1,7 +1,6 @@
 """What planning hands to execution."""
 
 from dataclasses import dataclass
-from typing import Any
 
 METRICS = "metrics"
 
@@ -27,5 +26,5 @@ class Candidates:
     """A learner as it travels: a pickled estimator for each setting to try."""
 
     pickles: tuple[bytes, ...]
-    settings: tuple[dict[str, Any], ...]
+    settings: tuple[dict[str, object], ...]
     stamps: dict[str, str]

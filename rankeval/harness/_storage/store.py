@@ -4,32 +4,29 @@ Results are keyed by a digest of all that went into them and written one to a tr
 runs that share a store can only ever add valid rows to it.
 """
 
-import io
-import json
 import os
 import sqlite3
 import struct
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from rankeval._utils import check_count
-from rankeval.exceptions import InputError
-from rankeval.harness._records import (
-    DatasetInfo,
-    Fold,
-    LearnerInfo,
-    MetricInfo,
-    Outcome,
-    Run,
-    TestRows,
+from rankeval.exceptions import InputError, option
+from rankeval.harness._records import Outcome, Run, TestRows
+from rankeval.harness._storage.encoding import (
+    FORMAT_VERSION,
+    decode_arrays,
+    decode_outcome,
+    decode_run,
+    encode_arrays,
+    encode_outcome,
+    encode_run,
 )
 
-FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"RkEv")
 _PATIENCE_SECONDS = 600
 
@@ -70,43 +67,39 @@ class Store:
         """Record a run before it starts, and drop the results that it is to make again."""
         with self._transaction():
             number = self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM runs").fetchone()[0]
-            self._insert("INSERT INTO runs", number, _to_json(run))
-            for key, (rows, labels) in tests.items():
-                self._insert("INSERT OR IGNORE INTO tests", key, _to_npy(rows), _to_npy(labels))
+            self._insert("INSERT INTO runs", number, encode_run(run))
+            for key, arrays in tests.items():
+                self._insert("INSERT OR IGNORE INTO tests", key, *map(encode_arrays, arrays))
             self._db.executemany("DELETE FROM results WHERE key = ?", [(key,) for key in forget])
 
-    def save(self, key: str, outcome: Outcome, provenance: Mapping[str, Any]) -> None:
+    def save(self, key: str, outcome: Outcome, provenance: Mapping[str, object]) -> None:
         """Commit one result. A failure never replaces a success of another run."""
-        fields = dict(vars(outcome))
-        status, scores = fields.pop("status"), fields.pop("scores")
         with self._transaction():
-            earlier = self._row("results", key)
-            if earlier is not None and earlier[1] == "ok":
-                if status != "ok":
+            row = self._row("results", key)
+            if row is not None and (earlier := decode_outcome(*row)).status == "ok":
+                if outcome.status != "ok":
                     return
-                if earlier[3] == _to_npy(scores):
+                if row[-1] == encode_arrays(outcome.scores, outcome.scaled):
                     # Another run may have scored the same predictions by other metrics.
-                    known = json.loads(earlier[2])["outcome"]
-                    fields |= {name: known[name] | fields[name] for name in ("values", "remarks")}
-            record = _to_json({**provenance, "outcome": fields})
-            blob = None if scores is None else _to_npy(scores)
-            self._insert("INSERT OR REPLACE INTO results", key, status, record, blob)
+                    values, remarks = (
+                        earlier.values | outcome.values,
+                        earlier.remarks | outcome.remarks,
+                    )
+                    outcome = replace(outcome, values=values, remarks=remarks)
+            self._insert(
+                "INSERT OR REPLACE INTO results", key, *encode_outcome(outcome, provenance)
+            )
 
     def outcomes(self, keys: Iterable[str]) -> dict[str, Outcome]:
         """The stored outcomes among these keys."""
-        return {
-            key: Outcome(
-                status,
-                scores=None if scores is None else _from_npy(scores),
-                **json.loads(record)["outcome"],
-            )
-            for key, status, record, scores, _ in self._rows("results", keys)
-        }
+        return {key: decode_outcome(*row) for key, row in self._rows("results", keys).items()}
 
     def tests(self, keys: Iterable[str]) -> dict[str, TestRows]:
         """The test rows and their labels, by key."""
-        found = self._rows("tests", keys)
-        return {key: (_from_npy(rows), _from_npy(labels)) for key, rows, labels, _ in found}
+        return {
+            key: (decode_arrays(rows)[0], decode_arrays(labels)[0])
+            for key, (rows, labels) in self._rows("tests", keys).items()
+        }
 
     def run(self, number: int | None) -> Run:
         """One recorded run; the latest if no number is given."""
@@ -114,16 +107,9 @@ class Store:
             last = self._db.execute("SELECT max(id) FROM runs").fetchone()[0]
             if last is None:
                 raise InputError(f"The store {self._path} holds no run yet.")
-            number = last if number is None else check_count("run", number, 1, last)
+            number = last if number is None else check_count(option("run"), number, 1, last)
             text = self._db.execute("SELECT record FROM runs WHERE id = ?", (number,)).fetchone()[0]
-        record = json.loads(text)
-        record["datasets"] = tuple(
-            DatasetInfo(**{**info, "features": tuple(info["features"])})
-            for info in record["datasets"]
-        )
-        for name, kind in (("learners", LearnerInfo), ("metrics", MetricInfo), ("cells", Fold)):
-            record[name] = tuple(kind(**fields) for fields in record[name])
-        return Run(**{**record, "notes": tuple(record["notes"])})
+        return decode_run(text)
 
     def _check_header(self, create: bool) -> None:
         """Read the header by hand: merely opening a stranger's database can rewrite it."""
@@ -157,7 +143,6 @@ class Store:
                 if not create:
                     raise InputError(f"The store {self._path} holds no run yet.")
                 self._db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 for table, columns in _TABLES.items():
                     self._db.execute(f"CREATE TABLE {table} ({columns}, checksum INTEGER NOT NULL)")
             verdict = self._db.execute("PRAGMA integrity_check(1)").fetchone()[0]
@@ -167,15 +152,20 @@ class Store:
                 for *fields, checksum in self._db.execute(f"SELECT * FROM {table}"):
                     if _checksum(fields) != checksum:
                         raise self._damaged(f"a row of {table} fails its checksum")
+            if create:
+                # Older records stay as they are, and are migrated each time that they are read.
+                self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
-    def _row(self, table: str, key: str) -> Any:
-        return self._db.execute(f"SELECT * FROM {table} WHERE key = ?", (key,)).fetchone()
+    def _row(self, table: str, key: str) -> tuple[Any, ...] | None:
+        """The columns between the key and the checksum."""
+        row = self._db.execute(f"SELECT * FROM {table} WHERE key = ?", (key,)).fetchone()
+        return None if row is None else row[1:-1]
 
-    def _rows(self, table: str, keys: Iterable[str]) -> list[Any]:
+    def _rows(self, table: str, keys: Iterable[str]) -> dict[str, tuple[Any, ...]]:
         with self._transaction("DEFERRED"):
-            return [row for key in keys if (row := self._row(table, key)) is not None]
+            return {key: row for key in keys if (row := self._row(table, key))}
 
-    def _insert(self, statement: str, *fields: Any) -> None:
+    def _insert(self, statement: str, *fields: object) -> None:
         marks = ", ".join("?" * (len(fields) + 1))
         self._db.execute(f"{statement} VALUES ({marks})", (*fields, _checksum(fields)))
 
@@ -211,22 +201,8 @@ class Store:
         return InputError(f"{self._path} {finding}. It was left untouched. {remedy}")
 
 
-def _checksum(fields: Iterable[Any]) -> int:
+def _checksum(fields: Iterable[object]) -> int:
     total = 0
     for value in fields:
         total = zlib.crc32(value if isinstance(value, bytes) else str(value).encode(), total)
     return total
-
-
-def _to_json(record: object) -> str:
-    return json.dumps(record, default=vars, separators=(",", ":"))
-
-
-def _to_npy(array: Any) -> bytes:
-    buffer = io.BytesIO()
-    np.save(buffer, array, allow_pickle=False)
-    return buffer.getvalue()
-
-
-def _from_npy(blob: bytes) -> Any:
-    return np.load(io.BytesIO(blob), allow_pickle=False)

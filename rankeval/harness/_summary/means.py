@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rankeval._utils import Floats
 from rankeval.harness._records import MetricInfo
 from rankeval.inference import corrected_interval, corrected_p_value, holm
 
 
-def summarise(folds: Any, metric: MetricInfo, tuned: dict[str, bool], confidence: float) -> Any:
+def summarise(
+    folds: pd.DataFrame, metric: MetricInfo, tuned: dict[str, bool], confidence: float
+) -> pd.DataFrame:
     """A row per data set and learner, in the order of ``folds``."""
     rows = []
     for dataset, block in folds.groupby("dataset", sort=False):
@@ -21,7 +24,9 @@ def summarise(folds: Any, metric: MetricInfo, tuned: dict[str, bool], confidence
     return pd.DataFrame(rows)
 
 
-def _one_dataset(block: Any, metric: MetricInfo, confidence: float) -> Iterator[dict[str, Any]]:
+def _one_dataset(
+    block: pd.DataFrame, metric: MetricInfo, confidence: float
+) -> Iterator[dict[str, Any]]:
     names = list(dict.fromkeys(block["learner"]))
     order = np.lexsort((block["split"].to_numpy(), pd.factorize(block["learner"])[0]))
     values, seconds, n_train, n_test = (
@@ -67,6 +72,6 @@ def _one_dataset(block: Any, metric: MetricInfo, confidence: float) -> Iterator[
         }
 
 
-def _mean(values: Any) -> float:
+def _mean(values: Floats) -> float:
     kept = values[~np.isnan(values)].tolist()
     return float(sum(kept) / len(kept)) if kept else math.nan

@@ -1,38 +1,46 @@
-"""Sentences on what happened in the fits, for the reader of a result."""
+"""Notes on what happened in the fits, for the reader of a result."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from rankeval.exceptions import Note
 from rankeval.harness._records import Outcome, Run
 
 _WARNINGS_SHOWN = 3
 
 
-def outcome_notes(run: Run, outcomes: Sequence[Outcome]) -> list[str]:
-    """Notes on the outcomes, which are in the order of ``run.cells``."""
-    notes = []
+def outcome_notes(run: Run, outcomes: Sequence[Outcome]) -> Iterator[Note]:
+    """Notes on the outcomes, which are in the order of ``run.folds``."""
     if missing := sum(outcome.status == "missing" for outcome in outcomes):
-        notes.append(
-            f"The run is unfinished: {missing} of {len(outcomes)} results are missing. "
-            "Run it again with the same store to complete it."
+        yield Note(
+            "unfinished",
+            "The run is unfinished: {count} of {total} results are missing. "
+            "Run it again with the same store to complete it.",
+            count=missing,
+            total=len(outcomes),
         )
     by_learner: dict[str, list[Outcome]] = {info.name: [] for info in run.learners}
-    for cell, outcome in zip(run.cells, outcomes, strict=True):
-        by_learner[cell.learner].append(outcome)
+    for fold, outcome in zip(run.folds, outcomes, strict=True):
+        by_learner[fold.learner].append(outcome)
     for name, own in by_learner.items():
-        of = f"of {len(own)} folds"
+        about = {"learner": name, "folds": len(own)}
         for status, verb in (("failed", "failed"), ("timeout", "timed out")):
             if errors := [outcome.error for outcome in own if outcome.status == status]:
-                notes.append(f"{name!r} {verb} on {len(errors)} {of}. The first: {errors[0]}")
+                text = "{learner!r} {verb} on {times} of {folds} folds. The first: {error}"
+                yield Note(status, text, **about, verb=verb, times=len(errors), error=errors[0])
         if any(outcome.unweighted for outcome in own):
-            notes.append(
-                f"{name!r} takes no sample weights, so it was fitted unweighted. "
-                "Its metrics are weighted."
+            yield Note(
+                "unweighted",
+                "{learner!r} takes no sample weights, so it was fitted unweighted. "
+                "Its metrics are weighted.",
+                learner=name,
             )
         for metric in run.metrics:
             if remarks := [o.remarks[metric.key] for o in own if metric.key in o.remarks]:
-                notes.append(f"{metric.name} of {name!r}, on {len(remarks)} {of}: {remarks[0]}")
-        warned = Counter(text for outcome in own for text in outcome.warnings)
-        for text, count in warned.most_common(_WARNINGS_SHOWN):
-            notes.append(f"{name!r} warned on {count} {of}: {text}")
-    return notes
+                text = "{metric} of {learner!r}, on {times} of {folds} folds: "
+                yield remarks[0].after(text, **about, metric=metric.name, times=len(remarks))
+        warned = Counter(note for outcome in own for note in outcome.warnings)
+        for note, times in warned.most_common(_WARNINGS_SHOWN):
+            yield note.after(
+                "{learner!r} warned on {times} of {folds} folds: ", **about, times=times
+            )

@@ -17,6 +17,7 @@ from rankeval.harness._planning.arguments import job_count
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and descriptors")
 
 
+@pytest.mark.slow
 def test_results_are_the_same_for_any_n_jobs(capfd):
     entries = {
         "crank": "crank",
@@ -40,6 +41,7 @@ def test_results_are_the_same_for_any_n_jobs(capfd):
 @pytest.mark.parametrize(
     ("n_jobs", "death", "words"), [(1, "kill", "SIGKILL"), (2, "exit", "code 3")]
 )
+@pytest.mark.slow
 def test_dying_and_hanging_cost_one_row_and_leave_no_process(tmp_path, n_jobs, death, words):
     before = set(psutil.Process().children(recursive=True))
     row = linear()[0][0, 0]
@@ -83,6 +85,7 @@ print(json.dumps([result.reused, *result.summary()["top"][:2], threads]))
 """
 
 
+@pytest.mark.slow
 def test_a_script_may_define_learners_and_metrics_and_is_known_again(tmp_path):
     """It has no ``__main__`` guard. The second time it has moved, and has another hash seed."""
     outputs = []

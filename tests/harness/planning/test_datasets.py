@@ -9,7 +9,8 @@ from scipy import sparse
 
 from rankeval.exceptions import InputError, RankevalWarning
 from rankeval.harness import Column, Dataset, datasets
-from rankeval.harness._dataset import named_datasets, prepare, reverse
+from rankeval.harness._column import reverse
+from rankeval.harness._planning.data import named_datasets, prepare
 from rankeval.harness._planning.screening import leaks, unused_dates
 
 FRAME = pd.DataFrame({"a": [3.0, 1, 2, 5], "g": list("xyxy"), "w": [1, 2, 0, 1], "y": [1, 4, 2, 3]})

@@ -97,6 +97,7 @@ def test_comments_lines_and_unrelated_code_do_not_count():
     assert notebook_key(NOTEBOOK) == notebook_key("# Hi\n" + NOTEBOOK.replace("= 7", "= 8"))
 
 
+@pytest.mark.slow
 def test_registered_learners_have_the_same_key_in_another_process():
     code = (
         "import learners; "
@@ -181,6 +182,7 @@ def test_all_of_our_own_learners_source_counts(tmp_path, monkeypatch):
     assert key_of(learners.create("crank")) != before
 
 
+@pytest.mark.slow
 def test_every_file_of_rankeval_counts_wherever_it_lies(tmp_path, monkeypatch):
     ignore = shutil.ignore_patterns("__pycache__")
     copy = shutil.copytree(zoo.ROOT / "rankeval", tmp_path / "rankeval", ignore=ignore)

@@ -5,7 +5,7 @@ from sklearn import model_selection as ms
 
 from rankeval.exceptions import InputError
 from rankeval.harness import Dataset
-from rankeval.harness._dataset import prepare
+from rankeval.harness._planning.data import prepare
 from rankeval.harness._planning.splits import check_cv, make_splits
 
 X, Y = linear(120)

@@ -10,7 +10,10 @@ import pytest
 
 from rankeval.harness import load_results
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits"),
+]
 
 SCRIPT = """
 import resource, signal, sys

@@ -1,3 +1,4 @@
+import json
 import shutil
 import sqlite3
 import sys
@@ -9,14 +10,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from harness_zoo import Bad, Line, linear, numbers, run
+from sklearn.linear_model import LogisticRegression
 
 import learners
-from rankeval.exceptions import InputError
+from rankeval.exceptions import InputError, Note, Severity
 from rankeval.harness import Dataset, load_results
 from rankeval.harness._planning import sources as _sources
 from rankeval.harness._records import Outcome
 from rankeval.harness._storage.store import FORMAT_VERSION, Store
-from rankeval.metrics import register_metric
+from rankeval.metrics import evaluate, register_metric
 
 pytestmark = pytest.mark.usefixtures("inline", "registries")
 X, Y = linear()
@@ -106,6 +108,7 @@ def test_a_new_library_version_is_never_answered_from_old_rows(path, monkeypatch
     assert run([Line()], store=path).reused == 0
 
 
+@pytest.mark.slow
 def test_runs_that_share_a_store_all_finish(path):
     run([Line()], store=path)
     record = load_results(path)
@@ -183,3 +186,68 @@ def test_a_store_of_each_format_is_read_and_extended(path, version):
     assert old.predictions["score"].tolist() == [2, 1, 3, 4, 5, 6]
     assert old.command == "python study.py"
     assert "2 given splits" in repr(old)
+
+
+def test_format_1_is_read_whole_and_unchanged_and_is_upgraded_by_a_run(path):
+    shutil.copy(Path(__file__).parents[1] / "store-format-1.db", path)
+    # The released file has no notes, so it is given some, as the release would have written them.
+    with Store(path, create=False) as store:
+        record = json.loads(sql(path, "SELECT record FROM runs")[0][0])
+        store._insert("REPLACE INTO runs", 1, json.dumps(record | {"notes": ["Any {text}."]}))
+        key = record["cells"][0]["key"]
+        status, text, scores = store._row("results", key)
+        result = json.loads(text)
+        result["outcome"] |= {"warnings": ["Odd."], "remarks": {record["metrics"][0]["key"]: "Hm."}}
+        store._insert("REPLACE INTO results", key, status, json.dumps(result), scores)
+    before = path.read_bytes()
+    old = load_results(path)
+    assert (path.read_bytes(), sql(path, "PRAGMA user_version")) == (before, [(1,)])
+    assert (old.notes[0], old.notes[0].severity) == ("Any {text}.", Severity.GRAVE)
+    assert [note.rpartition(": ")[2] for note in old.notes[1:3]] == ["Hm.", "Odd."]
+    run([Line()], store=path)
+    assert sql(path, "PRAGMA user_version") == [(FORMAT_VERSION,)]
+    again = load_results(path, 1)
+    pd.testing.assert_frame_equal(again.folds, old.folds)
+    assert list(map(vars, again.notes)) == list(map(vars, old.notes))
+
+
+def test_the_file_of_format_2_has_its_notes(path):
+    shutil.copy(Path(__file__).parents[1] / "store-format-2.db", path)
+    plain, note, *_ = load_results(path).notes
+    assert (plain, type(plain)) == ("Mine.", str)
+    assert (note, note.command) == ("Check gap on 6 rows.", "Check --gap on 6 rows.")
+    assert (note.code, note.severity, note.fields) == ("example", Severity.GRAVE, {"count": 6})
+
+
+class Worried(Line):
+    def fit(self, X, y):
+        Note.grave("worry", "Raise {@gap} to {least}.", least=np.int64(3)).warn()
+        if self.noise:
+            raise InputError.of("Give {@split_by}.")
+        return super().fit(X, y)
+
+
+def test_notes_from_workers_keep_their_code_severity_fields_and_wordings(path):
+    entries = {"worried": Worried(), "failing": Worried(noise=1), "flat": "constant"}
+    data = Dataset(X, Y, within=np.arange(60) % 2)
+    made = run(entries, data, metrics="spearman", cv=2, store=path)
+    warned, failed, _, remark = notes = load_results(path).notes
+    assert (notes, list(map(vars, notes))) == (made.notes, list(map(vars, made.notes)))
+    assert (warned.code, warned.severity, warned.fields["least"]) == ("worry", Severity.GRAVE, 3)
+    assert warned.command == "'worried' warned on 2 of 2 folds: Raise --gap to 3."
+    assert (failed.endswith(" split_by."), failed.command.endswith(" --split-by.")) == (True, True)
+    assert ("groups of within" in remark, "groups of --within" in remark.command) == (True, True)
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_a_classifiers_mse_is_evaluates_even_when_it_is_added_later(path, inline, lower_is_better):
+    y, train, test = (Y > 0).astype(int), np.arange(40), np.arange(40, 60)
+    model = LogisticRegression().fit(X[train], y[train])
+    expected = evaluate(model, X[test], y[test], ["auc", "mse"])
+    arguments = [LogisticRegression()], Dataset(X, y, lower_is_better=lower_is_better)
+    run(*arguments, cv=[(train, test)], metrics="auc", store=path)
+    for store in (path, None):
+        result = run(*arguments, cv=[(train, test)], metrics=["auc", "mse"], store=store)
+        assert result.folds.loc[0, ["auc", "mse"]].to_dict() == pytest.approx(expected)
+        assert result.predictions["score"].min() < 0
+    assert len(inline) == 2

@@ -26,7 +26,7 @@ def result_of(values, higher_is_better=True):
         ),
         learners=tuple(LearnerInfo(name, None, "", {}, False, {}) for name in learners),
         metrics=(MetricInfo("m", "m", higher_is_better, 0.0, 1.0, 0.5),),
-        cells=tuple(cells),
+        folds=tuple(cells),
         notes=(),
     )
     return assemble(run, outcomes, {})
