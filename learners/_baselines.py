@@ -16,7 +16,8 @@ from sklearn.tree import DecisionTreeRegressor
 from learners._encoded import Encoded
 from learners._fitting import fit_model
 from rankeval._utils import Array, Floats, thread_limit
-from rankeval.metrics import CMA, Statistic, Target, ranked
+from rankeval.exceptions import collecting
+from rankeval.metrics import cma
 
 
 def constant(**params: object) -> Encoded:
@@ -100,7 +101,8 @@ class SizedTree(RegressorMixin, BaseEstimator):
 def _held_out_cma(
     model: DecisionTreeRegressor, X: Array, y: Floats, sample_weight: Floats | None = None
 ) -> float:
-    value = Statistic(CMA).value(ranked(Target(y, sample_weight), model.predict(X)))
+    with collecting():  # A fold with only one label is no cause for a warning.
+        value = cma(y, model.predict(X), sample_weight=sample_weight)
     return 0.5 if np.isnan(value) else value
 
 

@@ -12,12 +12,13 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import GroupKFold, KFold
 from threadpoolctl import ThreadpoolController
 
-from learners._base import Seed, TableRanker, Training, averaging_one, draw_seed
+from learners._base import Seed, TableRanker, draw_seed
 from learners._design import Design
-from learners._rank_target import mid_ranks
+from learners._labels import averaging_one, mid_ranks
 from learners._trend import Trend
 from rankeval._utils import Array, Features, Floats, Ids, check_count
 from rankeval.exceptions import InputError
+from rankeval.metrics import Target
 
 # Trees are poor at smooth slopes, so boosting starts from a share of a linear trend. Each
 # fold takes its own share, which makes their errors differ.
@@ -113,49 +114,44 @@ class RankBooster(TableRanker):
         self
             The fitted estimator.
         """
-        rows = self._training(X, y, sample_weight, groups)
-        n, categorical = len(rows.labels), self._schema.categorical
+        matrix, target = self._training(X, y, sample_weight, groups)
         seed = draw_seed(self.random_state)
-        folds = self._folds(rows, seed)
-        ranks = mid_ranks(rows.labels, rows.weights, rows.groups)
-        weights = np.ones(n) if rows.weights is None else averaging_one(rows.weights)
-        self._trend = Trend(rows.X, categorical, ranks, weights)
-        self._slopes = np.array(
-            [self._trend.fit(rows.X, ranks, weights, seen) for seen, _ in folds]
-        )
-        self._design = Design(rows.X, categorical, "native", weights)
+        folds = self._folds(target, seed)
+        ranks, weights = mid_ranks(target), averaging_one(target)
+        self._trend = trend = Trend(matrix, self._schema.categorical, ranks, weights)
+        self._slopes = np.array([trend.fit(matrix, ranks, weights, seen) for seen, _ in folds])
+        self._design = Design(matrix, self._schema.categorical, "native", weights)
         self._shares = np.linspace(*_TREND_SHARES, len(folds))
-        table, trends = self._design.transform(rows.X), self._trend.predict(rows.X, self._slopes)
+        table, trends = self._design.transform(matrix), trend.predict(matrix, self._slopes)
         self._boosters, unseen = [], []
         for fold, (seen, held) in enumerate(folds):
             rest = ranks - self._shares[fold] * trends[fold]
-            booster = self._booster(n, (seed + fold) % 2**31)
+            booster = self._booster(len(target), (seed + fold) % 2**31)
             # Weights make the binning slower, so they are passed only if there are any.
-            own = (None, None) if rows.weights is None else (weights[seen], weights[held])
+            own = (None, None) if target.weights is None else (weights[seen], weights[held])
             held_out = {"X_val": table.iloc[held], "y_val": rest[held], "sample_weight_val": own[1]}
-            with _threads_for(rows.X):
-                self._boosters.append(
-                    booster.fit(_filled(table.iloc[seen]), rest[seen], own[0], **held_out)
-                )
+            with _threads_for(matrix):
+                booster.fit(_filled(table.iloc[seen]), rest[seen], own[0], **held_out)
                 errors = rest[held] - booster.predict(held_out["X_val"])
+            self._boosters.append(booster)
             unseen.append([errors, ranks[held] - trends[fold, held], weights[held]])
         self._blend = _best_blend(*np.concatenate(unseen, axis=1))
         self.n_iter_ = max(booster.n_iter_ for booster in self._boosters)
         self._fitted = True
         return self
 
-    def _folds(self, rows: Training, seed: int) -> list[tuple[Array, Array]]:
-        n = len(rows.labels)
+    def _folds(self, target: Target, seed: int) -> list[tuple[Array, Array]]:
+        n = len(target)
         if n < 2:
             raise InputError("RankBooster needs rows to hold out, but has 1 sample.")
         folds, used = (5, 5) if n <= _MANY_ROWS else (10, 2)
         if self.n_folds is not None:
             folds = used = check_count("n_folds", self.n_folds, 2)
-        whole_groups = rows.groups is not None and len(np.unique(rows.groups)) >= folds
-        splitter = (GroupKFold if whole_groups else KFold)(
-            min(folds, n), shuffle=True, random_state=seed
-        )
-        splits = splitter.split(rows.labels, groups=rows.groups if whole_groups else None)
+        if target.groups is not None and np.count_nonzero(target.groups.sizes()) >= folds:
+            splitter = GroupKFold(folds, shuffle=True, random_state=seed)
+            splits = splitter.split(target.labels, groups=target.groups.codes)
+        else:
+            splits = KFold(min(folds, n), shuffle=True, random_state=seed).split(target.labels)
         return list(itertools.islice(splits, used))
 
     def _booster(self, n: int, seed: int) -> HistGradientBoostingRegressor:

@@ -1,6 +1,7 @@
 """A ranker's score on the label's scale."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -11,13 +12,13 @@ from sklearn.model_selection import BaseCrossValidator, KFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_is_fitted
 
-from learners._base import Seed, check_targets, draw_seed
+from learners._base import Seed, draw_seed
 from learners._fitting import fit_model
-from learners._rank_target import mid_ranks
+from learners._labels import check_target, mid_ranks, row_weights
 from learners._wrapper import Wrapper
 from rankeval._utils import Array, Estimator, Features, Floats, check_count
 from rankeval.exceptions import InputError
-from rankeval.metrics import as_numbers, model_scores
+from rankeval.metrics import Target, as_numbers, model_scores
 
 # A slope too small to change the error, which keeps the ranker's order where the map is flat.
 _TILT = 1e-6
@@ -93,25 +94,21 @@ class Calibrated(Wrapper):
         self
             The fitted estimator.
         """
-        _, weights, _ = check_targets(self, X, y, sample_weight)
-        labels = as_numbers(y, "y").values
-        ranker = fit_model(clone(self.ranker), X, labels, sample_weight=weights)
+        target = replace(check_target(X, y, sample_weight), labels=as_numbers(y, "y").values)
+        ranker = fit_model(clone(self.ranker), X, target.labels, sample_weight=target.weights)
         (X,) = indexable(X)
-        used = np.arange(len(labels)) if weights is None else np.flatnonzero(weights)
-        mass = np.ones(len(labels)) if weights is None else weights
-        own_scale = _rank_scale(_scores(ranker, _safe_indexing(X, used)), mass[used])
+        used = np.arange(len(target)) if target.weights is None else np.flatnonzero(target.weights)
         places, ranks = [], []
-        for seen, held in self._folds(X, labels, used):
-            part = _safe_indexing(X, seen)
-            own = None if weights is None else weights[seen]
-            model = fit_model(clone(self.ranker), part, labels[seen], sample_weight=own)
-            scale = _rank_scale(_scores(model, part), mass[seen])
+        for seen, held in self._folds(X, target.labels, used):
+            part, own = _safe_indexing(X, seen), target.take(seen)
+            model = fit_model(clone(self.ranker), part, own.labels, sample_weight=own.weights)
+            scale = _rank_scale(model, part, own)
             places.append(held)
             ranks.append(_as_ranks(_scores(model, _safe_indexing(X, held)), *scale))
-        rows = np.concatenate(places)
-        self._map = _increasing_map(np.concatenate(ranks), labels[rows], mass[rows])
-        self._tilt = _TILT * float(labels[used].std())
-        self.ranker_, self._scale = ranker, own_scale
+        self._scale = _rank_scale(ranker, _safe_indexing(X, used), target.take(used))
+        self._map = _increasing_map(np.concatenate(ranks), target.take(np.concatenate(places)))
+        self._tilt = _TILT * float(target.labels[used].std())
+        self.ranker_ = ranker
         self._adopt_columns(ranker)
         return self
 
@@ -148,9 +145,11 @@ def _scores(model: Estimator, X: Features) -> Floats:
     return np.asarray(model_scores(model, X), dtype=np.float64).ravel()
 
 
-def _rank_scale(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def _rank_scale(model: Estimator, X: Features, target: Target) -> tuple[Floats, Floats]:
+    """The distinct scores of a model's training rows, and their mid-ranks."""
+    scores = _scores(model, X)
     distinct, first = np.unique(scores, return_index=True)
-    return distinct, mid_ranks(scores, weights)[first]
+    return distinct, mid_ranks(Target(scores, target.weights))[first]
 
 
 def _as_ranks(scores: Floats, knots: Floats, ranks: Floats) -> Floats:
@@ -160,7 +159,8 @@ def _as_ranks(scores: Floats, knots: Floats, ranks: Floats) -> Floats:
     return placed
 
 
-def _increasing_map(ranks: Floats, labels: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def _increasing_map(ranks: Floats, target: Target) -> tuple[Floats, Floats]:
+    labels, weights = target.labels, row_weights(target)
     distinct, which = np.unique(ranks, return_inverse=True)
     mass = np.bincount(which, weights)
     fit = isotonic_regression(np.bincount(which, weights * labels) / mass, weights=mass)

@@ -5,9 +5,10 @@ from typing import Any, Self, get_args
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from learners._base import TableRanker, averaging_one
+from learners._base import TableRanker
 from learners._design import Design, Encoding
 from learners._fitting import Wrapping, fit_model
+from learners._labels import averaging_one
 from rankeval._utils import Estimator, Features, check_choice
 
 
@@ -68,10 +69,10 @@ class Encoded(Wrapping, TableRanker):
             The fitted estimator.
         """
         check_choice("encoding", self.encoding, get_args(Encoding))
-        rows = self._training(X, y, sample_weight)
-        self._design = Design(rows.X, self._schema.categorical, self.encoding, rows.weights)
-        table, labels = self._design.transform(rows.X), rows.labels.astype(float)
-        weights = None if rows.weights is None else averaging_one(rows.weights)
+        matrix, target = self._training(X, y, sample_weight)
+        self._design = Design(matrix, self._schema.categorical, self.encoding, target.weights)
+        table, labels = self._design.transform(matrix), target.labels.astype(float)
+        weights = None if target.weights is None else averaging_one(target)
         self.regressor_ = fit_model(clone(self.regressor), table, labels, sample_weight=weights)
         self._fitted = True
         return self

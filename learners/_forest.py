@@ -8,14 +8,14 @@ from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike
 
 from learners._base import Seed, draw_seed
-from learners._growing import TreeLearner, targets
-from learners._rank_target import mid_ranks
+from learners._growing import TreeLearner
+from learners._labels import count_rows, mid_ranks, row_weights
 from learners._tree.grower import Grower
 from learners._tree.sorting import presort, restrict
 from learners._tree.tree import Tree
 from rankeval._utils import Array, Estimator, Features, Floats, Indices, check_count
 from rankeval.exceptions import InputError, Note
-from rankeval.metrics import Statistic, Target, ranked, sum_by
+from rankeval.metrics import Target, sum_by
 
 
 class RankingForest(TreeLearner):
@@ -133,17 +133,16 @@ class RankingForest(TreeLearner):
         self
             The fitted estimator.
         """
-        rows = self._training(X, y, sample_weight)
+        matrix, target = self._training(X, y, sample_weight)
         check_count("n_estimators", self.n_estimators, 1)
         if not isinstance(self.max_samples, numbers.Real) or not 0 < self.max_samples <= 1:
             raise InputError(f"max_samples must be a share in (0, 1]; got {self.max_samples!r}.")
-        labels, weights = targets(rows, y, self.criterion, self.threshold)
-        grower = self._grower(rows.X, self.max_features)
-        orders, label_ranks = presort(rows.X, labels), mid_ranks(labels, weights)
-        shared = (grower, orders, label_ranks, weights, self.max_samples)
+        target = self._objective(target)
+        grower, orders = self._grower(matrix, self.max_features), presort(matrix, target.labels)
+        shared = (grower, orders, mid_ranks(target), row_weights(target), self.max_samples)
         seeds = np.random.SeedSequence(draw_seed(self.random_state)).spawn(self.n_estimators)
         run = Parallel(self.n_jobs, prefer="threads", return_as="generator")
-        trees, leaf_ranks, sums, votes = [], [], np.zeros(len(labels)), np.zeros(len(labels))
+        trees, leaf_ranks, sums, votes = [], [], np.zeros(len(target)), np.zeros(len(target))
         for tree, own_ranks, unseen, ranks in run(delayed(_bag)(*shared, seed) for seed in seeds):
             trees.append(tree)
             leaf_ranks.append(own_ranks)
@@ -154,11 +153,9 @@ class RankingForest(TreeLearner):
             self.__dict__.pop(stale, None)
         if self.oob_score:
             scores = np.divide(sums, votes, out=np.full(len(sums), np.nan), where=votes > 0)
-            self.oob_score_ = _criterion(grower, labels, scores, rows.weights)
-            self.oob_prediction_ = scores
-            if rows.kept is not None:
-                self.oob_prediction_ = np.full(len(rows.kept), np.nan)
-                self.oob_prediction_[rows.kept] = scores
+            self.oob_score_ = _out_of_bag_score(grower, target, scores)
+            self.oob_prediction_ = np.full(count_rows(X), np.nan)
+            self.oob_prediction_[slice(None) if target.places is None else target.places] = scores
         self._fitted = True
         return self
 
@@ -208,15 +205,14 @@ def _bag(
     reached, leaves = tree.apply(grower.X), tree.leaves()
     mass, moment = (sum_by(reached, weights * counts * x)[leaves] for x in (1, label_ranks))
     ranks = np.zeros(len(tree.cells))
-    ranks[leaves] = mid_ranks((moment / mass).round(12), mass)
+    ranks[leaves] = mid_ranks(Target((moment / mass).round(12), mass))
     unseen = np.flatnonzero(counts == 0)
     return tree, ranks, unseen, ranks[reached[unseen]]
 
 
-def _criterion(grower: Grower, labels: Array, scores: Floats, weights: Floats | None) -> float:
+def _out_of_bag_score(grower: Grower, target: Target, scores: Floats) -> float:
     scored = ~np.isnan(scores)
     if not scored.any():
         Note("no-out-of-bag-rows", "Every tree saw every row, so oob_score_ is NaN.").warn()
         return float("nan")
-    sample = ranked(Target(labels, weights).take(scored), scores[scored])
-    return Statistic(grower.criterion).value(sample)
+    return grower.measure(target.take(scored), scores[scored])

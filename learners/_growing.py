@@ -3,14 +3,15 @@
 import functools
 import math
 import numbers
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from learners._base import TableRanker, Training
+from learners._base import TableRanker
 from learners._design import Design
+from learners._labels import row_weights
 from learners._tree.box import split_by_box
 from learners._tree.classifier import split_by_classifier
 from learners._tree.cuts import split_by_cut
@@ -20,17 +21,7 @@ from learners._tree.leafrank import split_by_leafrank
 from learners._tree.tree import MAX_DEPTH
 from rankeval._utils import Array, Floats, Mask, check_choice, check_count, listed
 from rankeval.exceptions import InputError
-from rankeval.metrics import (
-    CRITERIA,
-    Levels,
-    Statistic,
-    Target,
-    convert,
-    rank,
-    ranked,
-    rescaled,
-    sum_by,
-)
+from rankeval.metrics import CRITERIA, Levels, Statistic, Target, rank, ranked, sum_by
 
 
 class TreeLearner(TableRanker):
@@ -39,6 +30,15 @@ class TreeLearner(TableRanker):
     _pools_rare_categories = True
     _default_depth: int
     _evidence: float  # the F statistic that a LeafRank condition needs
+
+    def _objective(self, target: Target) -> Target:
+        """The target to grow on, which has two classes if the criterion is "auc"."""
+        check_choice("criterion", self.criterion, CRITERIA)
+        if self.criterion == "auc":
+            return replace(target, labels=_two_classes(target, self.threshold))
+        if (criterion := CRITERIA[self.criterion]).is_strict:
+            Statistic(criterion).warn_of_ties(self.criterion, ranked(target, target.labels))
+        return target
 
     def _grower(
         self, X: Array, max_features: float | str | None = None, independent: Mask | None = None
@@ -102,37 +102,19 @@ def _feature_count(wanted: float | str | None, features: int) -> int:
     )
 
 
-def targets(
-    rows: Training, y: ArrayLike, criterion: str, threshold: object
-) -> tuple[Array, Floats]:
-    """The labels to grow on, which "auc" makes two classes, and a weight for every row."""
-    check_choice("criterion", criterion, CRITERIA)
-    weights = np.ones(len(rows.labels)) if rows.weights is None else rescaled(rows.weights)
-    if criterion == "auc":
-        return _two_classes(rows, y, weights, threshold), weights
-    statistic = Statistic(CRITERIA[criterion])
-    if statistic.criterion.is_strict:
-        statistic.warn_of_ties(criterion, ranked(Target(rows.labels, rows.weights), rows.labels))
-    return rows.labels, weights
-
-
-def _two_classes(rows: Training, y: ArrayLike, weights: Floats, threshold: object) -> Array:
-    if isinstance(threshold, str) and convert(y, "y").are_numbers:
+def _two_classes(target: Target, threshold: object) -> Array:
+    if isinstance(threshold, str) and target.are_numbers:
         check_choice("threshold", threshold, ["median"])
-    levels = rank(rows.labels).levels().astype(np.int64)
+    levels = rank(target.labels).levels().astype(np.int64)
     top = int(levels.max())
     if top < 2:
         return levels
     if isinstance(threshold, str) and threshold == "median":
         # Lowered a hair, so that an even split is not decided by rounding in the weights.
-        mass = Levels.of(sum_by(levels, weights))
+        mass = Levels.of(sum_by(levels, row_weights(target)))
         median = int(np.argmax(mass.below + mass.mass >= mass.above * (1 - 1e-12)))
         return (levels > min(median, top - 1)).astype(np.int64)
-    positive = (
-        Target.of(y)
-        .take(np.flatnonzero(np.ones(len(levels)) if rows.kept is None else rows.kept))
-        .two_classes(level=threshold)
-    )
+    positive = target.two_classes(level=threshold)
     if positive.all() or not positive.any():
         raise InputError(f"threshold={threshold!r} leaves all the labels on one side.")
     return positive.astype(np.int64)

@@ -2,16 +2,14 @@
 
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from learners._base import check_targets
 from learners._fitting import fit_model
+from learners._labels import check_target, mid_ranks
 from learners._wrapper import Wrapper
-from rankeval._utils import Array, Estimator, Features, Floats, Ids
-from rankeval.metrics import rank_within, rescaled
+from rankeval._utils import Estimator, Features, Ids
 
 
 class RankTarget(Wrapper):
@@ -74,9 +72,9 @@ class RankTarget(Wrapper):
         self
             The fitted estimator.
         """
-        labels, weights, codes = check_targets(self, X, y, sample_weight, groups)
-        ranks = mid_ranks(labels, weights, codes)
-        self.regressor_ = fit_model(clone(self.regressor), X, ranks, sample_weight=weights)
+        target = check_target(X, y, sample_weight, groups)
+        ranks = mid_ranks(target)
+        self.regressor_ = fit_model(clone(self.regressor), X, ranks, sample_weight=target.weights)
         self._adopt_columns(self.regressor_)
         return self
 
@@ -95,19 +93,3 @@ class RankTarget(Wrapper):
         """
         check_is_fitted(self)
         return self.regressor_.predict(X)
-
-
-def mid_ranks(labels: Array, weights: Floats | None, groups: Array | None = None) -> Floats:
-    """Each row's share of its group's weight that has a lower label, and half of the equal."""
-    codes = np.zeros(len(labels), np.int64) if groups is None else groups
-    used = np.bincount(codes) > 0
-    codes = (np.cumsum(used) - 1)[codes].astype(np.uint32)
-    mass = np.ones(len(labels)) if weights is None else rescaled(weights)
-    # Each group's weight sums to 1, so a light group loses no digits to a heavy one before it.
-    mass = mass / np.bincount(codes, mass)[codes]
-    starts = np.append(0, np.cumsum(np.bincount(codes))).astype(np.uint32)
-    ranking, firsts = rank_within(np.ascontiguousarray(labels), codes, starts)
-    levels = ranking.levels()
-    edges = np.append(0, np.cumsum(np.bincount(levels, mass)))
-    ranks: Floats = (edges[levels] + edges[levels + 1]) / 2 - edges[firsts[codes]]
-    return ranks

@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from learners._base import Training, draw_seed
-from learners._growing import TreeLearner, targets
+from learners._base import draw_seed
+from learners._growing import TreeLearner
+from learners._labels import row_weights
 from learners._tree.copies import independent_rows
 from learners._tree.pruning import choose_price, splits_worth
 from learners._tree.rules import Label, leaf_rules
@@ -17,7 +18,7 @@ from learners._tree.sorting import presort
 from learners._tree.tree import Tree
 from rankeval._utils import Array, Features, Floats, check_count
 from rankeval.exceptions import InputError
-from rankeval.metrics import own_values, rank
+from rankeval.metrics import Target, rank
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,22 +48,22 @@ class TreeRanker(TreeLearner):
         self
             The fitted estimator.
         """
-        rows = self._training(X, y, sample_weight)
+        matrix, target = self._training(X, y, sample_weight)
         price = self._given_price()
-        labels, weights = targets(rows, y, self.criterion, self.threshold)
-        orders = presort(rows.X, labels)
+        objective = self._objective(target)
+        orders = presort(matrix, objective.labels)
         independent = independent_rows(orders) if self.splitter == "leafrank" else None
-        grower = self._grower(rows.X, independent=independent)
+        grower = self._grower(matrix, independent=independent)
         # Only a classifier draws random numbers; the built-in splitters leave the state alone.
         seed = 0 if isinstance(self.splitter, str) else draw_seed(self.random_state)
         random = np.random.default_rng(seed)
         if price is None:
-            price = choose_price(grower, orders, labels, weights, self.prune_folds, random)
-        tree = grower.grow(orders, weights, random)
+            price = choose_price(grower, orders, objective, self.prune_folds, random)
+        tree = grower.grow(orders, row_weights(target), random)
         del orders
         self._tree = tree.pruned(splits_worth(tree, price)) if price else tree
         self.prune_price_ = price
-        self._leaf_labels = self._describe_leaves(rows, y)
+        self._leaf_labels = self._describe_leaves(matrix, target)
         self._fitted = True
         return self
 
@@ -78,12 +79,12 @@ class TreeRanker(TreeLearner):
             )
         return float(prune)
 
-    def _describe_leaves(self, rows: Training, y: ArrayLike) -> list[list[Label]]:
-        by_label = rank(rows.labels).order
-        order, bounds = rank(self._places()[self._tree.apply(rows.X)][by_label])
+    def _describe_leaves(self, matrix: Array, target: Target) -> list[list[Label]]:
+        by_label = rank(target.labels).order
+        order, bounds = rank(self._places()[self._tree.apply(matrix)][by_label])
         firsts, lasts = bounds[:-1], bounds[1:] - 1
         picks = by_label[order[np.concatenate([firsts, (firsts + lasts) // 2, lasts])]]
-        values = own_values(y, picks if rows.kept is None else np.flatnonzero(rows.kept)[picks])
+        values = target.as_given(picks)
         shown = values.tolist() if values.dtype.kind in "biuf" else list(map(str, pd.Index(values)))
         return [shown[leaf :: len(firsts)] for leaf in range(len(firsts))]
 

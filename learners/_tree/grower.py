@@ -10,7 +10,7 @@ from learners._tree.gains import COUNT, GAIN, row_uv, sums, write_gains
 from learners._tree.sorting import ROW, Stretches, partition
 from learners._tree.tree import CELL, Tree
 from rankeval._utils import Array, Floats, Indices
-from rankeval.metrics import Criterion
+from rankeval.metrics import Criterion, Statistic, Target, ranked
 
 # Gains within this share of a cell's pair weight are equal. Otherwise rounding would decide
 # between equal splits, and rescaling the weights would change the tree.
@@ -59,6 +59,10 @@ class Grower:
                 partition(orders, stretches, higher)
             stretches = stretches.halves(halves[COUNT, kept, 0].astype(np.int64))
         return built.finish()
+
+    def measure(self, target: Target, scores: Floats) -> float:
+        """The criterion of some rows' scores; NaN where it is undefined."""
+        return Statistic(self.criterion).value(ranked(target, scores))
 
     def _mark(self, frontier: Frontier, splits: Splits, higher: Array) -> None:
         by_label, cells = frontier.orders[-1], frontier.cells

@@ -1,13 +1,16 @@
 """Weakest-link pruning on the tree's own criterion, with the size chosen on held-out folds."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from learners._labels import row_weights
 from learners._tree.copies import assign_folds
 from learners._tree.grower import Grower
 from learners._tree.sorting import restrict
 from learners._tree.tree import Tree
 from rankeval._utils import Array, Floats, Indices, kernel
-from rankeval.metrics import Statistic, Target, ranked
+from rankeval.metrics import Target
 
 # The prices of a leaf, in units of the criterion, that cross-validation chooses among.
 PRICES = np.append(np.geomspace(0.1, 1e-8, 43), 0.0)
@@ -40,31 +43,19 @@ def _mark_worthy(higher: Array, gains: Floats, price: float, worth: Floats, spli
 
 
 def choose_price(
-    grower: Grower,
-    orders: Indices,
-    labels: Array,
-    weights: Floats,
-    folds: int,
-    random: np.random.Generator,
+    grower: Grower, orders: Indices, target: Target, folds: int, random: np.random.Generator
 ) -> float:
     """The highest price that scores within one standard error of the best on held-out rows."""
-    fold_of, statistic = assign_folds(orders, folds), Statistic(grower.criterion)
+    fold_of, weights = assign_folds(orders, folds), row_weights(target)
     curves = []
     for fold in range(folds):
         held = fold_of == fold
-        if held.all() or len(np.unique(labels[held])) < 2:
+        own = replace(target, weights=weights).take(held)
+        if held.all() or len(np.unique(own.labels)) < 2:
             continue
         tree = grower.grow(restrict(orders, ~held), weights, random)
         leaves = tree.apply(grower.X, np.flatnonzero(held))
-        own_labels, own_weights = labels[held], weights[held]
-        curves.append(
-            [
-                statistic.value(
-                    ranked(Target(own_labels, own_weights), _scores(tree, price)[leaves])
-                )
-                for price in PRICES
-            ]
-        )
+        curves.append([grower.measure(own, _scores(tree, price)[leaves]) for price in PRICES])
     values = np.array([curve for curve in curves if not np.isnan(curve).any()])
     if len(values) < 2:
         return 0.0
