@@ -1,16 +1,17 @@
-"""What all the estimators share: IAUC as their score, seeds, and the reading of tables."""
+"""The estimators' base classes: one that reads tables, and one that leaves that to another."""
 
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from learners._features import Schema, as_table
+from learners._fitting import Wrapping
 from learners._labels import check_target
-from rankeval._utils import Array, Features, Ids
+from rankeval._utils import Array, Estimator, Features, Ids
 from rankeval.metrics import Target, iauc
 
 Seed: TypeAlias = int | np.random.RandomState | None
@@ -69,6 +70,23 @@ class TableRanker(Ranker):
     def _matrix(self, X: Features) -> Array:
         check_is_fitted(self)
         return self._schema.encode(as_table(self, X, reset=False))
+
+
+class Wrapper(Wrapping, Ranker):
+    """A ranker that hands X, unchanged, to the estimator that it wraps."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inner = getattr(self, self._inner)
+        if hasattr(inner, "__sklearn_tags__"):
+            tags.input_tags = get_tags(inner).input_tags
+        return tags
+
+    def _adopt_columns(self, fitted: Estimator) -> None:
+        for name in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+            if hasattr(fitted, name):
+                setattr(self, name, getattr(fitted, name))
 
 
 def draw_seed(random_state: Seed) -> int:

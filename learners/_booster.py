@@ -195,9 +195,7 @@ class RankBooster(TableRanker):
 
 def _filled(table: pd.DataFrame) -> pd.DataFrame:
     """Boosting fails on a column of numbers that has no value in this fold. It ignores zeros."""
-    blank = [
-        name for name in table.columns if table[name].dtype.kind == "f" and table[name].isna().all()
-    ]
+    blank = [name for name in table.select_dtypes(float).columns if table[name].isna().all()]
     return table.assign(**dict.fromkeys(blank, 0.0))
 
 

@@ -12,10 +12,9 @@ from sklearn.model_selection import BaseCrossValidator, KFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_is_fitted
 
-from learners._base import Seed, draw_seed
+from learners._base import Seed, Wrapper, draw_seed
 from learners._fitting import fit_model
 from learners._labels import check_target, mid_ranks, row_weights
-from learners._wrapper import Wrapper
 from rankeval._utils import Array, Estimator, Features, Floats, check_count
 from rankeval.exceptions import InputError
 from rankeval.metrics import Target, as_numbers, model_scores

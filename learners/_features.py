@@ -43,7 +43,7 @@ class Feature:
         gaps, found = column.isna(), pd.api.types.infer_dtype(column)
         has_gaps = bool(gaps.any())
         if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-            return cls(name, "ordered", tuple(map(_plain, column.cat.categories)), has_gaps)
+            return cls(name, "ordered", tuple(map(json_value, column.cat.categories)), has_gaps)
         if column.dtype.kind == "c" or found == "complex":
             raise InputError(f"Complex data not supported: column {name!r} has no order.")
         if gaps.all():
@@ -55,7 +55,7 @@ class Feature:
         _warn_of_numbers_as_text(name, distinct)
         if pool and len(distinct) > _MANY_CATEGORIES:
             distinct = distinct[np.bincount(codes[codes >= 0]) >= _RARE]
-        seen = sorted(set(map(_plain, distinct)), key=lambda c: (isinstance(c, str), c))
+        seen = sorted(set(map(json_value, distinct)), key=lambda c: (isinstance(c, str), c))
         return cls(name, "category", tuple(seen), has_gaps)
 
     def encode(self, column: pd.Series) -> Floats:
@@ -73,7 +73,7 @@ class Feature:
 
     def _codes(self, column: pd.Series) -> Floats:
         codes, distinct = _distinct(column, self.name)
-        values = list(map(_plain, distinct))
+        values = list(map(json_value, distinct))
         then, now = ({isinstance(c, str) for c in own} for own in (self.categories, values))
         if then and now and not then & now:
             raise InputError(
@@ -106,8 +106,8 @@ def _warn_of_numbers_as_text(name: str, distinct: Iterable[object]) -> None:
         Note("numbers-as-text", template, name=name, text=texts[0]).warn()
 
 
-def _plain(value: object) -> Category:
-    """A category as a value that JSON keeps."""
+def json_value(value: object) -> Category:
+    """A category or a parameter as a value that JSON keeps. Anything else becomes its text."""
     value = value.item() if isinstance(value, np.number | np.bool_) else value
     if isinstance(value, str | int) or (isinstance(value, float) and np.isfinite(value)):
         return value

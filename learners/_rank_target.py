@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
+from learners._base import Wrapper
 from learners._fitting import fit_model
 from learners._labels import check_target, mid_ranks
-from learners._wrapper import Wrapper
 from rankeval._utils import Estimator, Features, Ids
 
 

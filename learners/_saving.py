@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from learners._crank import CRank
-from learners._features import Feature, Kind, Schema
+from learners._features import Feature, Kind, Schema, json_value
 from learners._forest import RankingForest
 from learners._tree.conditions import CONDITION, Conditions
 from learners._tree.tree import CELL, Tree
@@ -112,9 +112,7 @@ def load(path: str | os.PathLike[str]) -> Saveable:
         _require(document["sha256"] == _digest(document["model"]), "its checksum does not match")
         return _model_from_json(document["model"])
     except (KeyError, TypeError, ValueError, IndexError, OverflowError, AttributeError) as error:
-        reason = (
-            error if isinstance(error, ValueError) else f"a part is missing or wrong ({error!r})"
-        )
+        reason = error if isinstance(error, ValueError) else f"a part is invalid ({error!r})"
         raise InputError(f"{path} is damaged: {reason}. Restore it, or fit it again.") from error
 
 
@@ -133,11 +131,8 @@ def _digest(body: object) -> str:
 
 
 def _param(value: object) -> str | float | None:
-    """A generator's state is not kept, and a date as a threshold becomes its text."""
-    if isinstance(value, np.random.RandomState):
-        return None
-    value = value.item() if isinstance(value, np.number | np.bool_) else value
-    return value if value is None or isinstance(value, str | int | float) else str(value)
+    """A random generator's state is not kept."""
+    return None if value is None or isinstance(value, np.random.RandomState) else json_value(value)
 
 
 def _listed(values: Array) -> list[float | str]:

@@ -25,8 +25,7 @@ class ClassifierSplit:
     credit: Floats = field(default_factory=lambda: np.zeros(0))
 
     def lifts(self, X: Array) -> Array:
-        lifted: Array = np.asarray(self.model.predict(self.design.transform(X))).ravel() == 1
-        return lifted
+        return np.asarray(np.ravel(self.model.predict(self.design.transform(X))) == 1)
 
 
 def split_by_classifier(frontier: Frontier, classifier: Estimator, design: Design) -> Splits:

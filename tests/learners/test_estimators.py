@@ -61,7 +61,9 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("name", [slow_if("catboost" in n, n) for n in learners.available()])
+@pytest.mark.parametrize(
+    "name", [slow_if("catboost" in n or "forest" in n, n) for n in learners.available()]
+)
 def test_every_learner_takes_a_real_table(name):
     model = learners.create(name).fit(X, y)
     odd = NEW_X.assign(town=NEW_X.town.replace("Ash", "Never seen"), noise=np.nan)
@@ -155,6 +157,10 @@ def test_bad_tables():
         model.fit(X, y[:5])
     with pytest.raises(rk.InputError, match=r"missing .* in 1 of 600"):
         model.fit(X, np.append(y[1:], np.nan))
+    with pytest.raises(rk.InputError, match="infinite in 1 of 600 rows, first at position 599"):
+        model.fit(X, np.append(y[1:], np.inf))
+    with pytest.raises(rk.InputError, match="groups is missing"):
+        RankTarget(model).fit(X, y, groups=[None, *range(599)])
     with pytest.raises(rk.InputError, match="cannot use sample_weight"):
         RankTarget(KNeighborsRegressor()).fit(X[NUMBERS].fillna(0), y, np.ones(600))
 
@@ -186,6 +192,14 @@ def test_a_forest_is_the_same_for_any_n_jobs_and_its_out_of_bag_score_is_honest(
     assert one.oob_score_ == rk.iauc(y, one.oob_prediction_) < one.score(X, y)
     assert one.oob_score_ == pytest.approx(one.score(NEW_X, NEW_Y), abs=0.015)
     assert one.score(NEW_X, NEW_Y) > CRank().fit(X, y).score(NEW_X, NEW_Y)
+
+
+def test_out_of_bag_scores_keep_their_rows_when_some_have_no_weight():
+    keep = np.arange(len(y)) % 3 > 0
+    scores = RankingForest(3, random_state=0).fit(X, y, keep * 1.0).oob_prediction_
+    without = RankingForest(3, random_state=0).fit(X[keep], y[keep]).oob_prediction_
+    assert np.isnan(scores[~keep]).all()
+    np.testing.assert_array_equal(scores[keep], without)
 
 
 def test_a_forest_averages_the_leaves_training_ranks():
