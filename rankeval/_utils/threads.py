@@ -1,8 +1,8 @@
 """Running two pieces of work side by side, within the caller's thread limit."""
 
 import os
-import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 _A = TypeVar("_A")
@@ -27,24 +27,9 @@ def both(first: Callable[[], _A], second: Callable[[], _B], rows: int) -> tuple[
     """Call both, on two threads if that pays. No pool outlives the call, so forking is safe."""
     if rows < MANY_ROWS or thread_limit() < 2:
         return first(), second()
-    results: list[_B] = []
-    errors: list[BaseException] = []
-
-    def run() -> None:
+    with ThreadPoolExecutor(1, "rankeval") as pool:
         try:
-            results.append(second())
-        except BaseException as error:
-            errors.append(error)
-
-    thread = threading.Thread(target=run, name="rankeval")
-    try:
-        thread.start()
-    except RuntimeError:  # The process may start no more threads.
-        return first(), second()
-    try:
-        result = first()
-    finally:
-        thread.join()
-    if errors:
-        raise errors[0]
-    return result, results[0]
+            other = pool.submit(second)
+        except RuntimeError:  # The process may start no more threads.
+            return first(), second()
+        return first(), other.result()
