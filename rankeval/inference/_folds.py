@@ -3,12 +3,9 @@
 import math
 
 import numpy as np
-from scipy import stats
 
 from rankeval._utils import Floats
-
-# Folds that agree to this share of their size differ by rounding only.
-_ROUNDING = 1e-12
+from rankeval.inference._intervals import ZERO, critical, two_sided
 
 
 def corrected_se(values: Floats, test_share: float, scale: float) -> float:
@@ -16,7 +13,7 @@ def corrected_se(values: Floats, test_share: float, scale: float) -> float:
     if len(values) < 2 or not np.isfinite(values).all():
         return math.nan
     spread = float(np.std(values, ddof=1))
-    if spread <= _ROUNDING * scale:
+    if spread <= ZERO * scale:
         return math.nan
     return spread * math.sqrt(1 / len(values) + test_share)
 
@@ -26,7 +23,7 @@ def corrected_interval(values: Floats, test_share: float, confidence: float) -> 
     se = corrected_se(values, test_share, float(np.abs(values).max(initial=0)))
     if math.isnan(se):
         return math.nan, math.nan
-    half = float(stats.t.ppf((1 + confidence) / 2, len(values) - 1)) * se
+    half = critical(confidence, len(values) - 1) * se
     return float(values.mean()) - half, float(values.mean()) + half
 
 
@@ -35,7 +32,7 @@ def corrected_p_value(first: Floats, second: Floats, test_share: float) -> float
     if len(first) < 2 or not (np.isfinite(first).all() and np.isfinite(second).all()):
         return math.nan
     differences, scale = first - second, float(np.abs([first, second]).max())
-    if np.abs(differences).max() <= _ROUNDING * scale:
+    if np.abs(differences).max() <= ZERO * scale:
         return 1.0
     t = float(differences.mean()) / corrected_se(differences, test_share, scale)
-    return float(2 * stats.t.sf(abs(t), len(differences) - 1))
+    return two_sided(t, len(differences) - 1)

@@ -54,6 +54,7 @@ from rankeval.metrics._metric import (
 )
 from rankeval.metrics._ranking import rank as rank, rank_within as rank_within
 from rankeval.metrics._registry import (
+    FOR_TIES as FOR_TIES,
     MetricSpec as MetricSpec,
     available_metrics as available_metrics,
     get_metric as get_metric,

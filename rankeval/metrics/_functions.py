@@ -1,21 +1,19 @@
 """The metrics on a real-valued label: checks, one statistic, one float."""
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankeval._utils import Array, check_choice
+from rankeval._utils import check_choice
 from rankeval.metrics._criteria import CMA, CONCORDANCE, CPA, TRIPLET, UNIFORM
 from rankeval.metrics._inputs import as_numbers
-from rankeval.metrics._metric import CORRELATION, SHARE, Measurement, Metric, built_in
-from rankeval.metrics._pairs import PairMeasurement
+from rankeval.metrics._metric import built_in
+from rankeval.metrics._pairs import pairwise
 from rankeval.metrics._sample import ranked, rescaled
 from rankeval.metrics._statistics import Statistic
-from rankeval.metrics._target import NanPolicy, Target, check_pair
+from rankeval.metrics._target import NanPolicy, check_pair
 
 Weighting = Literal["triplet", "uniform"]
 
@@ -33,22 +31,6 @@ def _tau_statistic(variant: Literal["a", "b", "c"] = "b") -> Statistic:
     return Statistic(CONCORDANCE, variant)
 
 
-def _counting(statistic: Statistic | Callable[..., Statistic]) -> Callable[..., Measurement]:
-    """The measurement of a statistic, or of the one that a function makes of the options."""
-    return partial(_measure, statistic)
-
-
-def _measure(
-    statistic: Statistic | Callable[..., Statistic],
-    metric: Metric,
-    target: Target,
-    scores: Array,
-    **options: object,
-) -> Measurement:
-    own = statistic(**options) if callable(statistic) else statistic
-    return PairMeasurement(metric, target, scores, own)
-
-
 def _value(
     name: str,
     statistic: Statistic,
@@ -60,7 +42,7 @@ def _value(
     return statistic.reported(name, ranked(*check_pair(y_true, y_score, sample_weight, nan_policy)))
 
 
-@built_in("iauc", "integrated AUC over triplets", **SHARE, measurement=_counting(iauc_statistic))
+@pairwise("iauc", "integrated AUC over triplets", iauc_statistic)
 def iauc(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -107,12 +89,7 @@ def iauc(
     return _value("iauc", iauc_statistic(weighting), y_true, y_score, sample_weight, nan_policy)
 
 
-@built_in(
-    "iauc-uniform",
-    "mean AUC over the label's levels",
-    **SHARE,
-    measurement=_counting(_IAUCS["uniform"]),
-)
+@pairwise("iauc-uniform", "mean AUC over the label's levels", _IAUCS["uniform"])
 def _uniform_iauc(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -123,12 +100,7 @@ def _uniform_iauc(
     return _value("iauc", _IAUCS["uniform"], y_true, y_score, sample_weight, nan_policy)
 
 
-@built_in(
-    "concordance",
-    "share of pairs in the right order",
-    **SHARE,
-    measurement=_counting(Statistic(CONCORDANCE)),
-)
+@pairwise("concordance", "share of pairs in the right order", Statistic(CONCORDANCE))
 def concordance(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -170,12 +142,7 @@ def concordance(
     return _value("concordance", Statistic(CONCORDANCE), y_true, y_score, sample_weight, nan_policy)
 
 
-@built_in(
-    "cma",
-    "coefficient of monotone association, for tied labels",
-    **SHARE,
-    measurement=_counting(Statistic(CMA)),
-)
+@pairwise("cma", "coefficient of monotone association, for tied labels", Statistic(CMA))
 def cma(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -212,9 +179,7 @@ def cma(
     return _value("cma", Statistic(CMA), y_true, y_score, sample_weight, nan_policy)
 
 
-@built_in(
-    "cpa", "coefficient of predictive ability", **SHARE, measurement=_counting(Statistic(CPA))
-)
+@pairwise("cpa", "coefficient of predictive ability", Statistic(CPA))
 def cpa(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -250,7 +215,7 @@ def cpa(
     return _value("cpa", Statistic(CPA), y_true, y_score, sample_weight, nan_policy)
 
 
-@built_in("kendall_tau", "Kendall's tau-b", **CORRELATION, measurement=_counting(_tau_statistic))
+@pairwise("kendall_tau", "Kendall's tau-b", _tau_statistic)
 def kendall_tau(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -291,7 +256,7 @@ def kendall_tau(
     return _value("kendall_tau", statistic, y_true, y_score, sample_weight, nan_policy)
 
 
-@built_in("spearman", "Spearman's rho", **CORRELATION, measurement=_counting(_SPEARMAN))
+@pairwise("spearman", "Spearman's rho", _SPEARMAN)
 def spearman(
     y_true: ArrayLike,
     y_score: ArrayLike,

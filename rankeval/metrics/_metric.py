@@ -198,8 +198,6 @@ def measure_each(
 
 
 BUILT_IN: dict[str, Metric] = {}
-SHARE: Mapping[str, Any] = {"bounds": (0.0, 1.0), "chance": 0.5}
-CORRELATION: Mapping[str, Any] = {"bounds": (-1.0, 1.0), "chance": 0.0}
 
 
 def built_in(name: str, summary: str, **fields: Any) -> Callable[[_F], _F]:

@@ -1,23 +1,43 @@
 """How the metrics that count pairs are measured: sorted once, with analytic standard errors."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
 import numpy as np
 
 from rankeval._utils import Array, Floats
 from rankeval.exceptions import Note
 from rankeval.metrics._influence import influence
 from rankeval.metrics._inputs import Grouping
-from rankeval.metrics._metric import Measurement, Metric
+from rankeval.metrics._metric import Measurement, Metric, built_in
 from rankeval.metrics._sample import ranked
 from rankeval.metrics._statistics import Statistic
 from rankeval.metrics._target import Target
+
+_F = TypeVar("_F", bound=Callable[..., float])
+# A statistic, or a function that makes one of a metric's options.
+_Maker = Statistic | Callable[..., Statistic]
+
+
+def pairwise(name: str, summary: str, statistic: _Maker) -> Callable[[_F], _F]:
+    """`built_in`, for a share of pairs or a correlation."""
+    lowest = 0.0 if (statistic() if callable(statistic) else statistic).scale == "label" else -1.0
+    measurement = partial(PairMeasurement, statistic)
+    return built_in(
+        name, summary, bounds=(lowest, 1.0), chance=(lowest + 1) / 2, measurement=measurement
+    )
 
 
 class PairMeasurement(Measurement):
     method, ignores_scale = "jackknife", True
 
-    def __init__(self, metric: Metric, target: Target, scores: Array, statistic: Statistic) -> None:
+    def __init__(
+        self, statistic: _Maker, metric: Metric, target: Target, scores: Array, **options: object
+    ) -> None:
         super().__init__(metric, target, scores)
-        self.statistic, self.sample = statistic, ranked(target, scores)
+        self.statistic = statistic(**options) if callable(statistic) else statistic
+        self.sample = ranked(target, scores)
 
     def value(self) -> float:
         return self.statistic.noted_value(self.metric.name, self.sample)

@@ -96,16 +96,13 @@ def rank_within(values: Array, codes: Indices, starts: Indices) -> tuple[Ranking
         _keys.add_groups(codes, 64 - group_width, packed)
         ranking = _sorted(bits, is_float, least, dropped, packed)
     else:
-        ranking = _regrouped(rank(values), codes, starts)
+        ranking = _regrouped(rank(values), codes)
     return ranking, np.searchsorted(ranking.bounds, starts).astype(np.uint32)
 
 
-def _regrouped(ranking: Ranking, codes: Indices, starts: Indices) -> Ranking:
-    order = np.empty_like(ranking.order)
-    begins = np.ones(len(order) + 1, np.bool_)
-    cursors = np.stack([starts[:-1], np.zeros_like(starts[:-1])], axis=1)
-    _regroup(ranking.order, ranking.bounds, codes, cursors, order, begins)
-    return Ranking(order, np.flatnonzero(begins).astype(np.uint32))
+def _regrouped(ranking: Ranking, codes: Indices) -> Ranking:
+    """A second sort, of each row's group and level as one number."""
+    return rank(codes * np.int64(ranking.n_levels) + ranking.levels())
 
 
 @kernel
@@ -116,24 +113,6 @@ def _spread(order: Indices, bounds: Indices, levels: Indices) -> None:
             prefetch(levels, order[min(at + uint64(_AHEAD), last)])
             levels[order[at]] = level
             at += uint64(1)
-
-
-@kernel
-def _regroup(
-    order: Indices, bounds: Indices, codes: Indices, cursors: Array, out: Indices, begins: Array
-) -> None:
-    """A stable counting sort by group. `cursors` holds each one's next place and last level."""
-    level = uint64(1)
-    for at in range(len(order)):
-        row = order[at]
-        group = codes[row]
-        place = cursors[group, 0]
-        out[place] = row
-        if cursors[group, 1] == level:
-            begins[place] = False
-        cursors[group, 0] = place + 1
-        cursors[group, 1] = level
-        level += uint64(bounds[level] == at + 1)
 
 
 @kernel

@@ -18,6 +18,8 @@ from rankeval.metrics._target import NanPolicy, check_pair
 
 MetricSpec = str | Metric
 
+# What stands beside a metric that ignores many pairs of tied labels.
+FOR_TIES = BUILT_IN["cma"]
 _METRICS: dict[str, Metric] = {}
 # What a spec can say of an imported function, as `register_metric` does.
 _TRAITS = ("higher_is_better", "bounds", "chance", "needs_scale")

@@ -11,7 +11,7 @@ from rankeval._utils import Array, Floats, both, kernel
 from rankeval.exceptions import InputError, Note
 from rankeval.metrics._columns import convert
 from rankeval.metrics._criteria import CONCORDANCE
-from rankeval.metrics._metric import SHARE, Measurement, Metric, built_in, warn_undefined
+from rankeval.metrics._metric import Measurement, Metric, built_in, warn_undefined
 from rankeval.metrics._pairs import PairMeasurement
 from rankeval.metrics._ranking import rank
 from rankeval.metrics._sample import rescaled
@@ -137,13 +137,14 @@ def _measure(
     if max_fpr not in (None, 1):
         return _PartialArea(metric, classes, scores)
     kind = _DeLong if target.weights is None and target.clusters is None else PairMeasurement
-    return kind(metric, classes, scores, Statistic(CONCORDANCE))
+    return kind(Statistic(CONCORDANCE), metric, classes, scores)
 
 
 @built_in(
     "auc",
     "area under the ROC curve, for two classes",
-    **SHARE,
+    bounds=(0.0, 1.0),
+    chance=0.5,
     label_kind="classes",
     measurement=_measure,
 )

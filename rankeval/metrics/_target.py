@@ -57,11 +57,9 @@ class Target:
         """Check every row, those of weight zero too. `names` renames arguments in errors."""
         target, _, gaps = _read(y, {}, sample_weight, within, cluster, names or {})
         for name, missing in gaps.items():
-            raise InputError.of(
-                "{name} is missing (NaN) in {count} of {rows} rows, first at position {first}. "
-                "Fill it in, or leave those rows out.",
-                **{"name": name, "count": missing.sum(), "rows": len(missing)},
-                first=missing.argmax(),
+            raise InputError(
+                f"{name} is missing (NaN) in {missing.sum()} of {len(missing)} rows, first at "
+                f"position {missing.argmax()}. Fill it in, or leave those rows out."
             )
         return target
 
@@ -89,15 +87,14 @@ class Target:
             weights=None if self.weights is None else self.weights[rows],
             groups=groups,
             clusters=clusters,
-            given=self.labels if self.given is None else self.given,
+            given=self._given,
             places=(np.arange(len(self)) if self.places is None else self.places)[rows],
         )
 
     def reversed(self) -> Self:
         """The same rows, with low labels ranking first."""
-        given = self.labels if self.given is None else self.given
         labels = reversed_order(self.labels)
-        return replace(self, labels=labels, given=given, is_reversed=not self.is_reversed)
+        return replace(self, labels=labels, given=self._given, is_reversed=not self.is_reversed)
 
     def weightless(self) -> Mask | None:
         """The rows of weight zero, which no metric may see; None if there are none."""
@@ -105,8 +102,7 @@ class Target:
 
     def as_given(self, rows: Array) -> Array:
         """The labels at some positions, in the type that the caller gave them."""
-        given = self.labels if self.given is None else self.given
-        return own_values(given, rows if self.places is None else self.places[rows])
+        return own_values(self._given, rows if self.places is None else self.places[rows])
 
     def two_classes(self, pos_label: object = None, level: Any = None) -> Mask:
         """The positives: the class `pos_label`, the labels beyond `level`, or the higher of two."""
@@ -139,8 +135,12 @@ class Target:
             )
         return np.asarray(higher if pos_label == names[1] else ~higher)
 
+    @property
+    def _given(self) -> ArrayLike:
+        return self.labels if self.given is None else self.given
+
     def _series(self) -> "pd.Series":
-        series = as_series(self.labels if self.given is None else self.given, self.name)
+        series = as_series(self._given, self.name)
         return series if self.places is None else series.iloc[self.places]
 
     def _beyond(self, level: Any) -> Mask:

@@ -9,7 +9,7 @@ import pandas as pd
 from rankeval._utils import as_names, check_choice, quoted
 from rankeval.exceptions import TIED_LABELS, InputError, Note, Severity
 from rankeval.inference import Average, Design, Lags
-from rankeval.metrics import Measurement, Metric, MetricSpec, get_metric, get_metrics, measure_each
+from rankeval.metrics import FOR_TIES, Measurement, Metric, MetricSpec, get_metrics, measure_each
 from rankeval.scoring import _columns as columns
 from rankeval.scoring._measures import DIFFERENCES, GROUPS, Measures
 from rankeval.scoring._result import ScoredRows, ScoreResult
@@ -131,8 +131,8 @@ def score_table(
     measures = Measures(design)
     for place, metric in enumerate(wanted):
         measures.add(_measure(metric, frame, rows, given["within"], label in lower))
-        if any(note.code == TIED_LABELS for note in measures.warnings):
-            wanted[place + 1 : place + 1] = {get_metric("cma")} - set(wanted)
+        if FOR_TIES not in wanted and any(note.code == TIED_LABELS for note in measures.warnings):
+            wanted.insert(place + 1, FOR_TIES)
     notes += [*measures.skip_notes(), *measures.warnings]
     for note in notes:
         if note.severity is not Severity.INFO:

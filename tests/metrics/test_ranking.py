@@ -46,6 +46,5 @@ def test_ranks_inside_groups(n, groups):
 def test_regrouping_keeps_ties():
     random = np.random.default_rng(0)
     values, codes = random.integers(0, 9, 500), random.integers(0, 20, 500).astype(np.uint32)
-    starts = np.append(0, np.cumsum(np.bincount(codes))).astype(np.uint32)
     expected = np.unique(codes * 10 + values, return_inverse=True)[1]
-    np.testing.assert_array_equal(_regrouped(rank(values), codes, starts).levels(), expected)
+    np.testing.assert_array_equal(_regrouped(rank(values), codes).levels(), expected)
