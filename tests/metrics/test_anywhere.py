@@ -68,6 +68,7 @@ def test_an_error_on_the_second_thread_reaches_the_caller(monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.slow
 def test_a_forked_child_after_use_in_the_parent_and_no_heavy_imports():
     code = """
 import os, sys, numpy as np, rankeval as rk
@@ -82,6 +83,7 @@ print(os.wait()[1])
     assert python(code, timeout=300).split() == ["[]", "0"]
 
 
+@pytest.mark.slow
 def test_an_install_with_nowhere_to_write(tmp_path):
     package = tmp_path / "rankeval"
     shutil.copytree(Path(rk.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
@@ -106,6 +108,7 @@ def test_iauc_needs_at_most_48_bytes_a_row(digits):
     assert peak <= 48 * len(y)
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_costs_only_a_compilation(tmp_path):
     code = "import rankeval as rk; print(rk.auc([0, 1, 1], [2, 1, 3]))"
     env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}

@@ -139,6 +139,7 @@ def test_perfect_and_reversed_scores_reach_the_bounds_exactly(key, weighted):
     assert function(key)(y, -y, sample_weight=w) == low
 
 
+@pytest.mark.slow
 def test_no_count_overflows_at_ten_million_rows():
     y = np.arange(10_000_000, dtype=np.float64)
     assert (rk.iauc(y, y), rk.kendall_tau(y, -y), rk.auc(y > 5e6, y)) == (1, -1, 1)
