@@ -11,17 +11,16 @@ import typer
 
 from rankeval._version import __version__
 from rankeval.cli._bench import bench
+from rankeval.cli._flags import as_command
 from rankeval.cli._list import list_names
 from rankeval.cli._paper import paper
 from rankeval.cli._report import report
 from rankeval.cli._score import score
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(score)
-app.command()(bench)
-app.command()(paper)
-app.command()(report)
-app.command("list")(list_names)
+for command in (score, bench, paper, report):
+    app.command()(as_command(command))
+app.command("list")(as_command(list_names))
 
 
 def _show_version(asked: bool) -> None:

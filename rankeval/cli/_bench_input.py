@@ -25,7 +25,7 @@ class Study:
 
 def plan_study(
     file: str | None,
-    about_file: Mapping[str, Any],
+    given: Mapping[str, Any],
     *,
     built_in: Sequence[str],
     learners: Sequence[str],
@@ -33,8 +33,7 @@ def plan_study(
     lower_is_better: Sequence[str],
     metrics: Sequence[str],
 ) -> Study:
-    """Read the file, if there is one. `about_file` has keywords for `Dataset.from_file`."""
-    given = {name: value for name, value in about_file.items() if value not in (None, [])}
+    """Read the file, if there is one. `given` has keywords for `Dataset.from_file`."""
     specs = [spec.strip() for spec in learners or DEFAULT_LEARNERS]
     written = [spec.removeprefix(_COLUMN) for spec in specs if spec.startswith(_COLUMN)]
     # A learner written as column:NAME has its own direction, so one column can run both ways.
@@ -50,7 +49,8 @@ def plan_study(
             )
         is_lower = given["label"] in reversed_columns(lower_is_better, [given["label"], *names])
         dataset = Dataset.from_file(file, baseline=ranked, lower_is_better=is_lower, **given)
-        header = list(pd.DataFrame(dataset.X).columns)
+        assert isinstance(dataset.X, pd.DataFrame)
+        header = list(dataset.X.columns)
         names = {name: header[find_column(name, header)] for name in names}
         label, ranked = str(dataset.y), [str(dataset.y), *names.values()]
         datasets = {_name_of(file, built_in): dataset, **datasets}

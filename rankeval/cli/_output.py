@@ -4,28 +4,40 @@ import os
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rankeval._utils import check_confidence
-from rankeval.cli._terminal import TASK_FAILED, NotePrinter, show, tell
+from rankeval.cli import _flags as flags
+from rankeval.cli._terminal import TASK_FAILED, show, tell, tell_notes
 from rankeval.exceptions import InputError, Message
-from rankeval.report import export
 
 if TYPE_CHECKING:
     from rankeval.harness import BenchmarkResult, PaperResult
     from rankeval.scoring import ScoreResult
 
 
+class Layout(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+    markdown = "markdown"
+    latex = "latex"
+
+
 @dataclass(frozen=True)
 class Output:
-    format: str
-    table: str | None
-    output: Path | None
-    report: Path | None
-    confidence: float
+    """The flags of every command that has a result."""
+
+    format: Annotated[Layout, flags.output("FORMAT", "table, json, csv, markdown or latex.")] = (
+        Layout.table
+    )
+    output: Annotated[Path | None, flags.output("FILE", "Write the tables to this file.")] = None
+    report: Annotated[Path | None, flags.output("FILE", "Also write an HTML page.")] = None
+    confidence: Annotated[float, flags.measuring("LEVEL", "The level of the intervals.")] = 0.95
 
     def check(self, *inputs: str | Path | None) -> None:
         """Refuse now what would fail after the run, or would overwrite one of its inputs."""
@@ -37,10 +49,13 @@ class Output:
                 taken.append(path)
 
     def send(
-        self, result: "ScoreResult | BenchmarkResult | PaperResult", note: NotePrinter
+        self, result: "ScoreResult | BenchmarkResult | PaperResult", table: str | None
     ) -> None:
-        note(result.notes)
-        table = None if self.table is None else str(self.table)
+        """Print or write the result's notes, its tables or the one named, and its page."""
+        from rankeval.report import export
+
+        tell_notes(result.notes)
+        table = table and str(table)
         try:
             text = export(result, self.format, self.output, table=table, confidence=self.confidence)
             if self.output is None:

@@ -7,8 +7,9 @@ import typer
 
 from rankeval.cli import _flags as flags
 from rankeval.cli._flags import columns, measuring
+from rankeval.cli._output import Output
 from rankeval.cli._specs import allow_local_modules
-from rankeval.cli._terminal import guarded
+from rankeval.exceptions import collecting
 
 
 class ScoreTable(StrEnum):
@@ -17,7 +18,6 @@ class ScoreTable(StrEnum):
     groups = "groups"
 
 
-@flags.with_read_flags
 def score(
     context: typer.Context,
     file: Annotated[str, typer.Argument(metavar="FILE", help="A table, or - for standard input.")],
@@ -33,48 +33,41 @@ def score(
     cluster: Annotated[str | None, columns("COL", "Groups whose rows are not independent.")] = None,
     weight: flags.Weight = None,
     metric: flags.Metrics = None,
-    confidence: flags.Confidence = 0.95,
     lags: Annotated[str, measuring("N", "Newey-West lags for the mean over groups.")] = "auto",
     min_size: Annotated[int, measuring("N", "Skip groups with fewer rows.")] = 2,
     average: Annotated[str, measuring("equal|size", "How groups count in their mean.")] = "equal",
     resamples: Annotated[int, measuring("N", "Bootstrap samples, for metrics such as mse.")] = 1000,
     seed: Annotated[int, measuring("N", "The seed of the bootstrap.")] = 0,
-    layout: flags.Format = flags.Layout.table,
     table: Annotated[
         ScoreTable | None,
         flags.output("NAME", "One table alone: estimates, differences or groups."),
     ] = None,
-    output: flags.Output = None,
-    report: flags.Report = None,
-    reading: dict[str, Any],
+    destination: Output,
+    reading: flags.Reading,
 ) -> None:
     """Measure the scores in a file against its label, with intervals and paired tests."""
-    with guarded() as note:
-        from rankeval.cli._output import Output
-        from rankeval.exceptions import collecting
-        from rankeval.scoring import score_table
+    from rankeval.scoring import score_table
 
-        destination = Output(layout, table, output, report, confidence)
-        destination.check(file)
-        allow_local_modules(metric)
-        grouping: dict[str, Any] = {"min_size": min_size, "average": average}
-        grouping["lags"] = int(lags) if lags.removeprefix("-").isdecimal() else lags
-        with collecting():  # The result's notes hold them all, in a better order.
-            result = score_table(
-                file,
-                label,
-                scores,
-                metric or "iauc",
-                within=within,
-                cluster=cluster,
-                weight=weight,
-                positive=positive,
-                lower_is_better=lower_is_better or (),
-                confidence=confidence,
-                n_resamples=resamples,
-                seed=seed,
-                command=context.obj,
-                **grouping,
-                **reading,
-            )
-        destination.send(result, note)
+    destination.check(file)
+    allow_local_modules(metric)
+    grouping: dict[str, Any] = {"min_size": min_size, "average": average}
+    grouping["lags"] = int(lags) if lags.removeprefix("-").isdecimal() else lags
+    with collecting():  # The result's notes hold them all, in a better order.
+        result = score_table(
+            file,
+            label,
+            scores,
+            metric or "iauc",
+            within=within,
+            cluster=cluster,
+            weight=weight,
+            positive=positive,
+            lower_is_better=lower_is_better or (),
+            confidence=destination.confidence,
+            n_resamples=resamples,
+            seed=seed,
+            command=context.obj,
+            **grouping,
+            **flags.given(reading),
+        )
+    destination.send(result, table)

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
@@ -15,8 +15,6 @@ from rankeval.exceptions import InputError, RankevalWarning, for_command
 TASK_FAILED, BAD_INPUT = 1, 2
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
-
-NotePrinter = Callable[[Iterable[object]], None]
 
 
 def worded(message: object) -> str:
@@ -45,25 +43,28 @@ def show(text: str) -> None:
         raise
 
 
+def tell_notes(notes: Iterable[str]) -> None:
+    """As warnings, so that a note is not told again if the library has warned of it."""
+    for note in notes:
+        warnings.warn(RankevalWarning(note), stacklevel=2)
+
+
 @contextmanager
-def guarded() -> Iterator[NotePrinter]:
-    """Turn warnings into notes and errors into a line and a status. Yields a printer of notes."""
+def guarded() -> Iterator[None]:
+    """Turn warnings into notes, each told once, and errors into a line and a status."""
     told: set[str] = set()
 
-    def note(messages: Iterable[object]) -> None:
-        for text in map(worded, messages):
-            if text not in told:
-                told.add(text)
-                tell(f"Note: {text}")
+    def tell_once(message: Warning | str, *_: object, **__: object) -> None:
+        if (text := worded(message)) not in told:
+            told.add(text)
+            tell(f"Note: {text}")
 
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("always", RankevalWarning)
-            warnings.showwarning = lambda message, *_, **__: note([message])
-            try:
-                yield note
-            except InputError as error:
-                _refuse(worded(error))
+        with warnings.catch_warnings(action="always", category=RankevalWarning):
+            warnings.showwarning = tell_once
+            yield
+    except InputError as error:
+        _refuse(worded(error))
     except KeyboardInterrupt:
         if sys.stderr is not None:
             # Not through tell, whose imports may be what was interrupted.

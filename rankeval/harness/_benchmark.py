@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from numpy.typing import ArrayLike
 
-from rankeval._utils import check_choice, check_count
+from rankeval._utils import as_names, check_choice, check_count
 from rankeval._version import __version__
 from rankeval.exceptions import InputError, option
 from rankeval.harness._execution.dispatch import dispatch
@@ -17,7 +17,7 @@ from rankeval.harness._execution.progress import show_progress
 from rankeval.harness._planning.arguments import job_count, time_limit
 from rankeval.harness._planning.data import Datasets, named_datasets
 from rankeval.harness._planning.learners import Learners, prepare_learners
-from rankeval.harness._planning.plan import Plan, Settings, as_notes, make_plan
+from rankeval.harness._planning.plan import Plan, Settings, as_notes, fill
 from rankeval.harness._planning.sources import Sources
 from rankeval.harness._planning.splits import Splitter, check_cv
 from rankeval.harness._records import Outcome, Run, jsonable
@@ -118,19 +118,17 @@ def benchmark(
         raise InputError(f"store must be the path of a file, or None; got {store!r}.")
     sources = Sources()
     prepared = prepare_learners(learners, settings.tune, settings.seed, sources)
-    forced = [rerun] if isinstance(rerun, str) else list(rerun)
+    forced = as_names(rerun)
     for name in forced:
         check_choice(option("rerun"), name, [learner.info.name for learner in prepared])
-    plan = make_plan(
-        prepared, named_datasets(datasets), get_metrics(metrics).values(), settings, sources
-    )
+    plan = Plan(settings, prepared, sources, notes=as_notes(notes))
+    fill(plan, named_datasets(datasets), get_metrics(metrics).values())
     stale = {fold.key for fold in plan.folds if fold.learner in forced}
 
     with nullcontext() if store is None else Store(store) as kept:
         stored = {} if kept is None else kept.outcomes(plan.tasks.keys() - stale)
         # Failures are tried again: the cause may have been the machine's.
         outcomes = {key: outcome for key, outcome in stored.items() if outcome.status == "ok"}
-        plan.notes[:0] = as_notes(notes)
         run = _record(plan, outcomes, command, n_jobs=n_jobs, store=store, scheduler=scheduler)
         infos = {learner.key: learner.info for learner in prepared}
 
@@ -145,11 +143,9 @@ def benchmark(
         for key, outcome in list(outcomes.items()):
             if plan.metrics.keys() - outcome.values.keys():
                 # New metrics are taken from the stored predictions, with no new fit.
-                data, split = (
-                    plan.objects[plan.tasks[key].data],
-                    plan.objects[plan.tasks[key].split],
-                )
-                keep(key, measured(outcome, plan.metrics, data.target.take(split.test)))
+                task = plan.tasks[key]
+                target = plan.objects[task.data].target.take(plan.objects[task.split].test)
+                keep(key, measured(outcome, plan.metrics, target))
         tasks = [task for key, task in plan.tasks.items() if key not in outcomes]
         with show_progress(len(tasks), run.reused, progress) as advance:
 

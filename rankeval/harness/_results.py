@@ -75,7 +75,9 @@ class BenchmarkResult:
         owners = np.repeat(np.array(list(self._scores), dtype=np.intp), sizes)
         table = self.folds[["dataset", "learner", "split"]].take(owners).reset_index(drop=True)
         for i, name in enumerate(("row", "label", "score")):
-            table[name] = np.concatenate([part[i] for part in self._scores.values()] or [[]])
+            table[name] = np.concatenate(
+                [part[i] for part in self._scores.values()] or [np.empty(0)]
+            )
         return table
 
     def summary(self, metric: str | None = None, *, confidence: float = 0.95) -> pd.DataFrame:

@@ -112,7 +112,7 @@ def check_weights(given: ArrayLike | None, rows: int, name: str = "sample_weight
         if where is not None and where.any():
             raise InputError(
                 f"{name} is {fault} in {where.sum()} of {rows} rows, first at position "
-                f"{where.argmax()}. Weights must be finite and not negative; 0 leaves a row out."
+                f"{where.argmax()}. Weights must be finite and not negative; 0 drops a row."
             )
     if not weights.any():
         raise InputError(f"{name} is zero in every row. At least one weight must be above zero.")

@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 from distributed import (
@@ -22,11 +23,10 @@ from distributed import (
     WorkerPlugin,
     get_worker,
 )
-from joblib import Parallel, delayed
 from joblib.parallel import ParallelBackendBase
 
 from rankeval.exceptions import InputError
-from rankeval.harness._execution.pool import Pool, PoolClosedError, Receiver, Result, drain
+from rankeval.harness._execution.pool import Pool, PoolClosedError, Receiver, Result, run_all
 from rankeval.harness._execution.shared_data import Packed
 from rankeval.harness._planning.tasks import Task
 from rankeval.harness._records import Outcome
@@ -70,23 +70,16 @@ class Cluster:
             def lost(batch: Sequence[Task]) -> list[Task]:
                 """Run these, and return the ones whose workers died."""
                 backend = _Backend(client, self.options)
-                parallel = Parallel(
-                    -1,
-                    backend,
-                    return_as="generator_unordered",
-                    batch_size=1,
-                    pre_dispatch="3*n_jobs",
-                )
+                where = {"n_jobs": -1, "backend": backend, "pre_dispatch": "3*n_jobs"}
                 with backend.watched(max(_WORKERLESS_SECONDS, self.patience or 0)):
-                    done = drain(parallel(delayed(_run)(name, task) for task in batch), receive)
+                    done = run_all(partial(_run, name), batch, receive, **where)
                 return [task for task in batch if task.key not in done]
 
             # Dask blames every task that a dying worker held, so each is tried again alone.
+            guilty = Outcome("failed", "Every Dask worker that ran this fit died.")
             for task in lost(tasks):
                 if lost([task]):
-                    receive(
-                        task.key, Outcome("failed", "Every Dask worker that ran this fit died.")
-                    )
+                    receive(task.key, guilty)
 
 
 def _connect(address: object) -> Client:

@@ -1,12 +1,12 @@
 """Hand tasks to joblib, here or on a cluster, and their outcomes to the caller as they arrive."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 
-from joblib import Parallel, delayed
 from joblib.parallel import BACKENDS, get_active_backend
 
 from rankeval.exceptions import InputError
-from rankeval.harness._execution.pool import Pool, Receiver, drain
+from rankeval.harness._execution.pool import Pool, Receiver, run_all
 from rankeval.harness._execution.shared_data import pack
 from rankeval.harness._planning.tasks import Task
 
@@ -28,11 +28,9 @@ def dispatch(
     backend = get_active_backend()[0]
     is_local = type(backend) in map(BACKENDS.get, _LOCAL)
     if scheduler is None and is_local:
-        with Pool(packed, threads) as pool:
+        with closing(Pool(packed, threads)) as pool:
             # Threads suffice, since each only waits for its child process.
-            count = min(jobs, len(tasks))
-            parallel = Parallel(count, "threading", return_as="generator_unordered", batch_size=1)
-            drain(parallel(delayed(pool.run)(task) for task in tasks), receive)
+            run_all(pool.run, tasks, receive, n_jobs=min(jobs, len(tasks)), backend="threading")
         return
     try:
         from rankeval.harness._execution.cluster import Cluster

@@ -12,9 +12,11 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import IO, Any, Self
+from typing import IO, Any
+
+from joblib import Parallel, delayed
 
 from rankeval.harness._execution.fit import PREDICTED, STARTED
 from rankeval.harness._execution.shared_data import Packed, SharedData
@@ -44,9 +46,12 @@ Result = tuple[str, Outcome]
 Receiver = Callable[[str, Outcome], None]
 
 
-def drain(results: Generator[Result | None, None, None], receive: Receiver) -> set[str]:
-    """Pass on each of joblib's results, and return their keys."""
-    keys = set()
+def run_all(
+    run: Callable[[Task], Result | None], tasks: Iterable[Task], receive: Receiver, **where: object
+) -> set[str]:
+    """Pass on each result as it arrives, and return their keys. ``where`` is for `Parallel`."""
+    parallel = Parallel(**where, return_as="generator_unordered", batch_size=1)
+    results, keys = parallel(map(delayed(run), tasks)), set()
     try:
         for key, outcome in filter(None, results):
             receive(key, outcome)
@@ -71,12 +76,6 @@ class Pool:
         self._idle: list[_Child] = []
         self._children: set[_Child] = set()
         self._closed = False
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def run(self, task: Task) -> Result:
         """Run the task in a child. Whatever the learner does, this returns an outcome."""

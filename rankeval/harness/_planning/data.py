@@ -11,9 +11,15 @@ from scipy import sparse
 
 from rankeval import datasets as built_in
 from rankeval._utils import Array, Features, Mask, did_you_mean
-from rankeval.exceptions import InputError, Note, either
+from rankeval.exceptions import InputError, either
 from rankeval.harness._dataset import ROLES, Dataset
-from rankeval.metrics import Target, as_floats_if_exact, as_ordered
+from rankeval.metrics import (
+    Grouping,
+    Target,
+    as_floats_if_exact,
+    as_ordered,
+    warn_of_different_indexes,
+)
 
 Rows = NDArray[np.intp]
 Table = pd.DataFrame | Array | sparse.csr_array
@@ -53,10 +59,9 @@ def named_datasets(datasets: Datasets | None) -> dict[str, Dataset]:
         datasets = [datasets]
     if isinstance(datasets, list | tuple) and all(isinstance(name, str) for name in datasets):
         datasets = {name: name for name in datasets}
-    if not isinstance(datasets, Mapping):
-        datasets = {"data": datasets}
-    named = {str(name): _as_dataset(name, value) for name, value in datasets.items()}
-    if not named or len(named) < len(datasets):
+    given = datasets if isinstance(datasets, Mapping) else {"data": datasets}
+    named = {str(name): _as_dataset(name, value) for name, value in given.items()}
+    if not named or len(named) < len(given):
         raise InputError("datasets must hold at least one data set, each with a name of its own.")
     return named
 
@@ -95,7 +100,7 @@ def prepare(dataset: Dataset) -> Data:
         X = X.drop(columns=[value for value in given.values() if isinstance(value, str)])
     if 0 in X.shape:
         raise InputError(f"X has {X.shape[0]} rows and {X.shape[1]} features; it needs both.")
-    _complete(columns["y"], "y")
+    _complete(*as_ordered(columns["y"], "y"), "y")
     weights, names = columns.get("weights"), {"sample_weight": "weights"}
     if weights is not None and not pd.api.types.is_numeric_dtype(weights.infer_objects()):
         raise InputError(f"weights must be numbers; their type is {weights.dtype}.")
@@ -104,17 +109,22 @@ def prepare(dataset: Dataset) -> Data:
     target = replace(target, labels=as_floats_if_exact(target.labels))
     if target.labels.min() == target.labels.max():
         raise InputError.of("Every label is the same, so there is nothing to rank. Check {@y}.")
-    time = None
+    split_by = time = is_test = None
+    if "split_by" in columns:
+        codes = Grouping.of(columns["split_by"], "split_by").codes
+        split_by = _complete(codes.astype(np.intp), codes < 0, "split_by")
     if "time" in columns:
-        time = np.unique(_complete(columns["time"], "time"), return_inverse=True)[1]
-    return Data(
-        X=X,
-        target=target.reversed() if dataset.lower_is_better else target,
-        split_by=_codes(columns.get("split_by"), "split_by"),
-        time=time,
-        gap=int(dataset.gap or 0),
-        is_test=_mask(columns.get("test")),
-    )
+        dates = _complete(*as_ordered(columns["time"], "time"), "time")
+        time = np.unique(dates, return_inverse=True)[1]
+    if "test" in columns:
+        if not pd.api.types.is_bool_dtype(columns["test"]):
+            raise InputError(
+                "test must be (X_test, y_test), or True for the test rows and False for the rest; "
+                f"its type is {columns['test'].dtype}."
+            )
+        is_test = _complete(*as_ordered(columns["test"], "test"), "test").astype(bool)
+    target = target.reversed() if dataset.lower_is_better else target
+    return Data(X, target, split_by, time, int(dataset.gap or 0), is_test)
 
 
 def numbers_of(dataset: Dataset, rows: int) -> Rows:
@@ -126,8 +136,9 @@ def numbers_of(dataset: Dataset, rows: int) -> Rows:
 
 
 def _as_table(X: Any) -> Table:
-    if sparse.issparse(X):
-        return X.tocsr()
+    if hasattr(X, "tocsr"):
+        matrix: Table = X.tocsr()
+        return matrix
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if isinstance(X, pd.DataFrame):
@@ -158,17 +169,12 @@ def _column(X: Table, role: str, value: Any) -> pd.Series:
             f"{role} must have one value for each of the {X.shape[0]} rows of X, or be the name "
             f"of a column; its shape is {shape}."
         )
-    labelled = isinstance(value, pd.Series) and isinstance(X, pd.DataFrame)
-    if labelled and not value.index.equals(X.index):
-        text = "X and {role} have different indexes. Their rows are paired by position."
-        Note("different-indexes", text, role=role).warn()
-    return _as_series(value).reset_index(drop=True)
-
-
-def _as_series(value: Any) -> pd.Series:
     if hasattr(value, "to_pandas"):
         value = value.to_pandas()
-    return pd.DataFrame(value).iloc[:, 0] if np.ndim(value) == 2 else pd.Series(value)
+    elif isinstance(value, pd.Series) and isinstance(X, pd.DataFrame):
+        warn_of_different_indexes({"X": X, role: value})
+    column = pd.DataFrame(value).iloc[:, 0] if len(shape) == 2 else pd.Series(value)
+    return column.reset_index(drop=True)
 
 
 def _join_test(dataset: Dataset, test: tuple[Any, ...]) -> Dataset:
@@ -181,7 +187,7 @@ def _join_test(dataset: Dataset, test: tuple[Any, ...]) -> Dataset:
                 f"With test=(X_test, y_test), {role} must name a column of both tables. Or put "
                 "all rows in X, and pass a boolean array as test."
             )
-    tables = [_as_table(dataset.X), _as_table(test[0])]
+    tables: list[Any] = [_as_table(dataset.X), _as_table(test[0])]
     given = [dataset.y, test[1]]
     labels = [_column(table, "y", y) for table, y in zip(tables, given, strict=True)]
     if labels[0].dtype != labels[1].dtype and not all(y.dtype.kind in "biuf" for y in labels):
@@ -207,34 +213,10 @@ def _join_test(dataset: Dataset, test: tuple[Any, ...]) -> Dataset:
     return replace(dataset, X=X, y=pd.concat(labels, ignore_index=True), test=is_test)
 
 
-def _refuse_missing(missing: Mask | None, role: str) -> None:
+def _complete(values: Array, missing: Mask | None, role: str) -> Array:
     if missing is not None and missing.any():
         raise InputError(
             f"{role} is missing in {missing.sum()} of {len(missing)} rows, first at position "
             f"{missing.argmax()}. Fill it in, or drop those rows."
         )
-
-
-def _complete(column: pd.Series, role: str) -> Array:
-    values, missing = as_ordered(column, role)
-    _refuse_missing(missing, role)
-    return np.asarray(values)
-
-
-def _codes(column: pd.Series | None, role: str) -> Rows | None:
-    if column is None:
-        return None
-    codes: Rows = pd.factorize(column, sort=True)[0]
-    _refuse_missing(codes < 0, role)
-    return codes
-
-
-def _mask(column: pd.Series | None) -> Mask | None:
-    if column is None:
-        return None
-    if not pd.api.types.is_bool_dtype(column):
-        raise InputError(
-            "test must be (X_test, y_test), or True for the test rows and False for the rest; "
-            f"its type is {column.dtype}."
-        )
-    return _complete(column, "test").astype(bool)
+    return values

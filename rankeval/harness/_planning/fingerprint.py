@@ -82,9 +82,9 @@ class Fingerprint:
 
     def _parts(self, value: Any) -> Iterable[object]:
         if type(value) in (list, tuple):
-            return value
+            return list(value)
         if type(value) is dict:
-            return value.items()
+            return dict.items(value)
         if type(value) in (set, frozenset):
             return sorted(map(self._of, value))
         if isinstance(value, ModuleType):
@@ -170,7 +170,7 @@ def _table_parts(value: Any) -> Iterable[object] | None:
         return value.codes, value.categories, value.ordered
     if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
         if isinstance(value.dtype, pd.DatetimeTZDtype):
-            return str(value.dtype), np.asarray(value.tz_convert(None))
+            return str(value.dtype), np.asarray(pd.Series(value).dt.tz_convert(None))
         array = np.asarray(value)
         if array.dtype.kind == "f" and value.dtype.kind in "iu":
             array = np.asarray(value, dtype=object)  # Integers with gaps, which floats would round.
@@ -179,8 +179,8 @@ def _table_parts(value: Any) -> Iterable[object] | None:
         cells = value.ravel().tolist()
         plain = set(map(type, cells)) <= {str, int, float, bool, type(None), type(pd.NA)}
         return value.shape, ascii(cells) if plain else cells
-    if sparse.issparse(value):
-        table = value.tocsr()
+    if isinstance(value, sparse.sparray | sparse.spmatrix):
+        table = sparse.csr_array(value)
         return table.shape, table.data, table.indices, table.indptr
     return None
 

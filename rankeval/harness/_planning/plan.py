@@ -69,15 +69,9 @@ def as_notes(given: str | Iterable[object]) -> list[str]:
     return [note if isinstance(note, str) else str(note) for note in given]
 
 
-def make_plan(
-    prepared: list[PreparedLearner],
-    datasets: Mapping[str, Dataset],
-    metrics: Iterable[Metric],
-    settings: Settings,
-    sources: Sources,
-) -> Plan:
+def fill(plan: Plan, datasets: Mapping[str, Dataset], metrics: Iterable[Metric]) -> None:
     """Plan the run, and warn of what its reader should know."""
-    plan = Plan(settings, prepared, sources)
+    prepared = plan.prepared
     plan.objects = {learner.key: learner.candidates for learner in prepared}
     plan.objects[METRICS] = {}
     for metric in metrics:
@@ -104,10 +98,9 @@ def make_plan(
             )
             plan.notes.append(Note.grave("no-scale", text, learners=unitless, metric=metric.name))
     untuned = ", ".join(repr(learner.info.name) for learner in prepared if not learner.info.tuned)
-    if settings.tune and untuned:
+    if plan.settings.tune and untuned:
         text = "Not tuned, for want of a search space: {learners}."
         plan.notes.append(Note.info("untuned", text, learners=untuned))
-    return plan
 
 
 def _check_columns(plan: Plan) -> None:
@@ -126,9 +119,7 @@ def _check_columns(plan: Plan) -> None:
 
 def _add_metric(plan: Plan, metric: Metric) -> None:
     if metric.name in _COLUMNS.split():
-        raise InputError(
-            f"A metric cannot be named {metric.name!r}, as a column of the results is."
-        )
+        raise InputError(f"{metric.name!r} is a column of the results. Rename the metric.")
     if "pos_label" in metric.options:
         raise InputError.of(
             "Learners rank the higher label first, whatever the pos_label of {metric}. Leave it "

@@ -47,7 +47,7 @@ def encode_outcome(
     outcome: Outcome, provenance: Mapping[str, object]
 ) -> tuple[str, str, bytes | None]:
     """The status, record and scores of a row of the table `results`."""
-    fields = vars(outcome) | {
+    fields: dict[str, Any] = vars(outcome) | {
         "error": _encode_text(outcome.error),
         "warnings": list(map(_encode_text, outcome.warnings)),
         "remarks": {key: _encode_text(note) for key, note in outcome.remarks.items()},

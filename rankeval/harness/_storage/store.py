@@ -17,15 +17,8 @@ from typing import Any, Self
 from rankeval._utils import check_count
 from rankeval.exceptions import InputError, option
 from rankeval.harness._records import Outcome, Run, TestRows
-from rankeval.harness._storage.encoding import (
-    FORMAT_VERSION,
-    decode_arrays,
-    decode_outcome,
-    decode_run,
-    encode_arrays,
-    encode_outcome,
-    encode_run,
-)
+from rankeval.harness._storage import encoding
+from rankeval.harness._storage.encoding import FORMAT_VERSION, decode_arrays, encode_arrays
 
 _APPLICATION_ID = int.from_bytes(b"RkEv")
 _PATIENCE_SECONDS = 600
@@ -67,7 +60,7 @@ class Store:
         """Record a run before it starts, and drop the results that it is to make again."""
         with self._transaction():
             number = self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM runs").fetchone()[0]
-            self._insert("INSERT INTO runs", number, encode_run(run))
+            self._insert("INSERT INTO runs", number, encoding.encode_run(run))
             for key, arrays in tests.items():
                 self._insert("INSERT OR IGNORE INTO tests", key, *map(encode_arrays, arrays))
             self._db.executemany("DELETE FROM results WHERE key = ?", [(key,) for key in forget])
@@ -76,7 +69,7 @@ class Store:
         """Commit one result. A failure never replaces a success of another run."""
         with self._transaction():
             row = self._row("results", key)
-            if row is not None and (earlier := decode_outcome(*row)).status == "ok":
+            if row is not None and (earlier := encoding.decode_outcome(*row)).status == "ok":
                 if outcome.status != "ok":
                     return
                 if row[-1] == encode_arrays(outcome.scores, outcome.scaled):
@@ -87,12 +80,14 @@ class Store:
                     )
                     outcome = replace(outcome, values=values, remarks=remarks)
             self._insert(
-                "INSERT OR REPLACE INTO results", key, *encode_outcome(outcome, provenance)
+                "INSERT OR REPLACE INTO results", key, *encoding.encode_outcome(outcome, provenance)
             )
 
     def outcomes(self, keys: Iterable[str]) -> dict[str, Outcome]:
         """The stored outcomes among these keys."""
-        return {key: decode_outcome(*row) for key, row in self._rows("results", keys).items()}
+        return {
+            key: encoding.decode_outcome(*row) for key, row in self._rows("results", keys).items()
+        }
 
     def tests(self, keys: Iterable[str]) -> dict[str, TestRows]:
         """The test rows and their labels, by key."""
@@ -109,7 +104,7 @@ class Store:
                 raise InputError(f"The store {self._path} holds no run yet.")
             number = last if number is None else check_count(option("run"), number, 1, last)
             text = self._db.execute("SELECT record FROM runs WHERE id = ?", (number,)).fetchone()[0]
-        return decode_run(text)
+        return encoding.decode_run(text)
 
     def _check_header(self, create: bool) -> None:
         """Read the header by hand: merely opening a stranger's database can rewrite it."""

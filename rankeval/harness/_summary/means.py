@@ -16,12 +16,11 @@ def summarise(
     folds: pd.DataFrame, metric: MetricInfo, tuned: dict[str, bool], confidence: float
 ) -> pd.DataFrame:
     """A row per data set and learner, in the order of ``folds``."""
-    rows = []
-    for dataset, block in folds.groupby("dataset", sort=False):
-        for row in _one_dataset(block, metric, confidence):
-            extras = {"tuned": tuned[row["learner"]], "scheme": block["scheme"].iloc[0]}
-            rows.append({"dataset": dataset, **row, **extras})
-    return pd.DataFrame(rows)
+    return pd.DataFrame(
+        {"dataset": dataset, **row, "tuned": tuned[row["learner"]], "scheme": scheme}
+        for (dataset, scheme), block in folds.groupby(["dataset", "scheme"], sort=False)
+        for row in _one_dataset(block, metric, confidence)
+    )
 
 
 def _one_dataset(
@@ -52,11 +51,7 @@ def _one_dataset(
 
     for i, name in enumerate(names):
         interval = corrected_interval(values[i, defined[i]], test_share(i), confidence)
-        low, high = np.clip(
-            interval,
-            -math.inf if metric.low is None else metric.low,
-            math.inf if metric.high is None else metric.high,
-        )
+        low, high = np.clip(interval, -math.inf if metric.low is None else metric.low, metric.high)
         yield {
             "learner": name,
             "metric": metric.name,
