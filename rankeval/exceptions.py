@@ -164,9 +164,3 @@ def collecting() -> Iterator[list[Note]]:
 def _is_ours(frame: FrameType) -> bool:
     package = str(frame.f_globals.get("__name__")).partition(".")[0]
     return package in ("rankeval", "learners")
-
-
-def warn(message: str, category: type[Warning] = RankevalWarning) -> None:
-    """For callers that have no `Note` yet."""
-    code = next((code for code, kind in _CATEGORIES.items() if kind is category), "other")
-    Note(code, "{message}", message=message).warn()
