@@ -1,7 +1,6 @@
 """`rankeval score`."""
 
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -10,12 +9,6 @@ from rankeval.cli._flags import columns, measuring
 from rankeval.cli._output import Output
 from rankeval.cli._specs import allow_local_modules
 from rankeval.exceptions import collecting
-
-
-class ScoreTable(StrEnum):
-    estimates = "estimates"
-    differences = "differences"
-    groups = "groups"
 
 
 def score(
@@ -39,7 +32,7 @@ def score(
     resamples: Annotated[int, measuring("N", "Bootstrap samples, for metrics such as mse.")] = 1000,
     seed: Annotated[int, measuring("N", "The seed of the bootstrap.")] = 0,
     table: Annotated[
-        ScoreTable | None,
+        Literal["estimates", "differences", "groups"] | None,
         flags.output("NAME", "One table alone: estimates, differences or groups."),
     ] = None,
     destination: Output,

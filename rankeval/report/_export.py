@@ -27,14 +27,10 @@ def _builtin(value: object) -> object:
     return group_name(value) if isinstance(value, datetime.date) else str(value)
 
 
-def _json_value(value: object) -> object:
-    value = _builtin(value)
-    return None if isinstance(value, float) and math.isinf(value) else value
-
-
 def to_json(frame: pd.DataFrame) -> str:
     """A list of records, one a line. JSON has no NaN or infinity, so both are null."""
-    rows = (map(_json_value, row) for row in frame.itertuples(index=False, name=None))
+    finite = frame.replace([math.inf, -math.inf], math.nan)
+    rows = (map(_builtin, row) for row in finite.itertuples(index=False, name=None))
     lines = (json.dumps(dict(zip(frame, row, strict=True)), allow_nan=False) for row in rows)
     return "[\n" + ",\n".join(f"  {line}" for line in lines) + "\n]\n"
 

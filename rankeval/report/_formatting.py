@@ -77,6 +77,11 @@ def value_of(row: Record) -> str:
     return number(row.value, row.high - row.low)
 
 
+def difference_of(row: Record) -> str:
+    is_known = not math.isnan(row.difference)
+    return number(row.difference, row.high - row.low, sign="+") if is_known else ABSENT
+
+
 def interval(low: float, high: float, *, sign: str = "") -> str:
     """
     >>> interval(0.25, 0.75), interval(math.nan, math.nan)

@@ -7,13 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rankeval._utils import Array, as_names, counted, listed, quoted
-from rankeval.exceptions import InputError, Note
+from rankeval.exceptions import InputError, Note, option
 from rankeval.metrics import Metric, NotOrderedError, as_numbers, as_ordered, reversed_order
-from rankeval.tables import find_column, matches, worded
-
-
-def _refusal(template: str, /, **fields: object) -> InputError:
-    return InputError(worded(template, **fields))
+from rankeval.tables import find_column, matches
 
 
 def label_column(column: pd.Series, positive: object, is_reversed: bool) -> pd.Series:
@@ -25,27 +21,26 @@ def label_column(column: pd.Series, positive: object, is_reversed: bool) -> pd.S
         except NotOrderedError:
             if column.nunique() > 2:
                 raise
-            raise _refusal(
+            raise InputError.of(
                 "The label {name} holds the classes {classes}. "
-                "Name the one that should rank first with {--positive}.",
+                "Name the one that should rank first with {@positive}.",
                 name=name,
                 classes=listed(column.unique().tolist()),
             ) from None
         return column
     if is_reversed:
-        raise _refusal(
-            "{--positive} already says which class of {name} ranks first. "
-            "Take {name} out of {--lower-is-better}.",
+        raise InputError.of(
+            "{@positive} already says which class of {name} ranks first. "
+            "Take {name} out of {@lower_is_better}.",
             name=name,
         )
     classes = column.unique().tolist()
     if len(classes) > 2:
-        raise _refusal(
-            "{--positive} needs a label with two classes, but {name} has {count:,} different "
-            "values. Leave it out to rank by the label itself.",
-            name=name,
-            count=len(classes),
+        template = (
+            "{@positive} needs a label with two classes, but {name} has {count:,} different "
+            "values. Leave it out to rank by the label itself."
         )
+        raise InputError.of(template, name=name, count=len(classes))
     return (column == _class_named(positive, classes, name)).astype(np.int64)
 
 
@@ -57,8 +52,8 @@ def _class_named(positive: object, classes: list[object], label: str) -> object:
         return classes[found[0]]
     with contextlib.suppress(TypeError, ValueError):
         return classes[classes.index(float(str(positive)))]
-    template = "{--positive} is {given}, but the label {label} holds {classes}. Name one of those."
-    raise _refusal(template, given=quoted(positive), label=label, classes=listed(classes))
+    template = "{@positive} is {given}, but the label {label} holds {classes}. Name one of those."
+    raise InputError.of(template, given=quoted(positive), label=label, classes=listed(classes))
 
 
 def reversed_columns(asked: Iterable[str] | str, ranked: Sequence[str]) -> tuple[str, ...]:
@@ -67,8 +62,8 @@ def reversed_columns(asked: Iterable[str] | str, ranked: Sequence[str]) -> tuple
     for name in as_names(asked):
         if not matches(name, names):
             advice = f"Choose from {listed(names)}." if names else "Leave it out."
-            template = "{--lower-is-better} names {name}, which is not ranked here. {advice}"
-            raise _refusal(template, name=quoted(name), advice=advice)
+            template = "{@lower_is_better} names {name}, which is not ranked here. {advice}"
+            raise InputError.of(template, name=quoted(name), advice=advice)
     chosen = {find_column(name, names) for name in as_names(asked)}
     return tuple(names[index] for index in sorted(chosen))
 
@@ -94,16 +89,16 @@ def check_scale(
 ) -> None:
     """Refuse a metric that needs the label's values where they, or the scores, have no scale."""
     if metric.label_kind == "numbers" and reading.get("censored") == "tie":
-        raise _refusal(
-            "{metric} needs measured labels, and {--censored tie} gives limits only an order. "
-            "Pass {--censored drop}, or leave out {metric}.",
+        raise InputError.of(
+            "{metric} needs measured labels, and {tie} gives limits only an order. Leave it out.",
+            tie=option("censored", "tie"),
             metric=metric.name,
         )
     against = [name for name in scores if (name in lower) != (label in lower)]
     if metric.needs_scale and against:
-        raise _refusal(
+        raise InputError.of(
             "{metric} needs scores on the label's scale, but {scores} and {label} run in opposite "
-            "directions. Name both or neither in {--lower-is-better}, or leave out {metric}.",
+            "directions. Name both or neither in {@lower_is_better}, or leave out {metric}.",
             metric=metric.name,
             scores=listed(against),
             label=quoted(label),
@@ -125,8 +120,6 @@ def weight_notes(column: pd.Series) -> list[Note]:
             f"The weights in {name} run from {weights.min():g} to {weights.max():g}. "
             "They must be finite, not negative and not all zero."
         )
-    zeros = len(weights) - int(np.count_nonzero(weights))
+    zeros = counted(len(weights) - int(np.count_nonzero(weights)), "row")
     template = "A weight of 0 in {name} leaves out {rows}."
-    return [Note.info("zero-weights", template, name=name, rows=counted(zeros, "row"))] * bool(
-        zeros
-    )
+    return [] if weights.all() else [Note.info("zero-weights", template, name=name, rows=zeros)]

@@ -11,7 +11,6 @@ from rankeval.exceptions import Note, collecting
 from rankeval.inference import (
     Comparison,
     Design,
-    GroupResult,
     PerGroup,
     all_pairs,
     estimate_from,
@@ -68,7 +67,7 @@ class Measures:
             yield Note.info("skipped-groups", "For {scores}, {what}.", scores=scores, what=what)
 
     def _add_groups(self, name: str, groups: PerGroup) -> dict[str, object]:
-        found: GroupResult = summarise(groups, self.design.lags, self.design.confidence)
+        found = summarise(groups, self.design.lags, self.design.confidence)
         reasons = [groups.reasons.get(place) for place in range(len(groups.values))]
         columns = (name, found.metric, groups.grouping.ids, groups.values, groups.rows, reasons)
         self.groups.append(pd.DataFrame(dict(zip(GROUPS, columns, strict=True))))

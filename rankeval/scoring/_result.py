@@ -69,9 +69,7 @@ class ScoreResult:
         return self._estimates.copy()
 
     def __repr__(self) -> str:
-        tables = [self._estimates.iloc[:, :6]]
-        if len(self.differences):
-            tables.append(self.differences.iloc[:, :8])
+        tables = filter(len, [self._estimates.iloc[:, :6], self.differences.iloc[:, :8]])
         number = "{:#.4g}".format
         parts = [table.to_string(index=False, na_rep="-", float_format=number) for table in tables]
         return "\n\n".join([*parts, "\n".join(f"Note: {note}" for note in self.notes)]).rstrip()

@@ -13,15 +13,7 @@ from rankeval.metrics import FOR_TIES, Measurement, Metric, MetricSpec, get_metr
 from rankeval.scoring import _columns as columns
 from rankeval.scoring._measures import DIFFERENCES, GROUPS, Measures
 from rankeval.scoring._result import ScoredRows, ScoreResult
-from rankeval.tables import (
-    LoadedTable,
-    ReadOptions,
-    Source,
-    drop_missing,
-    find_column,
-    load_table,
-    worded,
-)
+from rankeval.tables import LoadedTable, ReadOptions, Source, drop_missing, find_column, load_table
 
 
 def score_table(
@@ -94,10 +86,6 @@ def score_table(
         raise InputError("scores is empty. Name at least one.")
     wanted = list(get_metrics(metrics).values())
     design = Design(confidence, "auto", n_resamples, seed, lags, min_size, average)
-    if within is None and (min_size, average) != (2, "equal"):
-        raise InputError(
-            worded("{--min-size} and {--average} apply to groups, so they need {--within}.")
-        )
     design.check(cluster, within)
 
     roles = {"within": within, "cluster": cluster, "weight": weight}
@@ -177,15 +165,8 @@ def _read(
     if not isinstance(table, pd.DataFrame) and hasattr(table, "to_pandas"):
         table = table.to_pandas()
     if not isinstance(table, pd.DataFrame):
-        return load_table(
-            table,
-            ReadOptions(**options),
-            label=label,
-            scores=scores,
-            weight=roles["weight"],
-            within=roles["within"],
-            ids=[roles["cluster"]],
-        )
+        named = {"weight": roles["weight"], "within": roles["within"], "ids": [roles["cluster"]]}
+        return load_table(table, ReadOptions(**options), label=label, scores=scores, **named)
     if options:
         raise InputError(f"{next(iter(options))} applies to a file, but table is a data frame.")
     if not len(table):

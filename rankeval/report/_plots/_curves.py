@@ -280,10 +280,9 @@ def _named(scores: Any) -> dict[str, ArrayLike]:
     if not isinstance(scores, Mapping) and not hasattr(scores, "columns"):
         name = getattr(scores, "name", None)
         return {"score" if name in (None, "") else str(name): scores}
-    keys = list(getattr(scores, "column_names", None) or getattr(scores, "columns", scores))
-    if not keys:
+    if not (named := metrics.name_scores(scores)):
         raise InputError("scores is empty. Give one score, or a dict of name → score.")
-    return {str(key): scores[key] for key in keys}
+    return named
 
 
 def _curves(

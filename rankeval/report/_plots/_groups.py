@@ -20,7 +20,6 @@ Grouped: TypeAlias = ScoreResult | GroupResult | Mapping[str, GroupResult]
 
 # Past this many dates the single values are a cloud, and a moving mean shows the trend.
 _CROWD = 120
-_MARKERS = "os^Dv<>"
 
 
 def group_values(result: Grouped, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -69,8 +68,8 @@ def group_values(result: Grouped, metric: str | None = None, *, ax: Axes | None 
             mean = values.rolling(window, center=True, min_periods=1).mean()
             lines += ax.plot(places, mean, linewidth=1.6, zorder=3, **pen)
             continue
-        pen |= {"marker": _MARKERS[(index + index // 7) % 7], "rasterized": len(table) > 1000}
-        pen |= {"linewidth": 1} if are_dates else {"linestyle": ""}
+        dots = style.dot_style(index) | {"rasterized": len(table) > 1000, "linewidth": 1}
+        pen = dots | pen if are_dates else dots
         lines += ax.plot(places, values, ms=5 if len(table) <= 30 else 2.5, **pen)
     style.mark_chance(ax, chance)
     if are_dates:

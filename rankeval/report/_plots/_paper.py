@@ -70,7 +70,5 @@ def paper_scores(
 
 
 def _stretched(values: Floats) -> Floats:
-    if not len(values) or not np.ptp(values):
-        return np.zeros(len(values))
-    stretched: Floats = 0.8 * ((values - values.min()) / np.ptp(values) - 0.5)
-    return stretched
+    is_flat = not len(values) or not np.ptp(values)
+    return 0 * values if is_flat else np.interp(values, (values.min(), values.max()), (-0.4, 0.4))

@@ -14,22 +14,20 @@ from rankeval.report._standing import Standing
 
 # A fit that the clock cannot see still needs a place on a logarithmic axis.
 _QUICKEST = 1e-5
-_MARKERS = "os^D"
 
 
 def intervals(standing: Standing, ax: Axes | None) -> Axes:
     names, chance = standing.table["caption"].tolist(), standing.metric.chance
     ax = style.axes(ax, 7, style.rows_height(names) + 0.8)
     for place, row in enumerate(fmt.records(standing.table)):
-        colour = COLOURS[row.colour % len(COLOURS)]
         if not np.isfinite(row.value):
             where = ax.get_yaxis_transform()
             text = fmt.number(row.value)
             ax.text(0.02, place, text, transform=where, va="center", color=GREY, size=9)
             continue
-        ax.plot([row.low, row.high], [place, place], color=colour, linewidth=2)
-        face = colour if row.complete else "white"
-        ax.plot(row.value, place, "D" if row.best else "o", color=colour, mfc=face)
+        pen = style.dot_style(row.colour, is_filled=row.complete)
+        ax.plot([row.low, row.high], [place, place], color=pen["color"], linewidth=2)
+        ax.plot(row.value, place, **pen | {"marker": "D" if row.best else "o"})
     # Chance is drawn only where it would not squeeze the intervals into a corner.
     left, right = ax.get_xlim()
     if chance is not None and 2 * left - right <= chance <= 2 * right - left:
@@ -49,10 +47,8 @@ def accuracy_against_time(standing: Standing, ax: Axes | None) -> Axes:
     ax = style.axes(ax, 6, 3.8, names)
     marks: list[Line2D] = []
     for index, row in enumerate(fmt.records(table)):
-        turn, place = divmod(index, len(COLOURS))
-        marker, colour = _MARKERS[(turn + place) % len(_MARKERS)], COLOURS[place]
-        face = colour if row.complete else "white"
-        marks += ax.plot(row.seconds, row.value, marker, color=colour, mfc=face, ms=7, alpha=0.9)
+        pen = style.dot_style(index, is_filled=row.complete)
+        marks += ax.plot(row.seconds, row.value, ms=7, alpha=0.9, **pen)
     whole = table[table["complete"]].sort_values("seconds")
     best = whole["value"].cummax() if standing.metric.higher_is_better else whole["value"].cummin()
     ax.step(whole["seconds"], best, where="post", color=GREY, linewidth=0.8, zorder=1)

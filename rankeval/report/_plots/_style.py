@@ -25,6 +25,13 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": COLOURS[place], "linestyle": _DASHES[turn % len(_DASHES)]}
 
 
+def dot_style(index: int, *, is_filled: bool = True) -> dict[str, Any]:
+    """49 dots that differ in colour or in shape."""
+    turn, place = divmod(index, len(COLOURS))
+    pen = {"color": COLOURS[place], "marker": "os^Dv<>"[(turn + place) % 7], "linestyle": ""}
+    return pen if is_filled else pen | {"mfc": "white"}
+
+
 def wrapped(name: object, width: int = 32) -> str:
     r"""A user's name, wrapped, and never read as a formula.
 

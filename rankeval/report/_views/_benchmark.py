@@ -11,7 +11,7 @@ from rankeval._utils import check_choice
 from rankeval.exceptions import InputError
 from rankeval.report import _formatting as fmt, _plots as plots
 from rankeval.report._formatting import Record, records
-from rankeval.report._layouts import Table
+from rankeval.report._layouts import Table, table_of
 from rankeval.report._standing import Standing
 from rankeval.report._views._base import WIDE, Picture, View
 
@@ -87,32 +87,23 @@ class BenchmarkView(View):
         main, *others = self.run.metrics
         rows = []
         for row in records(self.standing(name).table):
-            more = [self.records[name, row.learner, metric] for metric in others]
-            difference = fmt.ABSENT
-            if not math.isnan(row.difference):
-                difference = fmt.number(row.difference, row.high - row.low, sign="+")
+            entries = {"learner": row.learner, main: fmt.value_of(row)}
+            entries[fmt.interval_heading(self.confidence)] = fmt.interval(row.low, row.high)
+            for other in (self.records[name, row.learner, metric] for metric in others):
+                entries[other.metric] = with_count(fmt.value_of(other), other, row.n, 0)
+            entries["vs best"] = "best" if row.best else fmt.difference_of(row)
+            entries |= {"Holm p": fmt.p_value(row.p_value), "folds": count(row)}
+            entries["fit (s)"] = fmt.fixed(row.seconds, ".3f")
             rows.append(
-                [
-                    row.learner,
-                    fmt.value_of(row),
-                    fmt.interval(row.low, row.high),
-                    *(with_count(fmt.value_of(other), other, row.n, 0) for other in more),
-                    "best" if row.best else difference,
-                    fmt.p_value(row.p_value),
-                    count(row),
-                    fmt.fixed(row.seconds, ".3f"),
-                    *["tuned" if row.tuned else "untuned"] * tuning,
-                ]
+                entries | ({"tuning": "tuned" if row.tuned else "untuned"} if tuning else {})
             )
-        interval = fmt.interval_heading(self.confidence)
-        header = ["learner", main, interval, *others, "vs best", "Holm p", "folds"]
         title = f"{name}: {info.rows:,} rows, {info.scheme}"
         if "within" in info.roles:
             title += f", within each {info.roles['within'] or 'group'}"
         if info.lower_is_better:
             title += ", low labels first"
         footnote = "One split gives no interval and no test." * (info.splits == 1)
-        return Table(title, [*header, "fit (s)", *["tuning"] * tuning], rows, footnote=footnote)
+        return table_of(title, rows, 1, footnote)
 
     def _ranks(self, across: "inference.AcrossDatasets") -> Table:
         rows = [

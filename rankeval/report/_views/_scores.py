@@ -81,7 +81,7 @@ class ScoreView(View):
         rows, footnote, interval = [], "", fmt.interval_heading(self.confidence)
         for row in records(self.result.differences):
             entries = {"a": row.a, "b": row.b, "metric": row.metric}
-            entries["a - b"] = fmt.number(row.difference, row.high - row.low, sign="+")
+            entries["a - b"] = fmt.difference_of(row)
             entries[interval] = fmt.interval(row.low, row.high, sign="+")
             entries["p"] = fmt.p_value(row.p_value)
             if len(self.result.scores) > 2:
