@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy import uint64
+from numpy.random import Generator
 
 from learners._tree.conditions import CONDITION, HIGHER, LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits
@@ -21,46 +22,25 @@ STEPS = 8
 _WORTH_A_SIDE = 0.01
 
 
-def split_by_box(frontier: Frontier) -> Splits:
+def split_by_box(frontier: Frontier, random: Generator) -> Splits:
     count, n = len(frontier.tolerance), frontier.orders.shape[1]
     table = np.zeros((count, STEPS), CONDITION)
     table["feature"] = table["cell"] = -1
     # Room for each side's categories, in its cell's stretch. Untouched pages cost no memory.
     members = np.empty(n * min(STEPS, int(frontier.categorical.sum())), np.int32)
     roots = np.full(count, LOWER)
-    rows = (frontier.X, frontier.categorical, frontier.orders, *frontier.cells, frontier.stats)
-    rules = (frontier.tolerance, frontier.sample_features(count), frontier.min_rows)
-    room = (
-        np.zeros(len(frontier.X), np.uint8),
-        np.empty(n + 1),
-        np.empty(n + 1, np.int32),
-        np.empty(n + 1, np.uint32),
-        np.empty(n + 1, np.int32),
-    )
-    _grow_boxes(*rows, *rules, *room, table, members, roots)
+    _grow_boxes(frontier, frontier.sample_features(random), table, members, roots)
     return Splits(roots, Conditions(table.ravel(), members).tidy())
 
 
 @kernel
 def _grow_boxes(
-    X: Array,
-    categorical: Array,
-    orders: Indices,
-    starts: Array,
-    stops: Array,
-    stats: Floats,
-    tolerance: Floats,
-    allowed: Array,
-    min_rows: int,
-    failed: Array,
-    sums: Floats,
-    counts: Array,
-    leaders: Indices,
-    queue: Array,
-    table: Array,
-    members: Array,
-    roots: Array,
+    frontier: Frontier, allowed: Array, table: Array, members: Array, roots: Array
 ) -> None:
+    X, categorical, orders, (starts, stops), stats, tolerance, min_rows, _ = frontier
+    failed, room = np.zeros(len(X), np.uint8), orders.shape[1] + 1
+    sums, counts = np.empty(room), np.empty(room, np.int32)
+    leaders, queue = np.empty(room, np.uint32), np.empty(room, np.int32)
     for cell in range(len(starts)):
         sides, size, equal = table[cell], stops[cell] - starts[cell], tolerance[cell]
         best, sign, used, stored, last = 0.0, 0, 0, 0, -1
@@ -132,7 +112,6 @@ def _tally(
     others = 255 ^ (1 << slot)
     runs, pending = uint64(0), uint64(1)
     gain, count = 0.0, 0
-    last = uint64(0)
     for at in range(len(entries)):
         soon = uint64(entries[uint64(min(at + AHEAD, len(entries) - 1))] & ROW)
         prefetch(stats, 2 * soon)
@@ -147,8 +126,7 @@ def _tally(
         gain += stats[row, GAIN] * inside
         count += 1 if inside else 0
     sums[runs], counts[runs] = gain, count
-    if runs:
-        last = uint64(leaders[runs - uint64(1)] & MISSING)
+    last = uint64(leaders[runs - uint64(1)] & MISSING) if runs else uint64(0)
     return np.int64(runs), np.int64(last > 0)  # type: ignore[return-value]
 
 

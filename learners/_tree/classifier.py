@@ -28,16 +28,18 @@ class ClassifierSplit:
         return np.asarray(np.ravel(self.model.predict(self.design.transform(X))) == 1)
 
 
-def split_by_classifier(frontier: Frontier, classifier: Estimator, design: Design) -> Splits:
+def split_by_classifier(
+    frontier: Frontier, random: Generator, classifier: Estimator, design: Design
+) -> Splits:
     models: dict[int, LearntSplit] = {}
     for cell, (start, stop) in enumerate(zip(*frontier.cells, strict=True)):
         rows = np.sort(frontier.orders[-1, start:stop] & ROW)
         rows = rows[np.abs(frontier.stats[rows, GAIN]) > frontier.tolerance[cell] / len(rows)]
         X, gains = frontier.X[rows], frontier.stats[rows, GAIN]
         try:
-            model = _fit(classifier, design.transform(X), gains, frontier.random)
+            model = _fit(classifier, design.transform(X), gains, random)
             split = ClassifierSplit(design, model)
-            split.credit = _credit(split, X, frontier.random)
+            split.credit = _credit(split, X, random)
         except (ValueError, np.linalg.LinAlgError):
             # Having fitted the whole table, a classifier fails on a cell only for want of rows.
             if stop - start == frontier.orders.shape[1]:

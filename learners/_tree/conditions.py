@@ -44,22 +44,18 @@ class Conditions(NamedTuple):
     @classmethod
     def joined(cls, parts: list["Conditions"]) -> "Conditions":
         """Parts whose edges already count from the start of the whole."""
-        table = np.zeros(sum(len(part.table) for part in parts), CONDITION)
-        at = members = 0
-        for part in parts:
-            own = table[at : at + len(part.table)]
-            own[:] = part.table
-            own["first"] += members
-            own["last"] += members
-            at, members = at + len(own), members + len(part.members)
-        return cls(table, np.concatenate([np.zeros(0, np.int32), *(p.members for p in parts)]))
+        parts = [cls.none(), *parts]
+        table = np.concatenate([part.table for part in parts], dtype=CONDITION)
+        offsets = np.cumsum([0, *(len(part.members) for part in parts[:-1])])
+        for end in ("first", "last"):
+            table[end] += np.repeat(offsets, [len(part.table) for part in parts])
+        return cls(table, np.concatenate([part.members for part in parts]))
 
     def tidy(self) -> "Conditions":
         """The same conditions, with only the members that they use."""
         sizes = self.table["last"] - self.table["first"]
-        lasts = np.cumsum(sizes)
-        places = np.repeat(self.table["last"] - lasts, sizes) + np.arange(sizes.sum())
-        self.table["first"], self.table["last"] = lasts - sizes, lasts
+        places = Stretches(self.table["first"], self.table["last"]).places()
+        self.table["first"], self.table["last"] = np.cumsum(sizes) - sizes, np.cumsum(sizes)
         return Conditions(self.table, self.members[places])
 
     def exits(self, X: Array, rows: Indices, start: int) -> Array:
@@ -72,22 +68,10 @@ class Conditions(NamedTuple):
         self, X: Array, entries: Indices, stretches: Stretches, roots: Array, higher: Array
     ) -> None:
         """Set `higher` for the rows of each stretch, by the exit that they reach from its root."""
-        count = int((stretches.stops - stretches.starts).sum())
-        rows, nodes = np.empty(count, np.uint32), np.empty(count, np.int32)
-        _line_up(entries, *stretches, roots.astype(np.int32), rows, nodes)
+        rows = entries[stretches.places()] & ROW
+        nodes = np.repeat(roots.astype(np.int32), stretches.stops - stretches.starts)
         _walk(self.table, self.members, X, rows, nodes)
         higher[rows] = nodes == HIGHER
-
-
-@kernel
-def _line_up(
-    entries: Indices, starts: Array, stops: Array, roots: Array, rows: Indices, nodes: Array
-) -> None:
-    place = 0
-    for stretch in range(len(starts)):
-        for at in range(starts[stretch], stops[stretch]):
-            rows[place], nodes[place] = entries[at] & ROW, roots[stretch]
-            place += 1
 
 
 @kernel

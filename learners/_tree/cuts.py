@@ -2,18 +2,21 @@
 
 import numpy as np
 from numpy import uint64
+from numpy.random import Generator
 
 from learners._tree.conditions import CONDITION, HIGHER, LOWER, Conditions
 from learners._tree.frontier import Frontier, Splits
 from learners._tree.gains import GAIN, WEIGHT, totals as totals_of
-from learners._tree.sorting import AHEAD, MISSING, NEW, ROW, Stretches
-from rankeval._utils import Array, Floats, Indices, kernel, prefetch
+from learners._tree.sorting import AHEAD, MISSING, NEW, ROW
+from rankeval._utils import Array, Floats, kernel, prefetch
+
+# For each cell: its best condition so far, that one's score, and its gain.
+_Found = tuple[Array, Floats, Floats]
 
 
-def split_by_cut(frontier: Frontier) -> Splits:
-    orders, cells = frontier.orders, frontier.cells
-    totals = totals_of(orders[-1], cells, frontier.stats)
-    cuts, gains = best_cuts(frontier, orders, cells, totals, frontier.tolerance)
+def split_by_cut(frontier: Frontier, random: Generator) -> Splits:
+    totals = totals_of(frontier.orders[-1], frontier.cells, frontier.stats)
+    cuts, gains = best_cuts(frontier, random, totals)
     found = cuts.table["feature"] >= 0
     cuts.table["cell"] = np.arange(len(found))
     cuts.table["yes"] = np.where(gains > 0, HIGHER, LOWER)
@@ -23,10 +26,8 @@ def split_by_cut(frontier: Frontier) -> Splits:
 
 def best_cuts(
     frontier: Frontier,
-    orders: Indices,
-    stretches: Stretches,
+    random: Generator,
     totals: Floats,
-    tolerance: Floats,
     variance: tuple[Floats, float] | None = None,
 ) -> tuple[Conditions, Floats]:
     """The best condition in each stretch, with feature -1 where none gains.
@@ -36,19 +37,18 @@ def best_cuts(
     each stretch, and the multiple of it to beat. Also gives the gain of the rows that meet the
     condition, beyond their share.
     """
-    count = len(tolerance)
+    tolerance, count = frontier.tolerance, len(frontier.tolerance)
     table = np.zeros(count, CONDITION)
     table["feature"] = -1
     noise, evidence = variance or (np.zeros(count), 0.0)
-    allowed = frontier.sample_features(count)
+    allowed = frontier.sample_features(random)
     best, gains = np.sqrt(noise * evidence), np.zeros(count)
-    search = (frontier.X, orders, *stretches, frontier.stats, totals, tolerance)
-    rules = (frontier.min_rows, variance is not None, table, best, gains)
-    _cut_numbers(*search, allowed & ~frontier.categorical, *rules)
-    members = np.zeros(0, np.int32)
+    by_variance, found = variance is not None, (table, best, gains)
+    _cut_numbers(frontier, allowed & ~frontier.categorical, totals, by_variance, found)
+    members = np.empty(frontier.orders.shape[1], np.int32)
     if frontier.categorical.any():
-        members = np.empty(orders.shape[1], np.int32)
-        _cut_categories(*search, allowed & frontier.categorical, *rules, noise, members)
+        allowed &= frontier.categorical
+        _cut_categories(frontier, allowed, totals, by_variance, found, noise, members)
     # In units of the cell's own pair weight, which fit a float32 whatever the row weights are.
     table["credit"] = np.minimum((best * 1e-12 / tolerance) ** 2 / totals[WEIGHT], 1e30)
     return Conditions(table, members).tidy(), gains
@@ -65,20 +65,10 @@ def _excess(
 
 @kernel
 def _cut_numbers(
-    X: Array,
-    orders: Indices,
-    starts: Array,
-    stops: Array,
-    stats: Floats,
-    totals: Floats,
-    tolerance: Floats,
-    allowed: Array,
-    min_rows: int,
-    by_variance: bool,
-    table: Array,
-    best: Floats,
-    gains: Floats,
+    frontier: Frontier, allowed: Array, totals: Floats, by_variance: bool, found: _Found
 ) -> None:
+    X, _, orders, (starts, stops), stats, tolerance, min_rows, _ = frontier
+    table, best, gains = found
     for feature in range(allowed.shape[1]):
         for k in range(len(starts)):
             if not allowed[k, feature]:
@@ -121,19 +111,11 @@ def _cut_numbers(
 
 @kernel
 def _cut_categories(
-    X: Array,
-    orders: Indices,
-    starts: Array,
-    stops: Array,
-    stats: Floats,
-    totals: Floats,
-    tolerance: Floats,
+    frontier: Frontier,
     allowed: Array,
-    min_rows: int,
+    totals: Floats,
     by_variance: bool,
-    table: Array,
-    best: Floats,
-    gains: Floats,
+    found: _Found,
     noise: Floats,
     members: Array,
 ) -> None:
@@ -141,6 +123,8 @@ def _cut_categories(
 
     The condition names the lighter side, so that an unseen category follows the heavier.
     """
+    X, _, orders, (starts, stops), stats, tolerance, min_rows, _ = frontier
+    table, best, gains = found
     tally = np.empty((4, orders.shape[1]))  # each category's gain, weight, rows and code
     chosen = np.empty(orders.shape[1], np.bool_)
     for feature in range(allowed.shape[1]):

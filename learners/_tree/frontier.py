@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.random import Generator
 
 from learners._tree.conditions import Conditions
 from learners._tree.sorting import Stretches
 from rankeval._utils import Array, Estimator, Floats, Indices, Mask
 
 
-@dataclass(frozen=True)
-class Frontier:
+class Frontier(NamedTuple):
+    """A named tuple, so that a kernel can take it whole."""
+
     X: Array
     categorical: Array  # for each feature, whether it holds the codes of unordered categories
     orders: Indices
@@ -21,14 +23,13 @@ class Frontier:
     tolerance: Floats  # for each cell, the difference below which two gains are equal
     min_rows: int
     max_features: int
-    random: np.random.Generator
 
-    def sample_features(self, count: int) -> Array:
-        """For each of `count` searches, a mask of the features that it may use."""
-        features = self.X.shape[1]
+    def sample_features(self, random: Generator) -> Array:
+        """For each cell, a mask of the features that it may use."""
+        count, features = len(self.tolerance), self.X.shape[1]
         if self.max_features >= features:
             return np.ones((count, features), np.bool_)
-        draws = self.random.random((count, features))
+        draws = random.random((count, features))
         cutoff = np.partition(draws, self.max_features - 1, axis=1)[:, self.max_features - 1]
         allowed: Array = draws <= cutoff[:, None]
         return allowed
@@ -56,4 +57,4 @@ class Splits:
     models: dict[int, LearntSplit] = field(default_factory=dict)
 
 
-Splitter = Callable[[Frontier], Splits]
+Splitter = Callable[[Frontier, Generator], Splits]

@@ -44,11 +44,9 @@ class Grower:
             if not len(open_):
                 break
             stretches, tolerance = stretches.pick(open_), pairs[open_] * TOLERANCE
-            rules = (self.min_rows, self.max_features, random)
-            frontier = Frontier(
-                self.X, self.categorical, orders, stretches, stats, tolerance, *rules
-            )
-            splits = self.splitter(frontier)
+            rules = (tolerance, self.min_rows, self.max_features)
+            frontier = Frontier(self.X, self.categorical, orders, stretches, stats, *rules)
+            splits = self.splitter(frontier, random)
             self._mark(frontier, splits, higher)
             halves = sums(by_label, stretches, stats, higher).reshape(4, -1, 2)
             kept = (halves[GAIN, :, 0] > tolerance) & (halves[COUNT].min(axis=1) >= self.min_rows)
@@ -91,9 +89,8 @@ class _Builder:
         table = table[cells >= 0]
         table["cell"] = cells[cells >= 0]
         for edge in ("yes", "no"):
-            table[edge] = np.where(
-                table[edge] >= 0, places[np.maximum(table[edge], 0)], table[edge]
-            )
+            onward = table[edge] >= 0
+            table[edge][onward] = places[table[edge][onward]]
         self.parts.append(Conditions(table, members).tidy())
         self.models |= {int(numbers[k]): model for k, model in splits.models.items() if kept[k]}
 

@@ -11,7 +11,11 @@ from rankeval._utils import Array
 
 
 def split_by_leafrank(
-    frontier: Frontier, depth: int, evidence: float, independent: Array | None
+    frontier: Frontier,
+    random: np.random.Generator,
+    depth: int,
+    evidence: float,
+    independent: Array | None,
 ) -> Splits:
     """All the cells' small trees grow together, a tier of nodes at a time.
 
@@ -30,15 +34,14 @@ def split_by_leafrank(
         exits = np.where(tally[GAIN] > tolerance, HIGHER, LOWER)
         if tier == depth or not len(cells):
             break
-        rows = (
-            tally[COUNT]
-            if independent is None
-            else sums(by_label, nodes, stats, independent)[COUNT, ::2]
-        )
+        rows = tally[COUNT]
+        if independent is not None:
+            rows = sums(by_label, nodes, stats, independent)[COUNT, ::2]
         scatter = np.maximum(tally[SQUARES] - tally[GAIN] ** 2 / tally[WEIGHT], 0)
         noise = scatter * tally[WEIGHT] / (4 * np.maximum(rows, 1))
         rule = (noise, evidence if tier else 0.0)
-        cuts, _ = best_cuts(frontier, orders, nodes, tally, tolerance, rule)
+        own = frontier._replace(orders=orders, cells=nodes, tolerance=tolerance)
+        cuts, _ = best_cuts(own, random, tally, rule)
         split = cuts.table["feature"] >= 0
         cuts = cuts._replace(table=cuts.table[split])
         nodes, cells = nodes.pick(split), cells[split]

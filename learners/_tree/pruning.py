@@ -21,25 +21,24 @@ def splits_worth(tree: Tree, price: float) -> Array:
 
     These subtrees are nested, and are those that cutting the weakest link in turn passes through.
     """
-    splits = np.zeros(len(tree.cells), np.bool_)
     higher, gains = (np.ascontiguousarray(tree.cells[name]) for name in ("higher", "gain"))
     if price == 0:
         return higher >= 0
-    _mark_worthy(higher, gains, price, np.zeros(len(splits)), splits)
-    return splits
+    return _worthy(higher, gains, price)
 
 
 @kernel
-def _mark_worthy(higher: Array, gains: Floats, price: float, worth: Floats, splits: Array) -> None:
+def _worthy(higher: Array, gains: Floats, price: float) -> Array:
+    worth, splits = np.zeros(len(higher)), np.zeros(len(higher), np.bool_)
     for cell in range(len(higher) - 1, -1, -1):
         if higher[cell] >= 0:
-            worth[cell] = max(
-                gains[cell] - price + worth[higher[cell]] + worth[higher[cell] + 1], 0
-            )
+            first = higher[cell]
+            worth[cell] = max(gains[cell] - price + worth[first] + worth[first + 1], 0)
             splits[cell] = worth[cell] > price * 1e-9
     for cell in range(len(higher)):
         if higher[cell] >= 0 and not splits[cell]:
             splits[higher[cell]] = splits[higher[cell] + 1] = False
+    return splits
 
 
 def choose_price(

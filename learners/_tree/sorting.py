@@ -30,6 +30,11 @@ class Stretches(NamedTuple):
     def pick(self, which: Array) -> "Stretches":
         return Stretches(self.starts[which], self.stops[which])
 
+    def places(self) -> Array:
+        """The positions in all the stretches, one after another."""
+        sizes = self.stops - self.starts
+        return np.asarray(np.repeat(self.stops - np.cumsum(sizes), sizes) + np.arange(sizes.sum()))
+
     def halves(self, first_sizes: Array) -> "Stretches":
         """Each stretch as two, side by side."""
         middles = self.starts + first_sizes
@@ -63,8 +68,6 @@ def _fill(entries: Indices, column: Array) -> None:
 
 def restrict(orders: Indices, keep: Array) -> Indices:
     """New lists of only the rows in the mask."""
-    if keep.all():
-        return orders.copy()
     kept = np.empty((len(orders), np.count_nonzero(keep)), np.uint32)
     _restrict(orders, keep, kept)
     return kept

@@ -70,11 +70,6 @@ class Tree:
                 totals += gains[cell] * model.credit / model.credit.sum()
         return totals
 
-    def cell_behind(self, edges: Array) -> Array:
-        """The cell that each edge leads into."""
-        owners = np.append(self.conditions.table["cell"], 0)
-        return np.where(edges < 0, ~edges, owners[np.maximum(edges, 0)])
-
     def pruned(self, splits: Array) -> "Tree":
         """The tree in which only the masked cells split. The mask must hold their parents too."""
         kept = splits[self.parents()]
@@ -82,10 +77,10 @@ class Tree:
         numbers = np.cumsum(kept) - 1
         table, members = self.conditions
         used = splits[table["cell"]]
-        places = np.append(np.cumsum(used) - 1, 0)
+        places, owners = np.append(np.cumsum(used) - 1, 0), np.append(table["cell"], 0)
 
         def relinked(edges: Array) -> Array:
-            cells = self.cell_behind(edges)
+            cells = np.where(edges < 0, ~edges, owners[np.maximum(edges, 0)])
             onward = splits[cells] & (edges >= 0)
             return np.where(onward, places[np.maximum(edges, 0)], ~numbers[cells])
 
