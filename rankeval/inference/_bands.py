@@ -12,14 +12,7 @@ from rankeval.inference._spread import (
     resamples,
     warn_if_undefined_often,
 )
-from rankeval.metrics import (
-    Measurement,
-    NanPolicy,
-    Weighting,
-    curve_of,
-    get_metric,
-    measure_each,
-)
+from rankeval.metrics import Measurement, NanPolicy, Weighting, curve_of, get_metric, measure_each
 
 _POINTS = 201
 
@@ -87,11 +80,9 @@ def roc_band(
     >>> bool((band.low <= band.high).all()), band.fpr.shape
     (True, (201,))
     """
-    metric, scores = (
-        get_metric("auc").with_options(level=level, pos_label=pos_label),
-        {"y_score": y_score},
-    )
-    (measured,) = measure_each(metric, y_true, scores, sample_weight, nan_policy, cluster=cluster)
+    metric = get_metric("auc").with_options(level=level, pos_label=pos_label)
+    rows = (y_true, {"y_score": y_score}, sample_weight, nan_policy)
+    (measured,) = measure_each(metric, *rows, cluster=cluster)
     return _band(measured, confidence, n_resamples, seed)
 
 
@@ -127,8 +118,9 @@ def iroc_band(
     >>> bool((band.low <= band.high).all()), band.fpr.shape
     (True, (201,))
     """
-    metric, scores = get_metric("iauc").with_options(weighting=weighting), {"y_score": y_score}
-    (measured,) = measure_each(metric, y_true, scores, sample_weight, nan_policy, cluster=cluster)
+    metric = get_metric("iauc").with_options(weighting=weighting)
+    rows = (y_true, {"y_score": y_score}, sample_weight, nan_policy)
+    (measured,) = measure_each(metric, *rows, cluster=cluster)
     return _band(measured, confidence, n_resamples, seed)
 
 

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -119,11 +119,9 @@ class Design:
         return per_group(measured, self.min_size, self.average)
 
     def paired(self, a: Spread | PerGroup, b: Spread | PerGroup) -> Comparison:
-        if isinstance(a, PerGroup) and isinstance(b, PerGroup):
-            return _within_groups(a, b, self.lags, self.confidence)
-        assert isinstance(a, Spread)
-        assert isinstance(b, Spread)
-        return _pooled(a, b, self.confidence)
+        if isinstance(a, PerGroup):
+            return _within_groups(a, cast(PerGroup, b), self.lags, self.confidence)
+        return _pooled(a, cast(Spread, b), self.confidence)
 
 
 def compare(

@@ -7,12 +7,7 @@ from numpy.typing import ArrayLike
 from rankeval._utils import Ids, check_confidence
 from rankeval.inference._intervals import describe, warn_of_no_spread
 from rankeval.inference._spread import Method, Spread, spread_of, warn_of_target
-from rankeval.metrics import (
-    MetricSpec,
-    NanPolicy,
-    get_metric,
-    measure_each,
-)
+from rankeval.metrics import MetricSpec, NanPolicy, get_metric, measure_each
 
 
 @dataclass(frozen=True, repr=False)

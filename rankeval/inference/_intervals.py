@@ -1,17 +1,16 @@
 """From a standard error to an interval and a p-value, and Holm's correction."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from rankeval._utils import Floats
 from rankeval.exceptions import Note
 
 # A smaller standard error is rounding.
 ZERO = 1e-12
-NO_INTERVAL = (math.nan, math.nan)
 
 
 def warn_if_dominated(sizes: Floats, units: str) -> None:
@@ -40,20 +39,12 @@ def warn_of_no_spread(subject: str) -> None:
 
 def critical(confidence: float, df: float = math.inf) -> float:
     """The two-sided critical value of Student's t, or of the normal where `df` is infinite."""
-    if df == math.inf:
-        return NormalDist().inv_cdf((1 + confidence) / 2)
-    from scipy.special import stdtrit
-
-    return float(stdtrit(df, (1 + confidence) / 2))
+    return float(special.stdtrit(df, (1 + confidence) / 2))
 
 
 def two_sided(statistic: float, df: float = math.inf) -> float:
     """The two-sided p-value of a t or z statistic."""
-    if df == math.inf:
-        return math.erfc(abs(statistic) / math.sqrt(2))
-    from scipy.special import stdtr
-
-    return float(2 * stdtr(df, -abs(statistic)))
+    return float(2 * special.stdtr(df, -abs(statistic)))
 
 
 def plain_interval(value: float, margin: float, bounds: tuple[float, float]) -> tuple[float, float]:
@@ -61,20 +52,15 @@ def plain_interval(value: float, margin: float, bounds: tuple[float, float]) -> 
     return max(value - margin, bounds[0]), min(value + margin, bounds[1])
 
 
-def logit(value: float, bounds: tuple[float, float]) -> tuple[float, float]:
-    """A value strictly inside its bounds on the logit scale, and the slope of that map there."""
-    lower, upper = value - bounds[0], bounds[1] - value
-    return math.log(lower / upper), 1 / lower + 1 / upper
-
-
-def logit_interval(value: float, margin: float, bounds: tuple[float, float]) -> tuple[float, float]:
-    """An interval that is symmetric on the logit scale, and so stays in range."""
-    centre, slope = logit(value, bounds)
-    middle, half = (bounds[0] + bounds[1]) / 2, (bounds[1] - bounds[0]) / 2
-    low, high = (
-        middle + half * math.tanh((centre + sign * margin * slope) / 2) for sign in (-1, 1)
-    )
-    return low, high
+def on_logit_scale(
+    value: float, se: float, null: float, bounds: tuple[float, float], confidence: float, df: float
+) -> tuple[float, float, float]:
+    """An interval that is symmetric on the logit scale, and the p-value that agrees with it."""
+    least, width = bounds[0], bounds[1] - bounds[0]
+    centre, against = special.logit((np.array([value, null]) - least) / width)
+    se *= 1 / (value - least) + 1 / (bounds[1] - value)
+    low, high = least + width * special.expit(centre + np.r_[-se, se] * critical(confidence, df))
+    return float(low), float(high), two_sided((centre - against) / se, df)
 
 
 def holm(p_values: ArrayLike) -> Floats:

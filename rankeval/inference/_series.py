@@ -9,7 +9,6 @@ import numpy as np
 from rankeval._utils import Floats, check_count
 from rankeval.exceptions import InputError, Note, either, option
 from rankeval.inference._intervals import (
-    NO_INTERVAL,
     ZERO,
     critical,
     plain_interval,
@@ -32,7 +31,7 @@ class SeriesMean:
     ) -> tuple[float, float, float, float]:
         """The interval, and t and its p-value against `null`."""
         if not self.se > 0:
-            return *NO_INTERVAL, math.nan, math.nan
+            return math.nan, math.nan, math.nan, math.nan
         # Each lag makes the standard error itself less certain.
         df = max((self.count - 1) / (self.lags + 1), min(self.count - 1, 2))
         margin = critical(confidence, df) * self.se
@@ -57,9 +56,7 @@ def series_mean(
     count = len(values)
     if count < 2:
         if count:
-            Note(
-                "one-group", "Only one group has a value, so the mean has no standard error."
-            ).warn()
+            Note("one-group", "Only one group has a value, so there is no standard error.").warn()
         return SeriesMean(float(values[0]) if count else math.nan, math.nan, 0, count)
     shares = np.full(count, 1 / count) if sizes is None else sizes / sizes.sum()
     mean = float(np.average(values, weights=sizes))

@@ -10,11 +10,9 @@ import numpy as np
 from rankeval._utils import Array, Floats, check_choice, check_count
 from rankeval.exceptions import InputError, Note, option
 from rankeval.inference._intervals import (
-    NO_INTERVAL,
     ZERO,
     critical,
-    logit,
-    logit_interval,
+    on_logit_scale,
     plain_interval,
     two_sided,
     warn_if_dominated,
@@ -47,18 +45,13 @@ class Spread:
     def _inflation(self) -> float:
         return 1.0 if self.clusters is None else math.sqrt(self.clusters / (self.clusters - 1))
 
-    def _replicates(self) -> Floats:
-        defined: Floats = self.noise[np.isfinite(self.noise)]
-        return defined
-
     def se(self) -> float:
         if not math.isfinite(self.value):
             return math.nan
         if self.method != "bootstrap":
             se = math.sqrt(np.einsum("i,i", self.noise, self.noise))
             return 0.0 if se < ZERO else se * self._inflation
-        values = self._replicates()
-        if len(values) < 2:
+        if len(values := self.noise[np.isfinite(self.noise)]) < 2:
             return math.nan
         se = float(values.std(ddof=1))
         return 0.0 if se <= ZERO * self.scale else se * self._inflation
@@ -72,29 +65,24 @@ class Spread:
         """
         se = self.se()
         if not se > 0:
-            return se, *NO_INTERVAL, math.nan
+            return se, math.nan, math.nan, math.nan
+        null = math.nan if null is None else null
         if self.method == "bootstrap":
-            return se, *self._percentiles(confidence), self._bootstrap_p(null)
-        margin, null = critical(confidence, self.df) * se, math.nan if null is None else null
-        if not (curved and bounds[0] < self.value < bounds[1]):
-            interval = plain_interval(self.value, margin, bounds)
-            return se, *interval, two_sided((self.value - null) / se, self.df)
-        centre, slope = logit(self.value, bounds)
-        p_value = two_sided((centre - logit(null, bounds)[0]) / (se * slope), self.df)
-        return se, *logit_interval(self.value, margin, bounds), p_value
+            return se, *self._percentiles(confidence, null)
+        if curved and bounds[0] < self.value < bounds[1]:
+            return se, *on_logit_scale(self.value, se, null, bounds, confidence, self.df)
+        interval = plain_interval(self.value, critical(confidence, self.df) * se, bounds)
+        return se, *interval, two_sided((self.value - null) / se, self.df)
 
-    def _percentiles(self, confidence: float) -> tuple[float, float]:
-        tail = percentile_tail(confidence, self.clusters)
-        low, high = np.quantile(self._replicates(), [tail, 1 - tail])
-        return float(low), float(high)
-
-    def _bootstrap_p(self, null: float | None) -> float:
-        if null is None:
-            return math.nan
-        values = self._replicates()
+    def _percentiles(self, confidence: float, null: float) -> tuple[float, float, float]:
+        values, tail = (
+            self.noise[np.isfinite(self.noise)],
+            percentile_tail(confidence, self.clusters),
+        )
+        low, high = np.quantile(values, [tail, 1 - tail]).tolist()
         beyond = min(np.count_nonzero(values <= null), np.count_nonzero(values >= null))
-        share = min(1.0, 2 * (int(beyond) + 1) / (len(values) + 1))
-        return two_sided(critical(1 - share) / self._inflation, self.df)
+        share = min(1.0, 2 * (int(beyond) + 1) / (len(values) + 1)) if null == null else math.nan
+        return low, high, two_sided(critical(1 - share) / self._inflation, self.df)
 
 
 def percentile_tail(confidence: float, clusters: int | None) -> float:
@@ -118,9 +106,8 @@ def clusters_of(target: Target) -> tuple[Array | None, int | None]:
 
 def group_weights(target: Target, codes: Array, count: int = 0) -> Floats:
     """The rows in each group, or their total weight."""
-    return sum_by(
-        codes, np.ones(len(codes)) if target.weights is None else rescaled(target.weights), count
-    )
+    weights = np.ones(len(codes)) if target.weights is None else rescaled(target.weights)
+    return sum_by(codes, weights, count)
 
 
 def check_bootstrap(n_resamples: int, seed: int) -> None:
@@ -174,14 +161,8 @@ def spread_of(measured: Measurement, method: Method, n_resamples: int, seed: int
         if math.isfinite(value):
             warn_if_undefined_often(name, len(noise) - len(defined), len(noise))
         return Spread(measured, value, noise, "bootstrap", clusters, np.abs(defined).max(initial=0))
-    noise = (
-        np.full(clusters or len(target), np.nan)
-        if value != value
-        else _influence(measured, value, codes)
-    )
-    return Spread(measured, value, noise, measured.method, clusters)
-
-
-def _influence(measured: Measurement, value: float, clusters: Array | None) -> Floats:
+    if value != value:
+        return Spread(measured, value, np.array([np.nan]), measured.method, clusters)
     rows, slopes = measured.influence(value)
-    return slopes if clusters is None else sum_by(clusters[rows], slopes)
+    noise = slopes if codes is None else sum_by(codes[rows], slopes)
+    return Spread(measured, value, noise, measured.method, clusters)
