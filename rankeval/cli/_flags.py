@@ -32,12 +32,13 @@ class BenchTable(StrEnum):
     pairs = "pairs"
 
 
+Several = list[str] | None
 WhichBenchTable = Annotated[
     BenchTable | None,
     output("NAME", "One table alone: estimates, folds, predictions, ranks or pairs."),
 ]
 Metrics = Annotated[
-    list[str] | None,
+    Several,
     measuring("SPEC", "iauc (the default), 'auc(max_fpr=0.1)' or module:function. Repeatable."),
 ]
 Weight = Annotated[str | None, columns("COL", "Sample weights.", "--weight")]
@@ -54,10 +55,8 @@ class FileColumns:
     """The keywords of `Dataset.from_file` that say what a file's columns are for."""
 
     label: Annotated[str | None, columns("COL", "The values to rank by.")] = None
-    feature: Annotated[list[str] | None, columns("COL", "Use only these features. Repeatable.")] = (
-        None
-    )
-    drop: Annotated[list[str] | None, columns("COL", "Not a feature. Repeatable.")] = None
+    feature: Annotated[Several, columns("COL", "Use only these features. Repeatable.")] = None
+    drop: Annotated[Several, columns("COL", "Not a feature. Repeatable.")] = None
     positive: Positive = None
     within: Within = None
     weights: Weight = None
@@ -78,22 +77,14 @@ class Reading:
     skip_footer: Annotated[int | None, _reading("N", "Rows to leave out at the end.")] = None
     decimal: Annotated[str | None, _reading("MARK", "The decimal mark: . or ,")] = None
     date_order: Annotated[str | None, _reading("ORDER", "dmy, mdy or ymd.")] = None
-    missing: Annotated[
-        list[str] | None, _reading("TEXT", "Another spelling of a missing value. Repeatable.")
-    ] = None
-    text: Annotated[list[str] | None, _reading("COL", "A column to keep as text. Repeatable.")] = (
-        None
-    )
+    missing: Annotated[Several, _reading("TEXT", "Another spelling of missing. Repeatable.")] = None
+    text: Annotated[Several, _reading("COL", "A column to keep as text. Repeatable.")] = None
     censored: Annotated[
         str | None, _reading("tie|drop", "What to do with labels such as >10000.")
     ] = None
-    duplicates: Annotated[str | None, _reading("number", "Call the second column named y y_2.")] = (
-        None
-    )
+    duplicates: Annotated[str | None, _reading("number", "Call a second column y y_2.")] = None
     max_file_mb: Annotated[float | None, _reading("MB", "Raise the limit on file size.")] = None
-    max_unpacked_mb: Annotated[
-        float | None, _reading("MB", "Raise the limit on unpacked size.")
-    ] = None
+    max_unpacked_mb: Annotated[float | None, _reading("MB", "The same, once unpacked.")] = None
     max_columns: Annotated[int | None, _reading("N", "Raise the limit on columns.")] = None
 
 
@@ -117,9 +108,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     def run(**values: object) -> None:
         with guarded():
             for name, kind in groups.items():
-                values[name] = kind(
-                    **{field.name: values.pop(field.name) for field in fields(kind)}
-                )
+                values[name] = kind(*(values.pop(field.name) for field in fields(kind)))
             function(**values)
 
     # Typer reads a command's flags from these two.

@@ -3,7 +3,6 @@
 from rankeval.tables._features import choose_features as choose_features
 from rankeval.tables._formats.source import Source as Source
 from rankeval.tables._load import LoadedTable as LoadedTable, load_table as load_table
-from rankeval.tables._messages import option as option, worded as worded
 from rankeval.tables._names import find_column as find_column, matches as matches
 from rankeval.tables._options import ReadOptions as ReadOptions
 from rankeval.tables._read import read_table as read_table

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from rankeval._utils import as_names, counted, listed, quoted
-from rankeval.exceptions import Note
-from rankeval.tables._messages import option, refusal
+from rankeval.exceptions import InputError, Note
 from rankeval.tables._names import find_all, find_column
 
 # What pandas, R, readr and Parquet writers call an index that they saved.
@@ -42,10 +41,10 @@ def choose_features(
     dropped = {index for name in as_names(drop) for index in find_all(name, names)}
     asked = dict.fromkeys(find_column(name, names) for name in as_names(feature))
     if clash := [names[index] for index in asked if index in taken]:
-        raise refusal(
-            f"{listed(clash)} cannot be a feature:",
-            "it is already the label, the weight, the time or a grouping. "
-            "Take it out of {--feature}.",
+        raise InputError.of(
+            "{names} cannot be a feature: it already has a role, such as the label, the weight or "
+            "a grouping. Take it out of {@feature}.",
+            names=listed(clash),
         )
 
     chosen, notes = [], []
@@ -59,10 +58,10 @@ def choose_features(
             chosen.append(labels[index])
     if not chosen:
         found = " ".join(["No column is left to use as a feature.", *notes])
-        raise refusal(found, "Name the features with {--feature}.")
+        raise InputError.of("{found} Name the features with {@feature}.", found=found)
     if notes:
-        template = "To choose the features yourself, pass {option} for each."
-        notes.append(Note.info("choose-features", template, option=option("feature")))
+        template = "To choose the features yourself, pass {@feature} for each."
+        notes.append(Note.info("choose-features", template))
     fields = {"count": counted(len(chosen), "feature"), "columns": listed(chosen, 50)}
     return chosen, [Note.info("features", "Using {count}: {columns}.", **fields), *notes]
 

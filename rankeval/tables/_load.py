@@ -16,7 +16,6 @@ from rankeval.tables._cells.series import type_column
 from rankeval.tables._formats.opening import open_table
 from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._formats.source import Source
-from rankeval.tables._messages import refusal, worded
 from rankeval.tables._names import find_all, find_column, tidy_names
 from rankeval.tables._options import ReadOptions
 
@@ -90,7 +89,10 @@ def load_table(
             roles.setdefault(index, Role.UNUSED)
             resolved[name] = names[index]
     if rest and not feature:
-        _add_the_rest(roles, names)
+        uses = Counter(names)
+        for index, name in enumerate(names):
+            if index not in roles:
+                roles[find_column(name, names) if uses[name] > 1 else index] = Role.ANY
     for name in options.text:
         _keep_as_text(roles, find_column(name, names), name)
     if not roles:
@@ -102,18 +104,11 @@ def load_table(
     return LoadedTable(frame, resolved, tuple(notes))
 
 
-def _add_the_rest(roles: dict[int, Role], names: list[str]) -> None:
-    uses = Counter(names)
-    for index, name in enumerate(names):
-        if index not in roles:
-            roles[find_column(name, names) if uses[name] > 1 else index] = Role.ANY
-
-
 def _keep_as_text(roles: dict[int, Role], index: int, name: str) -> None:
     role = roles.get(index)
     if role is not None and role.is_ranked:
         found = f"{quoted(name)} is the {role.value}, which cannot be text."
-        raise refusal(found, "Take it out of {--text}.")
+        raise InputError.of("{found} Take it out of {@text}.", found=found)
     if role is not None:
         roles[index] = Role.TEXT
 
@@ -150,6 +145,6 @@ def _typed_frame(
         typed[column.name] = type_column(values, column)
     frame = pd.DataFrame(typed, copy=False)
     if unwanted.all():
-        raise InputError(worded("No rows are left after {--censored drop}: all are censored."))
+        raise InputError("No rows are left: all are censored, and those are dropped.")
     # The index keeps each row's place in the file.
     return frame[~unwanted] if unwanted.any() else frame

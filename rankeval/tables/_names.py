@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 from rankeval._utils import did_you_mean, listed, quoted
-from rankeval.exceptions import InputError
-from rankeval.tables._messages import refusal
+from rankeval.exceptions import InputError, option
 
 
 def tidy_names(header: Sequence[str], duplicates: str | None) -> list[str]:
@@ -64,9 +63,10 @@ def find_column(wanted: str, names: Sequence[str]) -> int:
             "Spell it exactly as the file does."
         )
     if len(found) > 1:
-        raise refusal(
-            f"Columns {found[0] + 1} and {found[1] + 1} are both named {quoted(spellings[0])}.",
-            "Rename one, or pass {--duplicates number} to call the second {second}.",
+        raise InputError.of(
+            "{found} Rename one, or pass {way} to call the second {second}.",
+            found=f"Columns {found[0] + 1} and {found[1] + 1} are both named {quoted(wanted)}.",
+            way=option("duplicates", "number"),
             second=quoted(spellings[0] + "_2"),
         )
     return found[0]

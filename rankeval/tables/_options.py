@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from rankeval._utils import as_names, check_choice, check_count
-from rankeval.exceptions import InputError
-from rankeval.tables._messages import option, refusal
+from rankeval.exceptions import InputError, option
 
 MEGABYTE = 1 << 20
 CHOICES = {
@@ -70,18 +69,17 @@ class ReadOptions:
 
     def check_size(self, size: int) -> None:
         """Refuse a file of too many bytes."""
-        if size > self.max_file_mb * MEGABYTE:
-            found = f"The file is larger than the limit of {self.max_file_mb:,g} MB."
-            raise refusal(found, "Raise it with {--max-file-mb}.")
+        self._limit("max_file_mb", size / MEGABYTE, "is larger than the limit of {most:,g} MB")
 
     def check_unpacked(self, size: int) -> None:
         """Refuse content that unpacks to too many bytes."""
-        if size > self.max_unpacked_mb * MEGABYTE:
-            found = f"The file unpacks to more than the limit of {self.max_unpacked_mb:,g} MB."
-            raise refusal(found, "Raise it with {--max-unpacked-mb}.")
+        self._limit("max_unpacked_mb", size / MEGABYTE, "unpacks to over {most:,g} MB, the limit")
 
     def check_width(self, count: int) -> None:
         """Refuse a table with too many columns."""
-        if count > self.max_columns:
-            found = f"The file has {count:,} columns, over the limit of {self.max_columns:,}."
-            raise refusal(found, "Raise it with {--max-columns}.")
+        self._limit("max_columns", count, "has {amount:,} columns, over the limit of {most:,}")
+
+    def _limit(self, name: str, amount: float, problem: str) -> None:
+        if amount > (most := getattr(self, name)):
+            template = "The file " + problem + ". Raise it with {name}."
+            raise InputError.of(template, amount=amount, most=most, name=option(name))

@@ -10,15 +10,16 @@ from rankeval.exceptions import InputError, Severity, for_command
         ('y\n"1,234"\n', {}, "--decimal ','", "decimal=','"),
         ("y\n1\n2\n3\n{a-b}\n", {}, "--missing '{a-b}'", "missing='{a-b}'"),
         ("{y}\n1\n>2\n", {}, "--text '{y}'", "text='{y}'"),
-        ("y,s\n1,2\n{}\n", {}, "--skip-footer", "skip_footer="),
-        ("y\n1\n", {"header_row": 0}, "--header-row", "header_row="),
-        ("y\n1\n", {"sheet": 1}, "--sheet", "sheet="),
+        ("y,s\n1,2\n{}\n", {}, "--skip-footer", "skip_footer"),
+        ("y\n1\n", {"header_row": 0}, "--header-row", "header_row"),
+        ("y\n1\n", {"sheet": 1}, "--sheet", "sheet"),
     ],
 )
-def test_a_command_names_only_the_flag(load, content, keywords, flag, keyword):
+def test_a_command_names_the_flag_and_python_the_keyword(load, content, keywords, flag, keyword):
     with pytest.raises(InputError) as caught:
         load(content, **keywords)
-    assert f"{flag} ({keyword})" in str(caught.value)
+    assert keyword in str(caught.value)
+    assert "--" not in str(caught.value)
     assert flag in for_command(caught.value)
     assert "=" not in for_command(caught.value)
 

@@ -39,7 +39,7 @@ def test_names():
     for columns, message in [
         ("PRICE", "could be any"),
         ("pirce", "Did you mean"),
-        ("y", "3 and 4 are both named 'y'.*--duplicates number"),
+        ("y", "3 and 4 are both named 'y'.*duplicates='number'"),
         (None, "both named"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -72,8 +72,9 @@ def test_bad_sources(tmp_path):
     ],
 )
 def test_bad_options_are_named_both_ways(name, value):
-    with pytest.raises(InputError, match=rf"--{name.replace('_', '-')} \({name}=\)"):
+    with pytest.raises(InputError, match=f"^{name} must") as caught:
         read_table(io.StringIO("y\n1\n"), **{name: value})
+    assert for_command(caught.value).startswith(f"--{name.replace('_', '-')} must")
 
 
 def test_every_option_is_a_keyword_with_the_same_default():

@@ -27,30 +27,24 @@ def parse_censored(cells: Cells, column: Column) -> Cells:
     """Numbers of which some are limits, tied or marked for dropping as the user chose."""
     censored = is_censored(cells)
     if not column.may_be_censored:
-        raise column.error(
-            cells, censored, "is a limit, not a number,", "and only a label may be censored."
-        )
+        raise column.error(cells, censored, "is a limit,", "and only a label may be censored.")
     if column.options.censored is None:
-        raise column.error(
-            cells,
-            censored,
-            "is censored.",
-            "Pass {--censored tie} to rank such cells as equal and beyond every measured value, "
-            "or {--censored drop} to leave their rows out.",
+        advice = (
+            "Pass {tie} to rank such cells as equal and beyond every measured value, "
+            "or {omit} to leave their rows out."
         )
+        raise column.error(cells, censored, "is censored.", advice)
     numbers = parse_numbers(without_signs(cells), column)
     count, name = int(censored.sum()), quoted(column.name)
     if column.options.censored == "drop":
         column.unwanted[censored] = True
-        template = "Dropped {rows} with a censored value in {column}."
-        column.notes.append(
-            Note("censored-dropped", template, rows=counted(count, "row"), column=name)
-        )
+        template, rows = "Dropped {rows} with a censored value in {column}.", counted(count, "row")
+        column.notes.append(Note("censored-dropped", template, rows=rows, column=name))
         return numbers
 
     values = np.array(numbers.cast(pa.float64(), safe=False).to_numpy(), dtype=np.float64)
     if not pa.types.is_floating(numbers.type) and (large := np.abs(values) >= 2**53).any():
-        raise column.error(cells, large, "is too large to tie exactly.", "Pass {--censored drop}.")
+        raise column.error(cells, large, "is too large to tie exactly.", "Pass {omit}.")
     above = mask(pc.match_substring_regex(cells, "^[>≥]"))
     for side, direction in ((above, 1.0), (censored & ~above, -1.0)):
         if side.any():
@@ -72,5 +66,5 @@ def _tied_value(cells: Cells, values: Floats, side: Mask, column: Column) -> flo
         extreme = int(np.flatnonzero(~side & (values == highest))[0])
         measured = f"{quoted(cells[extreme].as_py())} on {column.place(extreme)}"
         problem = f"cannot be tied: its limit is not beyond {measured}, so their order is unknown."
-        raise column.error(cells, inside, problem, "Pass {--censored drop}.")
+        raise column.error(cells, inside, problem, "Pass {omit}.")
     return float(max(values[side].min(), np.nextafter(highest, np.inf)))

@@ -7,9 +7,8 @@ from enum import Enum
 import pyarrow as pa
 
 from rankeval._utils import Mask, quoted
-from rankeval.exceptions import InputError, Note
+from rankeval.exceptions import InputError, Note, option
 from rankeval.tables._cells.arrays import Cells
-from rankeval.tables._messages import option, refusal
 from rankeval.tables._options import ReadOptions
 
 
@@ -60,7 +59,7 @@ class Column:
     def error(
         self, cells: Cells, bad: Mask, problem: str, advice: str, /, **fields: object
     ) -> InputError:
-        """An error about the first of the bad cells. `advice` is a template, as in `refusal`."""
+        """An error about the first of the bad cells. `advice` is a template for the `fields`."""
         row, count = int(bad.argmax()), int(bad.sum())
         more = f" (the first of {count:,} such cells)" if count > 1 else ""
         cell = quoted(cells[row].cast(pa.string()).as_py())
@@ -69,5 +68,6 @@ class Column:
         if self.is_feature:
             advice += " To leave it out, pass {drop}."
         fields |= {keyword: option(keyword, self.name) for keyword in ("text", "drop")}
+        fields |= {"tie": option("censored", "tie"), "omit": option("censored", "drop")}
         found = f"Column {quoted(self.name)}, {self.place(row)}: {cell}{more} {problem}"
-        return refusal(found, advice, **fields)
+        return InputError.of("{found} " + advice, found=found, **fields)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankeval._utils import Mask
+from rankeval.exceptions import option
 from rankeval.tables._cells.arrays import Cells, mask, matching, present, try_cast
 from rankeval.tables._cells.column import Column
 
@@ -34,7 +35,6 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _TIME = r"(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?) ?([ap]m)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?"
 _DATE = rf"(?i){_WEEKDAY}({'|'.join(_SHAPES)})(?:(?:t|,? +){_TIME})?"
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-_ADVICE = {order: "{--date-order " + order + "} for " + words for order, words in _ORDERS.items()}
 
 
 def looks_like_date(cells: Cells) -> Mask:
@@ -85,9 +85,10 @@ def parse_dates(cells: Cells, column: Column) -> Cells | None:
     rivals = [order for order, other in readings.items() if None not in other and other != moments]
     if rivals:
         differ = rows([a != b for a, b in zip(moments, readings[rivals[0]], strict=True)])
-        ways = ", or ".join(_ADVICE[order] for order in [best, *rivals])
+        ways = ", or ".join(f"{{{order}}} for {_ORDERS[order]}" for order in [best, *rivals])
+        fields = {order: option("date_order", order) for order in _ORDERS}
         problem = "is ambiguous, and no other cell settles it."
-        raise column.error(cells, differ, problem, "Pass " + ways + ".")
+        raise column.error(cells, differ, problem, "Pass " + ways + ".", **fields)
 
     zoned = [part[-1] is not None for part in parts]
     if any(zoned) and not all(zoned):

@@ -7,10 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankeval._utils import Mask, quoted
-from rankeval.exceptions import Note
+from rankeval.exceptions import Note, option
 from rankeval.tables._cells.arrays import Cells, mask, matching, present, try_cast, without
 from rankeval.tables._cells.column import Column, DecimalMarks
-from rankeval.tables._messages import option
 from rankeval.tables._options import ReadOptions
 
 _CURRENCY = r"(?:(?:US|R|A|C|NZ|HK)?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"
@@ -49,14 +48,9 @@ def decimal_marks(
     point, comma = (matching(bare, _NUMBER[decimal]) for decimal in ".,")
     shown = {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
     settled = next(iter(shown)) if len(shown) == 1 else None
-    if delimiter is None:
-        return DecimalMarks(settled or ".", settled)
-    if delimiter == ",":
-        return DecimalMarks(None if settled == "," else ".", settled)
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    if delimiter == ";":
-        return DecimalMarks(settled, settled)
-    return DecimalMarks(None if "," in shown else ".", settled)
+    with_dots = {None: settled or ".", ",": None if settled == "," else ".", ";": settled}
+    return DecimalMarks(with_dots.get(delimiter, None if "," in shown else "."), settled)
 
 
 def plain_numbers(cells: Cells, column: Column) -> Cells | None:
@@ -168,10 +162,10 @@ def _decimal_mark(cells: Cells, bare: Cells, column: Column) -> str:
     if settled != mark:
         template = (
             "Read {mark!r} in {column} as a thousands separator, because other columns have the "
-            "decimal mark {decimal!r}. {option} sets it."
+            "decimal mark {decimal!r}. {@decimal} sets it."
         )
         fields = {"mark": mark, "column": quoted(column.name), "decimal": settled}
-        column.notes.append(Note.info("thousands", template, **fields, option=option("decimal")))
+        column.notes.append(Note.info("thousands", template, **fields))
     return settled
 
 

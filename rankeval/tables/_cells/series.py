@@ -5,11 +5,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankeval._utils import quoted
+from rankeval.exceptions import InputError, option
 from rankeval.tables._cells.arrays import Cells, is_text, mask, present, try_cast, without
 from rankeval.tables._cells.column import Column, Role
 from rankeval.tables._cells.text import type_text
 from rankeval.tables._cells.values import as_text
-from rankeval.tables._messages import option, refusal
 
 _NULLABLE = {
     pa.int64(): pd.Int64Dtype(),
@@ -43,7 +43,7 @@ def _simplify(cells: Cells, column: Column) -> Cells:
     if types.is_nested(kind):
         way_out = option("drop", column.name) if column.is_feature else "other columns"
         found = f"Column {quoted(column.name)} holds {kind}, not one value a row."
-        raise refusal(found, "Use {way_out}.", way_out=way_out)
+        raise InputError.of("{found} Use {way_out}.", found=found, way_out=way_out)
     if column.role is Role.TEXT:
         return _spell(cells)
     if types.is_null(kind) or types.is_floating(kind):

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankeval._utils import Mask, counted, listed, quoted
-from rankeval.exceptions import InputError, Note
+from rankeval.exceptions import InputError, Note, option
 from rankeval.tables._cells.arrays import (
     MISSING_IN_NUMBERS,
     MISSING_IN_TEXT,
@@ -21,7 +21,6 @@ from rankeval.tables._cells.censored import is_censored, parse_censored, without
 from rankeval.tables._cells.column import Column, Role
 from rankeval.tables._cells.dates import iso_dates, looks_like_date, parse_dates
 from rankeval.tables._cells.numbers import looks_numeric, parse_numbers, plain_numbers
-from rankeval.tables._messages import option
 
 # With no more distinct values than this, a column works as well as categories.
 _FEW_VALUES = 10
@@ -139,7 +138,7 @@ def _bad_cell(values: Cells, bad: Mask, kind: str, column: Column) -> InputError
     remedy = option("missing", text) if len(text) <= 30 else option("missing")
     advice = "Correct it or, if it means a missing value, pass {remedy}."
     if bad[0] and bad.sum() == 1:
-        advice += " A row of units or a second header can go the same way, or by {--header-row}."
+        advice += " A row of units or a second header can go the same way, or by {@header_row}."
     return column.error(values, bad, f"is not {kind}.", advice, remedy=remedy)
 
 

@@ -17,7 +17,6 @@ from rankeval.tables._cells.numbers import decimal_marks
 from rankeval.tables._formats import dialect, layout
 from rankeval.tables._formats.layout import Row
 from rankeval.tables._formats.raw import RawTable
-from rankeval.tables._messages import refusal
 from rankeval.tables._options import ReadOptions
 
 _BLOCK = 1 << 22
@@ -196,8 +195,8 @@ class _Body:
             f"Line {row.line} has {counted(len(row.cells), 'cell')}, but the header on line "
             f"{self.header.line} has {width}: {quoted(self.delimiter.join(row.cells))}."
         )
-        advice = "Complete the row, or leave out notes at the end with {--skip-footer}."
+        advice = "Complete the row, or leave out notes at the end with {@skip_footer}."
         if len(row.cells) > width:
             advice = "Put quotes around cells that contain {delimiter!r}."
-        advice += " If the layout was misread, pass {--delimiter} or {--header-row}."
-        return refusal(found, advice, delimiter=self.delimiter)
+        advice += " If the layout was misread, pass {@delimiter} or {@header_row}."
+        return InputError.of("{found} " + advice, found=found, delimiter=self.delimiter)

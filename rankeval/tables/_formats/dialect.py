@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from rankeval.exceptions import InputError
 from rankeval.tables._formats.layout import SAMPLE_ROWS, Row, guess_header
-from rankeval.tables._messages import refusal
 from rankeval.tables._options import ReadOptions
 
 # In a tie the earlier wins: commas also turn up inside numbers and names, and tabs do not.
@@ -26,7 +25,9 @@ def first_lines(data: pa.Buffer, options: ReadOptions) -> list[bytes]:
         lines.pop()  # It may be cut short.
         if not lines:
             problem = f"The first line is over {most:,} bytes long, too long for a header."
-            raise refusal(problem, "If the table really is so wide, raise {--max-columns}.")
+            raise InputError.of(
+                "{found} If the table really is so wide, raise {@max_columns}.", found=problem
+            )
     return lines
 
 

@@ -6,9 +6,8 @@ import re
 
 import pyarrow as pa
 
-from rankeval.exceptions import Note
+from rankeval.exceptions import InputError, Note
 from rankeval.tables._formats.source import to_buffer
-from rankeval.tables._messages import option, refusal
 
 # Of the encodings that fit, the one with the lowest number is taken: on a table of figures and
 # symbols, the library's own ranking can put UTF-16 above plain UTF-8. Latin-1 stands in for
@@ -27,7 +26,9 @@ def to_utf8(data: pa.Buffer, encoding: str | None, notes: list[Note]) -> pa.Buff
             before = str(data[: getattr(error, "start", 0)], name, "replace")
             line = max(before.count("\n"), before.count("\r")) + 1
             found = f"Line {line} is not valid {name} text."
-            raise refusal(found, "Name the file's encoding with {--encoding}.") from None
+            raise InputError.of(
+                "{found} Name the file's encoding with {@encoding}.", found=found
+            ) from None
     while data[:3].to_pybytes() == codecs.BOM_UTF8:
         data = data[3:]
     return data
@@ -45,14 +46,14 @@ def _find_encoding(data: pa.Buffer, notes: list[Note]) -> str:
     )
     names = [match.encoding for match in matches if not _is_binary(data, match.encoding)]
     if not names:
-        advice = "Save it as CSV, TSV, Excel, Parquet or JSON Lines, or name its {--encoding}."
-        raise refusal("The file is not a table in a known format.", advice)
+        raise InputError.of(
+            "The file is not a table in a known format. "
+            "Save it as CSV, TSV, Excel, Parquet or JSON Lines, or name its {@encoding}."
+        )
     name = min(names, key=_PREFERENCE.__getitem__)
     if name in ("cp1252", "latin_1"):
-        template = (
-            "The file is not Unicode; guessed {name}. If its text looks wrong, pass {option}."
-        )
-        notes.append(Note("encoding", template, name=name, option=option("encoding")))
+        text = "The file is not Unicode; guessed {name}. If its text looks wrong, pass {@encoding}."
+        notes.append(Note("encoding", text, name=name))
     return name
 
 

@@ -16,7 +16,6 @@ from rankeval.tables._cells.values import as_cells, as_text, marks_of
 from rankeval.tables._formats import layout
 from rankeval.tables._formats.layout import Row
 from rankeval.tables._formats.raw import RawTable
-from rankeval.tables._messages import option, refusal
 from rankeval.tables._names import matches
 from rankeval.tables._options import ReadOptions
 
@@ -49,7 +48,7 @@ def open_workbook(
             "it; if it has a password or is damaged, save it again."
         ) from None
     if not sheet:
-        raise refusal(f"Sheet {quoted(name)} is empty.", "Choose another with {--sheet}.")
+        raise InputError.of("Sheet {name!r} is empty. Choose another with {@sheet}.", name=name)
 
     options.check_width(len(sheet[0][1]))
     top = _as_rows(sheet[: layout.SAMPLE_ROWS + (options.header_row or 0)])
@@ -77,14 +76,13 @@ def _as_rows(sheet: Sheet) -> list[Row]:
 
 
 def _find_sheet(asked: str | int, names: list[str]) -> str:
-    if isinstance(asked, str) and (found := matches(asked, names)):
-        return names[found[0]]
+    if isinstance(asked, str) and (named := matches(asked, names)):
+        return names[named[0]]
     if str(asked) in map(str, range(1, len(names) + 1)):
         return names[int(asked) - 1]
-    raise refusal(
-        f"There is no sheet {asked!r}.{did_you_mean(asked, names)} The sheets are {listed(names)};",
-        "give {--sheet} a name, or a position counted from 1.",
-    )
+    found = f"{asked!r}.{did_you_mean(asked, names)} The sheets are {listed(names)}"
+    template = "There is no sheet {found}; give {@sheet} a name, or a position counted from 1."
+    raise InputError.of(template, found=found)
 
 
 def _choose_sheet(
@@ -106,12 +104,12 @@ def _choose_sheet(
             best, best_fit, equals = sheet, fit, [name]
         elif fit == best_fit:
             equals.append(name)
-    fields = {"sheet": quoted(equals[0]), "option": option("sheet")}
     if len(equals) > 1:
-        template = "Read sheet {sheet}, but {others} would also do. Choose with {option}."
-        notes.append(Note("sheet-guessed", template, others=listed(equals[1:]), **fields))
+        template = "Read sheet {name!r}, but {others} would also do. Choose with {@sheet}."
+        notes.append(Note("sheet-guessed", template, others=listed(equals[1:]), name=equals[0]))
     elif len(names) > 1:
-        notes.append(Note.info("sheet", "Read sheet {sheet}. {option} chooses another.", **fields))
+        template = "Read sheet {name!r}. {@sheet} chooses another."
+        notes.append(Note.info("sheet", template, name=equals[0]))
     return equals[0], best
 
 

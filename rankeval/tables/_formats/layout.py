@@ -7,7 +7,6 @@ from typing import NamedTuple
 from rankeval._utils import counted, listed, quoted
 from rankeval.exceptions import InputError, Note
 from rankeval.tables._cells.arrays import MISSING_IN_TEXT
-from rankeval.tables._messages import option, refusal, worded
 from rankeval.tables._options import ReadOptions
 
 SAMPLE_ROWS = 200
@@ -95,11 +94,9 @@ def find_header(rows: Sequence[Row], options: ReadOptions, unit: str, notes: lis
         for index, row in enumerate(rows):
             if row.line == options.header_row:
                 return index
-        template = (
-            "{--header-row} is {line}, but that {unit} is empty or past the end. "
-            "Give the {unit} of the column names, counted from 1."
-        )
-        raise InputError(worded(template, line=options.header_row, unit=unit))
+        found = f"{options.header_row}, but that {unit} is empty or past the end"
+        template = "{@header_row} is {found}. Give the {unit} of the column names, counted from 1."
+        raise InputError.of(template, found=found, unit=unit)
     if not rows:
         raise InputError("The file is empty. Check that it was saved in full.")
     index = guess_header(rows)
@@ -107,14 +104,11 @@ def find_header(rows: Sequence[Row], options: ReadOptions, unit: str, notes: lis
     numbered = names == [str(number) for number in range(len(names))]
     if not numbered and all(map(_FIGURE.fullmatch, names)):
         found = f"The file seems to have no header: {unit} {line} holds {listed(names, 4)}."
-        advice = "Add a {unit} of column names or, if these are the names, pass {--header-row}"
-        raise refusal(found, advice + " with {line}.", unit=unit, line=line)
+        advice = "Add a {unit} of column names or, if these are the names, pass {@header_row}"
+        raise InputError.of("{found} " + advice + " with {n}.", found=found, unit=unit, n=line)
     if index:
-        template = (
-            "Took {unit} {line} as the header, and skipped {above} above it. {option} sets it."
-        )
-        fields = {"unit": unit, "line": line, "above": counted(index, unit)}
-        notes.append(Note.info("header", template, **fields, option=option("header_row")))
+        found = f"Took {unit} {line} as the header, and skipped {counted(index, unit)} above it."
+        notes.append(Note.info("header", "{found} {@header_row} sets it.", found=found))
     return index
 
 
@@ -122,10 +116,7 @@ def refuse_totals(last: Sequence[Row], earlier: Sequence[Row], options: ReadOpti
     """Stop at summary rows among the last ones, which would be ranked as more observations."""
     if options.skip_footer is not None:
         return
-    filled = (
-        [(k, cell.strip()) for k, cell in enumerate(row.cells) if cell.strip()] for row in last
-    )
-    openings = [cells[0] for cells in filled if cells]
+    openings = [next((k, c.strip()) for k, c in enumerate(row.cells) if c.strip()) for row in last]
     for place, (index, word) in enumerate(openings):
         if not _TOTAL.fullmatch(word):
             continue
@@ -138,9 +129,9 @@ def refuse_totals(last: Sequence[Row], earlier: Sequence[Row], options: ReadOpti
             place -= 1
         count = len(openings) - place
         rows = "last row starts" if count == 1 else f"last {count} rows hold one that starts"
-        raise refusal(
-            f"The {rows} with {quoted(word)}, so it may be a summary and not data.",
-            "Pass {--skip-footer} with the number of rows to leave out at the end (here {count}), "
-            "or 0 to keep them all.",
+        raise InputError.of(
+            "The {found}, so it may be a summary and not data. Pass {@skip_footer} with the "
+            "number of rows to leave out at the end (here {count}), or 0 to keep them all.",
+            found=f"{rows} with {quoted(word)}",
             count=count,
         )

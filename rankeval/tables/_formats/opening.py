@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rankeval.exceptions import Note
+from rankeval.exceptions import InputError, Note, option
 from rankeval.tables._formats.delimited import open_delimited
 from rankeval.tables._formats.encoding import to_utf8
 from rankeval.tables._formats.excel import open_workbook
@@ -11,7 +11,6 @@ from rankeval.tables._formats.parquet import open_parquet
 from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._formats.records import open_json
 from rankeval.tables._formats.source import Source, read_bytes
-from rankeval.tables._messages import option, refusal
 from rankeval.tables._options import ReadOptions
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -42,5 +41,5 @@ def open_table(
 def _refuse_unused(options: ReadOptions, kind: str, *names: str) -> None:
     for name in names:
         if getattr(options, name) is not None:
-            advice = "so {option} does not apply. Leave it out."
-            raise refusal(f"The file is {kind},", advice, option=option(name))
+            template = "The file is {kind}, so {option} does not apply. Leave it out."
+            raise InputError.of(template, kind=kind, option=option(name))

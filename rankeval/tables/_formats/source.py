@@ -8,7 +8,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -33,18 +33,14 @@ def read_bytes(source: Source, options: ReadOptions) -> pa.Buffer:
     try:
         if isinstance(source, str) and source == "-":
             if sys.stdin is None or sys.stdin.isatty():
-                raise InputError(
-                    "Nothing is piped to standard input. Pipe a table in, or name a file."
-                )
+                raise InputError("Nothing is piped to standard input. Pipe a table or name a file.")
             data = _read_stream(getattr(sys.stdin, "buffer", sys.stdin), options)
         elif isinstance(source, str | os.PathLike):
             data = _read_path(Path(os.fsdecode(source)), options)
         elif hasattr(source, "read"):
             data = _read_stream(source, options)
         else:
-            raise InputError(
-                f"path must be a path, '-' or an open file; got {type(source).__name__}."
-            )
+            raise InputError(f"Expected a path, '-' or an open file; got {type(source).__name__}.")
     except InputError:
         raise
     except (OSError, ValueError, EOFError, RuntimeError) as error:
@@ -65,8 +61,7 @@ def to_buffer(content: bytes) -> pa.Buffer:
 
 
 def _read_path(path: Path, options: ReadOptions) -> pa.Buffer:
-    if not path.exists():
-        path = path.expanduser()
+    path = path if path.exists() else path.expanduser()
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file in it.")
     if not path.exists():
@@ -75,11 +70,9 @@ def _read_path(path: Path, options: ReadOptions) -> pa.Buffer:
     size = path.stat().st_size
     options.check_size(size)
     if size > MEGABYTE:
-        try:
-            with pa.memory_map(str(path)) as mapped:
-                return mapped.read_buffer()
-        except (OSError, ValueError):
-            pass  # Not every file system can map; reading works, or gives the real reason.
+        # Not every file system can map; reading works, or gives the real reason.
+        with suppress(OSError, ValueError), pa.memory_map(str(path)) as mapped:
+            return mapped.read_buffer()
     with path.open("rb") as stream:
         return _read_stream(stream, options)
 

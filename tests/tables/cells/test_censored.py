@@ -4,7 +4,7 @@ from rankeval.metrics import InputError
 
 
 def test_names_the_column_line_cell_and_option(column):
-    with pytest.raises(InputError, match=r"'v', line 4: '>3'.*--censored tie.*--censored drop"):
+    with pytest.raises(InputError, match=r"'v', line 4: '>3'.*censored='tie'.*censored='drop'"):
         column(["1", "2", ">3", ">3"], label="v")
 
 
@@ -23,7 +23,7 @@ def test_tie(column, cells, ranks):
 
 @pytest.mark.parametrize("cells", [["1", "5", ">3"], ["1", "5", ">=5"], ["1", "5", "<2"]])
 def test_tie_needs_a_limit_beyond_every_measured_value(column, cells):
-    with pytest.raises(InputError, match=r"line 4.*cannot be tied.*--censored drop"):
+    with pytest.raises(InputError, match=r"line 4.*cannot be tied.*censored='drop'"):
         column(cells, label="v", censored="tie")
 
 

@@ -44,7 +44,7 @@ def test_the_option_settles_the_order(column, order, day):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["01/01/2025", "03/04/2025"], "line 3: '03/04/2025' is ambiguous.*--date-order dmy"),
+        (["01/01/2025", "03/04/2025"], "line 3: '03/04/2025' is ambiguous.*date_order='dmy'"),
         (["13/01/2025", "14/01/2025", "01/15/2025"], "line 4: '01/15/2025' is not a date"),
         (["2025-02-28", "2025-02-30"], "line 3: '2025-02-30' is not a date"),
         (["2025-02-27", "2025-02-28", "soon"], "line 4: 'soon' is not a date"),
@@ -66,7 +66,7 @@ def test_two_digit_years_that_may_come_first_are_not_guessed(column):
     days = pd.date_range("2024-01-01", periods=60)
     for mark in "/.":
         cells = days.strftime(f"%y{mark}%m{mark}%d")
-        with pytest.raises(InputError, match="--date-order ymd"):
+        with pytest.raises(InputError, match="date_order='ymd'"):
             column(cells)
         assert (column(cells, date_order="ymd") == days).all()
         assert (column(days.strftime(f"%d{mark}%m{mark}%y")) == days).all()

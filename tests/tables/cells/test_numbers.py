@@ -44,7 +44,7 @@ def test_integers_past_64_bits_are_ids_and_never_tie_falsely(column):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["5", "1,234"], r"line 3: '1,234' is ambiguous.*--decimal ',' \(decimal=','\)"),
+        (["5", "1,234"], r"line 3: '1,234' is ambiguous.*decimal=','"),
         (["1.5", "2.5", "3,5"], "line 4: '3,5'"),
         (["5%", "6%", "7"], "line 4: '7' lacks a percent sign"),
         (["$5", "€6"], "line 3: '€6' is in another currency"),
@@ -68,5 +68,5 @@ def test_another_column_settles_the_mark(load, other, value):
 
 @pytest.mark.parametrize("content", ["y;s\n1.234;1\n987;2\n", 'y,s\n1.234,"0,5"\n'])
 def test_a_dot_is_ambiguous_near_semicolons_or_decimal_commas(load, content):
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal"):
         load(content, label="y")

@@ -41,7 +41,7 @@ def test_na_among_words_is_missing(column):
 
 
 def test_doubtful_choices_are_warnings(load):
-    assert "--missing NA" in load("c,y\nUS,1\nNA,2\n").warnings[0]
+    assert "missing='NA'" in load("c,y\nUS,1\nNA,2\n").warnings[0]
     assert "line 3 holds '07'" in load("c,y\n100,1\n07,2\n").warnings[0]
     assert "line 4 holds 'x'" in load("c,y\n1,1\n2,2\nx,3\n", within="c").warnings[0]
 
@@ -53,7 +53,7 @@ def test_ids_that_differ_as_text_are_not_merged(column):
 
 def test_one_bad_cell_in_a_feature_offers_both_ways_out(load):
     content = "y,x\n1,1.5\n2,2..5\n3,3.5\n"
-    with pytest.raises(InputError, match=r"'x', line 3: '2..5'.*--text x.*--drop x"):
+    with pytest.raises(InputError, match=r"'x', line 3: '2..5'.*text='x'.*drop='x'"):
         load(content, label="y", rest=True)
     assert load(content, label="y", rest=True, text="x").frame["x"][1] == "2..5"
     assert load(content, label="y", rest=True, drop=["X"]).names["X"] == "x"

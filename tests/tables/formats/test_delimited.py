@@ -78,7 +78,7 @@ def test_header_row_and_delimiter_can_be_given(load):
     [
         ("", "empty"),
         ("y,s\n", "no rows"),
-        ("1.5,2\n3,4\n", "no header.*--header-row"),
+        ("1.5,2\n3,4\n", "no header.*header_row"),
         ("y,s,t\n1,2,3\n\n4,5\n6,7,8\n", "Line 4 has 2 cells"),
         ("y,s\n1,2\n1,234,5\n6,7\n", "Line 3 has 3 cells"),
         ("y,s\n1,2,3\n4,5,6\n", "Line 2 has 3 cells"),
@@ -87,7 +87,7 @@ def test_header_row_and_delimiter_can_be_given(load):
         ('y,t\n1,"a\n2,b\n3,"c\n4,d\n', "Line 2 opens a quote"),
         ('y,t\r1,a\r2,"b\r3,c\n', "Line 3 opens a quote"),
         ('t,y\n"a\nb",1\n\n,\nc,2\nd,oops\n', "'y', line 7: 'oops'"),
-        ("t,y\na,1\nb,2\nTotal,3\n", "'Total'.*--skip-footer"),
+        ("t,y\na,1\nb,2\nTotal,3\n", "'Total'.*skip_footer"),
     ],
 )
 def test_names_what_is_wrong_with_the_layout(load, content, message):
@@ -132,7 +132,7 @@ def test_windows_1252_gives_the_clean_table_with_a_warning(load, roles):
 
 def test_other_scripts_are_guessed_with_a_warning(load):
     content = "город,y\nМосква столица России,1\nНижний Новгород,2\nЕкатеринбург большой город,3\n"
-    assert "--encoding" in load(content.encode("cp1251")).warnings[0]
+    assert "encoding" in load(content.encode("cp1251")).warnings[0]
     assert load(content.encode("cp1251"), encoding="cp1251").frame.columns[0] == "город"
 
 
@@ -173,7 +173,7 @@ def test_clean_floats_are_exact_and_never_pass_through_text(load, monkeypatch):
 def test_summary_rows_are_found_anywhere_near_the_end(load, footer):
     names = [f"c{number}" for number in range(20)]
     text = "id,y\n" + "".join(f"{name},1\n" for name in names + footer)
-    with pytest.raises(InputError, match=rf"--skip-footer.*\(here {len(footer)}\)"):
+    with pytest.raises(InputError, match=rf"skip_footer.*\(here {len(footer)}\)"):
         load(text)
     assert load(text, skip_footer=len(footer)).frame["id"].tolist() == names
     assert len(load("state,y\nSC,1\nSD,2\nMax,3\n").frame) == 3

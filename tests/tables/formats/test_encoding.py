@@ -35,7 +35,7 @@ def test_windows_1252(load, padding):
 )
 def test_other_code_pages_get_a_warning_that_names_the_option(load, word, encoding, padding):
     content = table(word, padding).encode(encoding)
-    assert "--encoding (encoding=)" in load(content).warnings[0]
+    assert "pass encoding" in load(content).warnings[0]
     given = load(content, encoding=encoding)
     assert (given.frame["n"][0], given.notes) == (word, ())
 

@@ -65,9 +65,9 @@ def test_a_damaged_file_raises_nothing_but_input_error(load, kind):
 
 @pytest.mark.parametrize("kind", FILES)
 def test_limits(load, kind):
-    with pytest.raises(InputError, match="--max-columns"):
+    with pytest.raises(InputError, match="max_columns"):
         load(FILES[kind], max_columns=3)
-    with pytest.raises(InputError, match="--max-file-mb"):
+    with pytest.raises(InputError, match="max_file_mb"):
         load(FILES[kind], max_file_mb=1e-5)
 
 
@@ -81,7 +81,7 @@ def test_limits(load, kind):
     ids=["gzip", "parquet", "sparse sheet"],
 )
 def test_limit_on_unpacked_size(load, content):
-    with pytest.raises(InputError, match="--max-unpacked-mb"):
+    with pytest.raises(InputError, match="max_unpacked_mb"):
         load(content, max_unpacked_mb=2)
 
 
