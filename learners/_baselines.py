@@ -1,6 +1,5 @@
 """The baseline regressors. Keywords go to each library's own class, over these defaults."""
 
-import inspect
 from typing import Self
 
 import numpy as np
@@ -74,7 +73,7 @@ def catboost(random_state: int | None = None, **params: object) -> Encoded:
     """CatBoost, with its defaults."""
     from catboost import CatBoostRegressor
 
-    inspect.signature(CatBoostRegressor).bind(**params)
+    CatBoostRegressor(**params)  # refuses a wrong keyword
     return Encoded(CatBoost(params, random_state), "native")
 
 

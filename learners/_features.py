@@ -18,8 +18,12 @@ Kind = Literal["number", "date", "duration", "category", "ordered", "empty"]
 Table = Array | pd.DataFrame
 Category = str | int | float | bool
 
-_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
-_DATES = ("datetime64", "datetime", "date", "period")
+# By what pandas infers of a column. Anything else is a category.
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("floating", "integer", "mixed-integer-float", "decimal", "boolean"), "number"),
+    **dict.fromkeys(("datetime64", "datetime", "date", "period"), "date"),
+    **dict.fromkeys(("timedelta64", "timedelta"), "duration"),
+}
 _DECIMAL = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?")
 # Among this many categories, a set of the rare ones can always be found that fits the noise.
 _MANY_CATEGORIES, _RARE = 32, 10
@@ -44,13 +48,12 @@ class Feature:
         has_gaps = bool(gaps.any())
         if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
             return cls(name, "ordered", tuple(map(json_value, column.cat.categories)), has_gaps)
-        if column.dtype.kind == "c" or found == "complex":
+        if found == "complex":
             raise InputError(f"Complex data not supported: column {name!r} has no order.")
         if gaps.all():
             return cls(name, "empty", (), True)
-        kind = _kind(column, found)
-        if kind != "category":
-            return cls(name, kind, (), has_gaps)
+        if found in _KINDS:
+            return cls(name, _KINDS[found], (), has_gaps)
         codes, distinct = _distinct(column, name)
         _warn_of_numbers_as_text(name, distinct)
         if pool and len(distinct) > _MANY_CATEGORIES:
@@ -85,14 +88,6 @@ class Feature:
         unseen = len(places) if self.kind == "category" else np.nan
         found = [places.get(value, unseen) for value in values]
         return np.array([*found, np.nan], np.float64)[codes]
-
-
-def _kind(column: pd.Series, inferred: str) -> Kind:
-    if column.dtype.kind == "m" or inferred == "timedelta":
-        return "duration"
-    if column.dtype.kind in "biuf" or inferred in _NUMBERS:
-        return "number"
-    return "date" if column.dtype.kind == "M" or inferred in _DATES else "category"
 
 
 def _warn_of_numbers_as_text(name: str, distinct: Iterable[object]) -> None:
@@ -192,9 +187,7 @@ def as_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
 
 
 def _holds_text(X: Features) -> bool:
-    if not isinstance(X, np.ndarray | list | tuple):
-        return False
-    if isinstance(X, np.ndarray) and X.dtype.kind not in "OUST":
+    if getattr(getattr(X, "dtype", None), "kind", "O") not in "OUST":
         return False
     values = np.asarray(X, dtype=object)
     return values.ndim == 2 and any(isinstance(value, str) for value in values.flat)

@@ -17,8 +17,6 @@ class Wrapping:
     """A mixin for an estimator that fits another, which is its parameter named by `_inner`."""
 
     _inner: str
-    # The keywords of `fit` that are of use only if the wrapped estimator takes them too.
-    _passed_on: tuple[str, ...] = ("sample_weight",)
 
     def accepts_weights(self) -> bool:
         """Whether this estimator can be fitted with `sample_weight`.
@@ -68,13 +66,9 @@ def fit_model(estimator: _E, X: Features, y: ArrayLike, **metadata: object) -> _
 def seeded(estimator: _E, seed: int) -> _E:
     """Set, in place, every `random_state` in the estimator that was left as None."""
     if hasattr(estimator, "get_params") and hasattr(estimator, "set_params"):
-        unset = {
-            name: seed
-            for name, value in estimator.get_params(deep=True).items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        }
-        if unset:
-            estimator.set_params(**unset)
+        for name, value in estimator.get_params(deep=True).items():
+            if name.rpartition("__")[2] == "random_state" and value is None:
+                estimator.set_params(**{name: seed})
     return estimator
 
 
@@ -91,6 +85,4 @@ def _route(estimator: object, keyword: str) -> str | None:
         return None if inner == "groups" else inner
     if keyword == "sample_weight" and hasattr(estimator, "accepts_weights"):
         return keyword if estimator.accepts_weights() else None
-    if isinstance(estimator, Wrapping) and keyword in estimator._passed_on:
-        return keyword if takes(getattr(estimator, estimator._inner), keyword) else None
     return keyword if has_fit_parameter(estimator, keyword) else None

@@ -119,12 +119,7 @@ def describe(name: str) -> Entry:
             near=did_you_mean(name, available()),
             listing=either("learners.available()", "`rankeval list`"),
         )
-    try:
-        factory = point.load()
-    except Exception as error:
-        message = f"The plug-in {name!r} ({point.value}) cannot be loaded: {error!r}"
-        raise InputError(message) from error
-    return Entry.of(name, factory)
+    return Entry.of(name, imported(f"{point.module}:{point.attr}", f"plug-in {name!r} at"))
 
 
 def _plug_ins() -> dict[str, metadata.EntryPoint]:

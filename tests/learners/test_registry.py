@@ -109,7 +109,7 @@ def test_a_broken_plug_in_costs_only_itself(monkeypatch):
     point = metadata.EntryPoint("broken", "nowhere:Model", ENTRY_POINTS)
     monkeypatch.setattr(metadata, "entry_points", lambda group: [point])
     assert "broken" in learners.available()
-    with pytest.raises(rk.InputError, match=r"cannot be loaded.*nowhere"):
+    with pytest.raises(rk.InputError, match=r"'broken' at 'nowhere:Model' cannot be imported"):
         learners.create("broken")
 
 
