@@ -8,12 +8,7 @@ from sklearn.base import BaseEstimator
 
 from rankeval._utils import Array, Features, did_you_mean
 from rankeval.exceptions import InputError
-from rankeval.metrics import as_floats_if_exact, as_ordered, reversed_order
-
-
-def reverse(values: Array) -> Array:
-    """The values in the opposite order, exactly."""
-    return reversed_order(as_floats_if_exact(values)) + 0  # Adding 0 turns −0.0 into 0.0.
+from rankeval.metrics import as_ordered, reversed_order
 
 
 class Column(BaseEstimator):
@@ -75,7 +70,7 @@ class Column(BaseEstimator):
                 f"Column {self.name!r} is missing in {missing.sum()} of {len(missing)} rows, which "
                 "cannot be ranked. Fill those cells, or drop the rows for every learner."
             )
-        return reverse(values) if self.lower_is_better else np.array(values)
+        return reversed_order(values) if self.lower_is_better else np.array(values)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

@@ -4,14 +4,12 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rankeval._utils import Array, check_choice
-from rankeval.exceptions import InputError, option
+from rankeval._utils import Array, check_choice, check_confidence
 from rankeval.harness._records import DatasetInfo, LearnerInfo, MetricInfo, Outcome, Run, TestRows
 from rankeval.harness._storage.store import Store
 from rankeval.harness._summary.folds import fold_table
@@ -145,7 +143,7 @@ class BenchmarkResult:
             Mean ranks, wins, ties and losses, Friedman's test, and Wilcoxon's signed-rank test of
             each pair with Holm's correction (Demšar, JMLR 7, 2006).
         """
-        _check_share("alpha", alpha)
+        check_confidence(alpha, "alpha")
         higher_is_better = self._metric(metric).higher_is_better
         return compare_across(self._summarise(metric, 0.95), higher_is_better, alpha)
 
@@ -156,7 +154,7 @@ class BenchmarkResult:
         return self.metrics[name]
 
     def _summarise(self, metric: str | None, confidence: float) -> pd.DataFrame:
-        _check_share("confidence", confidence)
+        check_confidence(confidence)
         tuned = {name: info.tuned for name, info in self.learners.items()}
         return summarise(self.folds, self._metric(metric), tuned, confidence)
 
@@ -176,12 +174,6 @@ class BenchmarkResult:
         if self.reused:
             lines.append(f"Reused {self.reused} of {len(self.folds)} results from the store.")
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)]).rstrip()
-
-
-def _check_share(argument: str, value: object) -> None:
-    if not isinstance(value, Real) or not 0 < float(value) < 1:
-        text = "{name} must lie between 0 and 1; got {value!r}."
-        raise InputError.of(text, name=option(argument), value=value)
 
 
 def assemble(

@@ -13,13 +13,7 @@ from rankeval import datasets as built_in
 from rankeval._utils import Array, Features, Mask, did_you_mean
 from rankeval.exceptions import InputError, either
 from rankeval.harness._dataset import ROLES, Dataset
-from rankeval.metrics import (
-    Grouping,
-    Target,
-    as_floats_if_exact,
-    as_ordered,
-    warn_of_different_indexes,
-)
+from rankeval.metrics import Target, as_floats_if_exact, warn_of_different_indexes
 
 Rows = NDArray[np.intp]
 Table = pd.DataFrame | Array | sparse.csr_array
@@ -100,29 +94,25 @@ def prepare(dataset: Dataset) -> Data:
         X = X.drop(columns=[value for value in given.values() if isinstance(value, str)])
     if 0 in X.shape:
         raise InputError(f"X has {X.shape[0]} rows and {X.shape[1]} features; it needs both.")
-    _complete(*as_ordered(columns["y"], "y"), "y")
-    weights, names = columns.get("weights"), {"sample_weight": "weights"}
+    weights, names = columns.get("weights"), {"sample_weight": "weights", "cluster": "split_by"}
     if weights is not None and not pd.api.types.is_numeric_dtype(weights.infer_objects()):
         raise InputError(f"weights must be numbers; their type is {weights.dtype}.")
-    target = Target.of(columns["y"], weights, columns.get("within"), names=names)
+    target = Target.of(columns["y"], weights, columns.get("within"), columns.get("split_by"), names)
+    split_by = None if target.clusters is None else target.clusters.codes.astype(np.intp)
     # Learners get floats, which also reverse by a change of sign.
-    target = replace(target, labels=as_floats_if_exact(target.labels))
+    target = replace(target, labels=as_floats_if_exact(target.labels), clusters=None)
     if target.labels.min() == target.labels.max():
         raise InputError.of("Every label is the same, so there is nothing to rank. Check {@y}.")
-    split_by = time = is_test = None
-    if "split_by" in columns:
-        codes = Grouping.of(columns["split_by"], "split_by").codes
-        split_by = _complete(codes.astype(np.intp), codes < 0, "split_by")
+    time = is_test = None
     if "time" in columns:
-        dates = _complete(*as_ordered(columns["time"], "time"), "time")
-        time = np.unique(dates, return_inverse=True)[1]
+        time = np.unique(_ordered(columns["time"], "time"), return_inverse=True)[1]
     if "test" in columns:
         if not pd.api.types.is_bool_dtype(columns["test"]):
             raise InputError(
                 "test must be (X_test, y_test), or True for the test rows and False for the rest; "
                 f"its type is {columns['test'].dtype}."
             )
-        is_test = _complete(*as_ordered(columns["test"], "test"), "test").astype(bool)
+        is_test = _ordered(columns["test"], "test").astype(bool)
     target = target.reversed() if dataset.lower_is_better else target
     return Data(X, target, split_by, time, int(dataset.gap or 0), is_test)
 
@@ -213,10 +203,6 @@ def _join_test(dataset: Dataset, test: tuple[Any, ...]) -> Dataset:
     return replace(dataset, X=X, y=pd.concat(labels, ignore_index=True), test=is_test)
 
 
-def _complete(values: Array, missing: Mask | None, role: str) -> Array:
-    if missing is not None and missing.any():
-        raise InputError(
-            f"{role} is missing in {missing.sum()} of {len(missing)} rows, first at position "
-            f"{missing.argmax()}. Fill it in, or drop those rows."
-        )
-    return values
+def _ordered(column: pd.Series, role: str) -> Array:
+    """A column that has an order and no gaps, as a label does."""
+    return Target.of(column, names={"y": role}).labels

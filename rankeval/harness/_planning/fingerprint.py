@@ -20,22 +20,20 @@ from scipy import sparse
 from rankeval.harness._planning.sources import is_importable
 
 # Bookkeeping that Python adds to a class, some of it on first use.
-_NOT_BEHAVIOUR = frozenset(
-    [
-        "__dict__",
-        "__weakref__",
-        "__module__",
-        "__doc__",
-        "__firstlineno__",
-        "__slotnames__",
-        "__annotations__",
-        "__annotate_func__",
-        "__annotations_cache__",
-        "__dataclass_fields__",
-        "__dataclass_params__",
-        "_abc_impl",
-    ]
-)
+_NOT_BEHAVIOUR = {
+    "__dict__",
+    "__weakref__",
+    "__module__",
+    "__doc__",
+    "__firstlineno__",
+    "__slotnames__",
+    "__annotations__",
+    "__annotate_func__",
+    "__annotations_cache__",
+    "__dataclass_fields__",
+    "__dataclass_params__",
+    "_abc_impl",
+}
 
 
 def digest(*parts: object) -> str:
@@ -119,7 +117,10 @@ class Fingerprint:
         module = str(value.__module__)
         if not self._is_imported(module):
             return False
-        return _is_static(value) or _lookup(module, value.__qualname__) is value
+        found: object = sys.modules.get(module)
+        for name in value.__qualname__.split("."):
+            found = getattr(found, name, None)
+        return _is_static(value) or found is value
 
     def _module(self, module: ModuleType) -> Iterable[object]:
         if self._is_imported(module.__name__):
@@ -183,13 +184,6 @@ def _table_parts(value: Any) -> Iterable[object] | None:
         table = sparse.csr_array(value)
         return table.shape, table.data, table.indices, table.indptr
     return None
-
-
-def _lookup(module: str, qualified_name: str) -> object:
-    found: object = sys.modules.get(module)
-    for name in qualified_name.split("."):
-        found = getattr(found, name, None)
-    return found
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

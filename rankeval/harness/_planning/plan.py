@@ -19,8 +19,7 @@ from rankeval.harness._planning.sources import Sources
 from rankeval.harness._planning.splits import Scheme, can_repeat, make_splits
 from rankeval.harness._planning.tasks import METRICS, Task
 from rankeval.harness._records import DatasetInfo, Fold, MetricInfo, TestRows
-from rankeval.metrics import Metric, get_metric
-from rankeval.scoring import check_scale
+from rankeval.metrics import FOR_TIES, Metric
 
 # The columns of the results. Metrics get columns beside them, so none may have these names.
 _COLUMNS = """
@@ -83,7 +82,7 @@ def fill(plan: Plan, datasets: Mapping[str, Dataset], metrics: Iterable[Metric])
             raise InputError.of("Data set {name!r}: {error}", name=name, error=error) from error
     _check_columns(plan)
     if tied := [info.name for info in plan.datasets if info.tied_labels]:
-        _add_metric(plan, get_metric("cma"))
+        _add_metric(plan, FOR_TIES)
         text = (
             "The labels of {datasets} are heavily tied. IAUC never compares neighbouring levels, "
             "so it ignores many of the pairs. cma counts them, and is given beside it."
@@ -141,8 +140,9 @@ def _add_metric(plan: Plan, metric: Metric) -> None:
 def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
     settings = plan.settings
     data = prepare(dataset)
-    for metric in () if dataset.measured else plan.metrics.values():
-        check_scale(metric, "y", (), (), {"censored": "tie"})
+    for metric in plan.metrics.values():
+        if metric.label_kind == "numbers" and not dataset.measured:
+            raise InputError(f"{metric.name} needs measured labels, and limits give only an order.")
     tuning = any(learner.info.tuned for learner in plan.prepared)
     splits, scheme = make_splits(
         data, settings.cv, settings.repeats, settings.seed, settings.inner_cv if tuning else None

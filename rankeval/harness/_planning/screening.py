@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from rankeval._utils import Array
 from rankeval.exceptions import TIED_LABELS, InputError, Note, collecting, either
 from rankeval.harness._dataset import Dataset
-from rankeval.harness._planning.data import Data, Rows, Table
+from rankeval.harness._planning.data import Data, Rows
 from rankeval.inference import mean_value
 from rankeval.metrics import Metric, Target, as_ordered, cma
 
@@ -43,7 +44,7 @@ def try_metrics(metrics: Iterable[Metric], target: Target) -> bool:
 def leaks(data: Data) -> Iterator[Note]:
     """A note for each feature that ranks the label almost perfectly, either way."""
     glance = np.random.default_rng(0).permutation(len(data.y))[:_GLANCE_ROWS]
-    for name, column in _columns(data.X):
+    for name, column in () if sparse.issparse(data.X) else pd.DataFrame(data.X, copy=False).items():
         try:
             values, missing = as_ordered(column, "A feature")
         except InputError:
@@ -73,12 +74,6 @@ def _strength(y: Array, values: Array, unknown: float) -> tuple[float, str]:
         return unknown, ""
     value = cma(y, values)
     return (value, "") if value >= 0.5 else (1 - value, ", in reverse")
-
-
-def _columns(X: Table) -> Iterable[tuple[object, pd.Series | Array]]:
-    if isinstance(X, pd.DataFrame):
-        return list(X.items())
-    return enumerate(X.T) if isinstance(X, np.ndarray) else ()
 
 
 def repeated_rows(data: Data) -> Iterator[Note]:

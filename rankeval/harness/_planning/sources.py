@@ -9,6 +9,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from functools import cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import resolve_name
@@ -52,8 +53,8 @@ class Sources:
     """Stamps of modules, each read from disk once."""
 
     def __init__(self) -> None:
-        self._stamps: dict[str, str] = {}
-        self._imports: dict[str, list[str]] = {}
+        self.stamp = cache(_stamp)
+        self._imported_by = cache(lambda module: list(_read_imports(_find(module))))
 
     def stamps(self, modules: Iterable[str]) -> dict[str, str]:
         """Stamps of the core libraries, these modules, and what the user's modules import.
@@ -73,7 +74,8 @@ class Sources:
                 # Stamped whole, but followed file by file: a tree does not depend on LightGBM.
                 names.add(root)
                 whole = module in (root, f"{root}.*")
-                queue += _modules_on_disk(spec) if whole else self._imported_by(module)
+                files = pkgutil.iter_modules(spec.submodule_search_locations, f"{root}.")
+                queue += [file.name for file in files] if whole else self._imported_by(module)
             elif root in _RELEASED or _is_installed(spec):
                 names.add(root)
             elif module.endswith(".*"):
@@ -83,35 +85,26 @@ class Sources:
                 queue += [module.rpartition(".")[0] or root, *self._imported_by(module)]
         return {name: self.stamp(name) for name in sorted(names)}
 
-    def stamp(self, name: str) -> str:
-        """The stamp of one name that ``stamps`` returned."""
-        if name not in self._stamps:
-            self._stamps[name] = self._read(name)
-        return self._stamps[name]
 
-    def _read(self, name: str) -> str:
-        if name == "python":
-            return "{}.{}".format(*sys.version_info)
-        if (spec := _find(name)) is None:
-            return "not installed"
-        if name in _RELEASED and (version := _version(_RELEASED[name])):
-            return version
-        files = [spec.origin] if spec.has_location and spec.origin else []
-        ours = name in ("rankeval", "learners")
-        if not ours and not _is_installed(spec):
-            return _source_stamp(map(Path, files))
-        # Every file of a package counts, so that moving code cannot hide it.
-        source = _source_stamp(map(Path, spec.submodule_search_locations or files))
-        if ours:
-            return f"{__version__}, {source}" if name == "rankeval" else source
-        owners = sorted(_owners(name))
-        version = _version(owners)
-        return ", ".join([version, source, *_requirements(owners)]) if version else source
-
-    def _imported_by(self, module: str) -> list[str]:
-        if module not in self._imports:
-            self._imports[module] = list(_read_imports(_find(module)))
-        return self._imports[module]
+def _stamp(name: str) -> str:
+    """The stamp of one name that `Sources.stamps` returned."""
+    if name == "python":
+        return "{}.{}".format(*sys.version_info)
+    if (spec := _find(name)) is None:
+        return "not installed"
+    if name in _RELEASED and (version := _version(_RELEASED[name])):
+        return version
+    files = [spec.origin] if spec.has_location and spec.origin else []
+    ours = name in ("rankeval", "learners")
+    if not ours and not _is_installed(spec):
+        return _source_stamp(map(Path, files))
+    # Every file of a package counts, so that moving code cannot hide it.
+    source = _source_stamp(map(Path, spec.submodule_search_locations or files))
+    if ours:
+        return f"{__version__}, {source}" if name == "rankeval" else source
+    owners = sorted(_owners(name))
+    version = _version(owners)
+    return ", ".join([version, source, *_requirements(owners)]) if version else source
 
 
 def _find(module: str) -> ModuleSpec | None:
@@ -137,11 +130,6 @@ def _is_installed(spec: ModuleSpec) -> bool:
 def _submodules(package: str) -> list[str]:
     """The modules of a package that are loaded here."""
     return [package, *(name for name in list(sys.modules) if name.startswith(f"{package}."))]
-
-
-def _modules_on_disk(package: ModuleSpec) -> list[str]:
-    found = pkgutil.iter_modules(package.submodule_search_locations or [])
-    return [f"{package.name}.{module.name}" for module in found]
 
 
 def _owners(package: str) -> Iterator[str]:

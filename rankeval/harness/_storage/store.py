@@ -6,13 +6,13 @@ runs that share a store can only ever add valid rows to it.
 
 import os
 import sqlite3
-import struct
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 from rankeval._utils import check_count
 from rankeval.exceptions import InputError, option
@@ -22,6 +22,8 @@ from rankeval.harness._storage.encoding import FORMAT_VERSION, decode_arrays, en
 
 _APPLICATION_ID = int.from_bytes(b"RkEv")
 _PATIENCE_SECONDS = 600
+_HEADER = ("application_id", "user_version")
+_FOREIGN = ("is not a rankeval store", "Give the store another path.")
 
 # In each table the last column is a CRC-32 of the others: SQLite checks only its own structure.
 _TABLES = {
@@ -36,14 +38,12 @@ class Store:
 
     def __init__(self, path: str | os.PathLike[str], *, create: bool = True) -> None:
         self._path = Path(path).expanduser()
-        self._check_header(create)
+        if not create and not self._path.exists():
+            raise InputError(f"There is no store at {self._path}.")
         with self._explained():
-            self._db = sqlite3.connect(
-                f"{self._path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}",
-                uri=True,
-                timeout=_PATIENCE_SECONDS,
-                isolation_level=None,
-            )
+            if self._path.is_file() and self._path.stat().st_size:
+                self._check_header()
+            self._db = self._connect("mode=rwc" if create else "mode=rw")
         try:
             self._open(create)
         except BaseException:
@@ -106,26 +106,22 @@ class Store:
             text = self._db.execute("SELECT record FROM runs WHERE id = ?", (number,)).fetchone()[0]
         return encoding.decode_run(text)
 
-    def _check_header(self, create: bool) -> None:
-        """Read the header by hand: merely opening a stranger's database can rewrite it."""
-        try:
-            with self._path.open("rb") as file:
-                header = file.read(100)
-        except FileNotFoundError:
-            if not create:
-                raise InputError(f"There is no store at {self._path}.") from None
-            if not self._path.parent.is_dir():
-                raise InputError(
-                    f"The folder of the store {self._path} does not exist. Make it first."
-                ) from None
-            return
-        except OSError as error:
-            raise InputError(f"The store {self._path} cannot be read: {error.strerror}.") from error
-        if not header:
-            return
-        version, _, owner = struct.unpack(">III", header.ljust(100, b"\0")[60:72])
-        if not header.startswith(b"SQLite format 3\0") or owner != _APPLICATION_ID:
-            raise self._refusal("is not a rankeval store", "Give the store another path.")
+    def _connect(self, query: str) -> sqlite3.Connection:
+        # With its slashes quoted too, the path of a Windows share is not taken for a host.
+        uri = f"file:{quote(bytes(self._path.resolve()), safe='')}?{query}"
+        return sqlite3.connect(uri, uri=True, timeout=_PATIENCE_SECONDS, isolation_level=None)
+
+    def _check_header(self) -> None:
+        """Look without locks or recovery, which could rewrite a stranger's database.
+
+        Only SQLite may open the file: closing any other handle drops this process's locks on it.
+        """
+        with closing(self._connect("mode=ro&immutable=1")) as db:
+            # Otherwise a file that is halfway through a commit would count as damaged.
+            db.execute("PRAGMA writable_schema = ON")
+            owner, version = (db.execute(f"PRAGMA {name}").fetchone()[0] for name in _HEADER)
+        if owner != _APPLICATION_ID:
+            raise self._refusal(*_FOREIGN)
         if version > FORMAT_VERSION:
             raise self._refusal(
                 f"has format {version}, and this version of rankeval reads up to {FORMAT_VERSION}",
@@ -178,9 +174,11 @@ class Store:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
                 raise InputError(
-                    f"The store {self._path} cannot be written ({error}). Check the permissions "
-                    "of the file and its folder."
+                    f"The store {self._path} cannot be opened for writing ({error}). Name a file "
+                    "in a folder that exists, and check the permissions of both."
                 ) from error
+            if code == sqlite3.SQLITE_NOTADB:
+                raise self._refusal(*_FOREIGN) from error
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY):
                 remedy = "close what locks it" if code == sqlite3.SQLITE_BUSY else "free some space"
                 raise OSError(

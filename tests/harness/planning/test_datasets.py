@@ -9,7 +9,6 @@ from scipy import sparse
 
 from rankeval.exceptions import InputError, RankevalWarning
 from rankeval.harness import Column, Dataset, datasets
-from rankeval.harness._column import reverse
 from rankeval.harness._planning.data import named_datasets, prepare
 from rankeval.harness._planning.screening import leaks, unused_dates
 
@@ -56,10 +55,10 @@ def test_columns_with_a_role_are_not_features():
         ({"time": "g", "gap": 0}, "time"),
         ({"within": "G"}, "Did you mean 'g'"),
         ({"within": [1, 2]}, "one value for each of the 4 rows"),
-        ({"split_by": [1, None, 2, 2]}, "split_by is missing in 1 of 4 rows"),
+        ({"split_by": [1, None, 2, 2]}, "split_by is missing .NaN. in 1 of 4 rows"),
         ({"weights": [1, -1, 1, 1]}, "not negative"),
         ({"weights": "g"}, "must be numbers"),
-        ({"y": [1, np.nan, 2, 3]}, "y is missing in 1 of 4 rows"),
+        ({"y": [1, np.nan, 2, 3]}, "y is missing .NaN. in 1 of 4 rows"),
         ({"y": [2, 2, 2, 2]}, "Every label is the same"),
         ({"test": [0, 1, 0, 1]}, "True for the test rows"),
         ({"test": (FRAME.rename(columns={"a": "b"}), "y")}, "lacks the column 'a'"),
@@ -100,8 +99,9 @@ def test_labels_keep_their_order_both_ways(y):
     assert np.argsort(prepare(Dataset(X, y, lower_is_better=True)).y).tolist() == [2, 0, 1]
 
 
-def test_reverse_does_not_overflow():
-    assert np.argsort(reverse(np.array([-(2**63), 0, 2**63 - 1]))).tolist() == [2, 1, 0]
+def test_a_reversed_column_does_not_overflow():
+    scores = Column(0, lower_is_better=True).predict(np.c_[[-(2**63), 0, 2**63 - 1]])
+    assert np.argsort(scores).tolist() == [2, 1, 0]
 
 
 def test_a_test_table_is_matched_by_column_name():

@@ -1,10 +1,11 @@
 import json
 import shutil
 import sqlite3
+import subprocess
 import sys
 import threading
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pandas as pd
@@ -131,6 +132,26 @@ def test_runs_that_share_a_store_all_finish(path):
     pd.testing.assert_frame_equal(load_results(path, 1).folds, record.folds)
 
 
+def test_opening_a_store_again_keeps_the_locks_of_this_process(path):
+    write = (
+        "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
+    )
+    with Store(path) as first, first._transaction():
+        with Store(path, create=False):
+            pass
+        other = subprocess.run([sys.executable, "-c", write, path], capture_output=True, text=True)
+    assert "database is locked" in other.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="The share would be looked for.")
+def test_the_path_of_a_windows_share_is_not_taken_for_a_host(tmp_path, monkeypatch):
+    share = PureWindowsPath(r"\\server\share\runs.db")  # Here, that is a plain file's name.
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Path, "resolve", lambda self: share)
+    with Store(str(share)):
+        assert (tmp_path / str(share)).is_file()
+
+
 def flip_a_score(path):
     content, score = path.read_bytes(), load_results(path).predictions["score"][3].tobytes()
     assert score in content
@@ -166,9 +187,9 @@ def test_a_bad_file_is_refused_and_left_untouched(path, spoil, message):
 
 
 def test_a_wrong_path_is_reported_before_any_fit(tmp_path, inline):
-    with pytest.raises(InputError, match="does not exist"):
+    with pytest.raises(InputError, match="a folder that exists"):
         run([Line()], store=tmp_path / "no" / "runs.db")
-    with pytest.raises(InputError, match="cannot be read"):
+    with pytest.raises(InputError, match="Name a file"):
         run([Line()], store=tmp_path)
     with pytest.raises(InputError, match="There is no store"):
         load_results(tmp_path / "runs.db")

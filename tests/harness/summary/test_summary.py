@@ -95,7 +95,7 @@ def test_bad_arguments_are_named():
     result = result_of({"d": {"a": A, "b": B}})
     with pytest.raises(InputError, match="metric must be one of 'm'"):
         result.summary("iauc")
-    with pytest.raises(InputError, match="confidence must lie between 0 and 1"):
+    with pytest.raises(InputError, match="confidence must be between 0 and 1"):
         result.estimates(confidence=95)
     with pytest.raises(InputError, match="two data sets"):
         result.across()
