@@ -29,6 +29,7 @@ from .inference import (
 )
 from .metrics import (
     AucProfile as AucProfile,
+    Censored as Censored,
     IrocCurve as IrocCurve,
     Metric as Metric,
     RocCurve as RocCurve,

@@ -6,6 +6,11 @@ from rankeval.exceptions import (
     TiedLabelsWarning as TiedLabelsWarning,
     UndefinedMetricWarning as UndefinedMetricWarning,
 )
+from rankeval.metrics._censored import (
+    Censored as Censored,
+    join_limits as join_limits,
+    split_limits as split_limits,
+)
 from rankeval.metrics._columns import (
     NotOrderedError as NotOrderedError,
     convert as convert,

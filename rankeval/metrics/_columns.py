@@ -43,6 +43,8 @@ def convert(values: ArrayLike, name: str) -> Converted:
             return _from_polars(values, name)
         return _from_pandas(_arrow_to_pandas(values) if source == "pyarrow" else values, name)
     array = flat_array(values, name)
+    if array.dtype.names:
+        raise InputError(f"{name} is censored, or has several fields. It must be plain values.")
     if isinstance(values, np.ma.MaskedArray):
         return _with_missing(_from_numpy(array, name), np.ma.getmaskarray(values).ravel())
     # NumPy rounds large integers when a list mixes them with floats.

@@ -40,7 +40,7 @@ class Measurement:
 
     def on_rows(self, rows: Array | slice) -> float:
         """The value on some rows, which may repeat, with no notes."""
-        labels, weights = self.target.labels, self.target.weights
+        labels, weights = self.target.y, self.target.weights
         with collecting():
             own = None if weights is None else weights[rows]
             return self.metric.function(labels[rows], self.scores[rows], sample_weight=own)
@@ -51,6 +51,14 @@ class Measurement:
         if value != value:
             warn_undefined(self.metric.name, self.why_undefined())
         return value
+
+    def chance(self) -> float | None:
+        """What a useless score gets on these labels, if that is known."""
+        return self.metric.chance
+
+    def with_scores(self, scores: Array) -> "Measurement":
+        """Another score of the same rows."""
+        return measure(self.metric, self.target, scores)
 
     def why_undefined(self) -> str:
         return "its function gave NaN"
@@ -99,6 +107,10 @@ class Metric:
         Whether it needs only the labels' order, their values, or two classes.
     needs_scale : bool, default=False
         Whether the scores must be on the label's scale, as for `mse`.
+    takes_censored : bool, default=False
+        Whether `function` understands `Censored` labels. If not, they are refused.
+    is_about_top : bool, default=False
+        Whether it measures the top of the list, so that a report shows lift and Lorenz plots.
     options : mapping, default={}
         The options that are set in `function` already, by a spec or by `with_options`.
     measurement : callable, optional
@@ -124,6 +136,8 @@ class Metric:
     _: KW_ONLY
     label_kind: Literal["ordered", "numbers", "classes"] = "ordered"
     needs_scale: bool = False
+    takes_censored: bool = False
+    is_about_top: bool = False
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)
     measurement: Callable[..., Measurement] = field(default=Measurement, repr=False, compare=False)
 
@@ -167,6 +181,8 @@ def accepts(function: Callable[..., float], keyword: str) -> bool:
 
 def measure(metric: Metric, target: Target, scores: Array) -> Measurement:
     """One score of checked rows."""
+    if not metric.takes_censored:
+        target.refuse_limits(metric.name)
     return metric.measurement(metric, target, scores, **metric.options)
 
 
@@ -192,7 +208,7 @@ def measure_each(
         "read_scores": as_numbers if metric.needs_scale else convert,
     }
     roles = (sample_weight, nan_policy, within, cluster, names)
-    target, columns = check_rows(y_true, scores, *roles, **readers)
+    target, columns = check_rows(y_true, scores, *roles, censored=True, **readers)
     target = target.reversed() if reverse else target
     return [measure(metric, target, column) for column in columns]
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from rankeval._utils import did_you_mean, imported, split_spec
 from rankeval.exceptions import InputError, collecting
+from rankeval.metrics._censored import join_limits
 from rankeval.metrics._functions import _uniform_iauc as _uniform_iauc  # Pickles look for it here.
 from rankeval.metrics._inputs import as_floats_if_exact
 from rankeval.metrics._metric import BUILT_IN, Metric, accepts
@@ -170,7 +171,9 @@ def _with_checks(metric: Metric) -> Metric:
         raise InputError(f"A metric must be callable as f(y_true, y_score); got {function!r}.")
     if not metric.bounds[0] < metric.bounds[1]:
         raise InputError(f"bounds must be (lowest, highest); got {metric.bounds!r}.")
-    return replace(metric, function=_Registered(metric.name, metric.function))
+    return replace(
+        metric, function=_Registered(metric.name, metric.function, metric.takes_censored)
+    )
 
 
 class _Registered:
@@ -180,8 +183,10 @@ class _Registered:
     instead of masking them.
     """
 
-    def __init__(self, name: str, function: Callable[..., float]) -> None:
-        self.name = name
+    censored = False  # for pickles that were made without it
+
+    def __init__(self, name: str, function: Callable[..., float], censored: bool) -> None:
+        self.name, self.censored = name, censored
         self.__wrapped__ = function
 
     def __call__(
@@ -193,7 +198,9 @@ class _Registered:
         nan_policy: NanPolicy = "raise",
         **options: object,
     ) -> float:
-        target, scores = check_pair(y_true, y_score, sample_weight, nan_policy)
+        target, scores = check_pair(y_true, y_score, sample_weight, nan_policy, censored=True)
+        if not self.censored:
+            target.refuse_limits(self.name)
         if target.weights is not None:
             if not accepts(self.__wrapped__, "sample_weight"):
                 raise InputError(
@@ -201,4 +208,5 @@ class _Registered:
                     "weights. Add one to its function, or leave the weights out."
                 )
             options["sample_weight"] = target.weights.copy()
-        return float(self.__wrapped__(*map(as_floats_if_exact, (target.labels, scores)), **options))
+        labels = join_limits(as_floats_if_exact(target.labels), target.censoring)
+        return float(self.__wrapped__(labels, as_floats_if_exact(scores), **options))

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from rankeval._utils import Features, Model
 from rankeval.exceptions import InputError
+from rankeval.metrics._censored import Censored
 from rankeval.metrics._columns import as_series
 from rankeval.metrics._inputs import warn_of_different_indexes
 from rankeval.metrics._metric import BUILT_IN, Metric, takes
@@ -60,7 +61,7 @@ def _classifier_scores(model: Any, X: Features, pos_label: object, decides: bool
 def _higher_class(model: Model, y: ArrayLike) -> object:
     """scikit-learn sorts classes by name, which need not be an ordered category's own order."""
     classes = np.asarray(getattr(model, "classes_", [])).tolist()
-    if len(classes) != 2 or isinstance(y, np.ndarray | list):
+    if len(classes) != 2 or isinstance(y, np.ndarray | list | Censored):
         return None
     dtype = as_series(y, "y").dtype
     names = getattr(dtype, "categories", []) if getattr(dtype, "ordered", False) else []
@@ -154,6 +155,13 @@ class _Scorer:
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
         """Ask for each fold's weights under scikit-learn's metadata routing."""
+        from sklearn import get_config
+
+        if not get_config()["enable_metadata_routing"]:
+            raise RuntimeError(
+                "set_score_request needs metadata routing, or the weights would be ignored. "
+                "Turn it on with sklearn.set_config(enable_metadata_routing=True)."
+            )
         self._weight_request = sample_weight
         return self
 

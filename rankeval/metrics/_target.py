@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from rankeval._utils import Array, Floats, Ids, Mask, check_choice, did_you_mean
 from rankeval.exceptions import InputError, either
+from rankeval.metrics._censored import Censored, join_limits, split_limits
 from rankeval.metrics._columns import Converted, NotOrderedError, as_series, convert
 from rankeval.metrics._inputs import (
     Grouping,
@@ -43,6 +44,7 @@ class Target:
     given: ArrayLike | None = None  # the caller's own column; None if that is `labels`
     places: Array | None = None  # which of the caller's rows these are; None for all
     is_reversed: bool = False
+    censoring: Array | None = None  # 0 if measured, 1 for >=, 2 for >, and −1 and −2 for <= and <
     _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -53,9 +55,13 @@ class Target:
         within: Ids | None = None,
         cluster: Ids | None = None,
         names: Mapping[str, str] | None = None,
+        censored: bool = False,
     ) -> "Target":
-        """Check every row, those of weight zero too. `names` renames arguments in errors."""
-        target, _, gaps = _read(y, {}, sample_weight, within, cluster, names or {})
+        """Check every row, those of weight zero too. `names` renames arguments in errors.
+
+        Only a caller that looks at `censoring` may say `censored`. Others get a refusal of limits.
+        """
+        target, _, gaps = _read(y, {}, sample_weight, within, cluster, names or {}, censored)
         for name, missing in gaps.items():
             raise InputError(
                 f"{name} is missing (NaN) in {missing.sum()} of {len(missing)} rows, first at "
@@ -68,6 +74,29 @@ class Target:
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_cache": {}}
+
+    @property
+    def y(self) -> Array | Censored:
+        """The labels with their censoring, to hand to a metric's function or to a learner."""
+        return join_limits(self.labels, self.censoring)
+
+    @property
+    def is_right_censored(self) -> bool:
+        """Whether there are limits, and every label lies at or above its own, as survival does."""
+        return self.censoring is not None and bool(self.censoring.min() >= 0)
+
+    def refuse_limits(self, subject: str, instead: str | None = None) -> None:
+        """Raise if there are limits, which `subject` would take for measurements."""
+        if self.censoring is not None and (count := np.count_nonzero(self.censoring)):
+            raise InputError.of(
+                "{subject} cannot take censored labels, and {count:,} of the {rows:,} labels are "
+                "limits. Use {instead}.",
+                subject=subject,
+                count=count,
+                rows=len(self),
+                instead=instead
+                or ("concordance or iauc" if self.is_right_censored else "concordance"),
+            )
 
     def cached(self, key: Hashable, compute: Callable[[], _T]) -> _T:
         """Do some work on the labels, such as sorting them, once for all their scores."""
@@ -85,6 +114,7 @@ class Target:
             self,
             labels=self.labels[rows],
             weights=None if self.weights is None else self.weights[rows],
+            censoring=None if self.censoring is None else self.censoring[rows],
             groups=groups,
             clusters=clusters,
             given=self._given,
@@ -93,8 +123,13 @@ class Target:
 
     def reversed(self) -> Self:
         """The same rows, with low labels ranking first."""
-        labels = reversed_order(self.labels)
-        return replace(self, labels=labels, given=self._given, is_reversed=not self.is_reversed)
+        return replace(
+            self,
+            labels=reversed_order(self.labels),
+            censoring=None if self.censoring is None else -self.censoring,
+            given=self._given,
+            is_reversed=not self.is_reversed,
+        )
 
     def weightless(self) -> Mask | None:
         """The rows of weight zero, which no metric may see; None if there are none."""
@@ -186,6 +221,7 @@ def check_pair(
     nan_policy: str,
     read_labels: Reader = convert,
     read_scores: Reader = convert,
+    censored: bool = False,
 ) -> tuple[Target, Array]:
     """`check_rows` for one score. Plain floats skip it, since it outweighs a small sample."""
     if sample_weight is None and nan_policy == "raise":
@@ -193,7 +229,9 @@ def check_pair(
         if labels is not None and scores is not None and len(labels) == len(scores):
             return Target(labels), scores
     readers = {"read_labels": read_labels, "read_scores": read_scores}
-    target, columns = check_rows(y_true, {"y_score": y_score}, sample_weight, nan_policy, **readers)
+    target, columns = check_rows(
+        y_true, {"y_score": y_score}, sample_weight, nan_policy, censored=censored, **readers
+    )
     return target, columns[0]
 
 
@@ -215,12 +253,15 @@ def check_rows(
     cluster: Ids | None = None,
     names: Mapping[str, str] | None = None,
     /,
+    *,
+    censored: bool = False,
     **readers: Reader,
 ) -> tuple[Target, list[Array]]:
     """The rows that have a positive weight and no missing value: their target, and each score."""
     check_choice("nan_policy", nan_policy, ("raise", "omit"))
     names = {"y": "y_true", **(names or {})}
-    target, columns, gaps = _read(y_true, scores, sample_weight, within, cluster, names, **readers)
+    roles = (sample_weight, within, cluster, names, censored)
+    target, columns, gaps = _read(y_true, scores, *roles, **readers)
     unused = target.weightless()
     for name, missing in gaps.items():
         if nan_policy == "raise":
@@ -246,12 +287,14 @@ def _read(
     within: Ids | None,
     cluster: Ids | None,
     names: Mapping[str, str],
+    censored: bool,
     read_labels: Reader = convert,
     read_scores: Reader = convert,
 ) -> tuple[Target, list[Array], dict[str, Mask]]:
     """All rows, and the missing ones of each column that has some."""
     name, weight_name = names.get("y", "y"), names.get("sample_weight", "sample_weight")
     ids = {names.get("within", "within"): within, names.get("cluster", "cluster"): cluster}
+    y, censoring = split_limits(y)
     columns = {name: read_labels(y, name)} | {k: read_scores(v, k) for k, v in scores.items()}
     groupings = {key: None if own is None else Grouping.of(own, key) for key, own in ids.items()}
     columns |= {key: own.as_column() for key, own in groupings.items() if own}
@@ -259,8 +302,11 @@ def _read(
     warn_of_different_indexes({name: y, **scores, **ids, weight_name: sample_weight})
     weights = check_weights(sample_weight, rows, weight_name)
     (labels, _, are_numbers), (groups, clusters) = columns[name], groupings.values()
+    target = Target(labels, weights, groups, clusters, name, are_numbers, y, censoring=censoring)
+    if not censored:
+        target.refuse_limits("This function")
     return (
-        Target(labels, weights, groups, clusters, name, are_numbers, y),
+        target,
         [columns[key].values for key in scores],
         {key: column.missing for key, column in columns.items() if column.missing is not None},
     )
