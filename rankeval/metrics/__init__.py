@@ -24,15 +24,13 @@ from rankeval.metrics._criteria import (
     sum_by as sum_by,
 )
 from rankeval.metrics._functions import (
-    Weighting as Weighting,
     cma as cma,
-    concordance as concordance,
     cpa as cpa,
-    iauc as iauc,
     kendall_tau as kendall_tau,
     mse as mse,
     spearman as spearman,
 )
+from rankeval.metrics._iauc import Weighting as Weighting, concordance as concordance, iauc as iauc
 from rankeval.metrics._inputs import (
     Grouping as Grouping,
     as_floats_if_exact as as_floats_if_exact,

@@ -293,6 +293,24 @@ def excess_behind(
 
 
 @kernel
+def discordant_behind(
+    reach: Indices, keys: Indices, amounts: Floats, top: int, tree: Floats, sums: Floats
+) -> None:
+    """For each row, the amounts with lower keys among the first `reach` rows; ties count half."""
+    last, behind = uint64(top), uint64(0)
+    _clear(tree, last)
+    for at in range(len(keys)):
+        while behind < reach[at]:
+            key, amount = uint64(keys[behind]), amounts[behind]
+            if amount != 0:
+                _insert(tree, last, key, amount)
+                tree[key] += 0.5 * amount
+            behind += uint64(1)
+        _prefetch_node(tree, _rank_ahead(keys, uint64(at), UP))
+        sums[at] = _before(tree, last, uint64(keys[at]))
+
+
+@kernel
 def _rank_ahead(ranks: Indices, at: int | uint64, side: int) -> uint64:
     """The rank of a row that the sweep will soon reach. A large tree is waited for otherwise."""
     soon = at + uint64(_AHEAD) if side == UP else at - uint64(_AHEAD)

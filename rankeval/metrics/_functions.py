@@ -1,4 +1,4 @@
-"""The metrics on a real-valued label: checks, one statistic, one float."""
+"""Other measures of association with a real-valued label: checks, one statistic, one float."""
 
 import math
 from typing import Literal
@@ -7,7 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rankeval._utils import check_choice
-from rankeval.metrics._criteria import CMA, CONCORDANCE, CPA, TRIPLET, UNIFORM
+from rankeval.metrics._criteria import CMA, CONCORDANCE, CPA
+
+# Pickles look for these two here.
+from rankeval.metrics._iauc import concordance as concordance, iauc as iauc
 from rankeval.metrics._inputs import as_numbers
 from rankeval.metrics._metric import built_in
 from rankeval.metrics._pairs import pairwise
@@ -15,15 +18,7 @@ from rankeval.metrics._sample import ranked, rescaled
 from rankeval.metrics._statistics import Statistic
 from rankeval.metrics._target import NanPolicy, check_pair
 
-Weighting = Literal["triplet", "uniform"]
-
-_IAUCS = {"triplet": Statistic(TRIPLET), "uniform": Statistic(UNIFORM)}
 _SPEARMAN = Statistic(CMA, "b")
-
-
-def iauc_statistic(weighting: Weighting = "triplet") -> Statistic:
-    check_choice("weighting", weighting, _IAUCS)
-    return _IAUCS[weighting]
 
 
 def _tau_statistic(variant: Literal["a", "b", "c"] = "b") -> Statistic:
@@ -39,107 +34,9 @@ def _value(
     sample_weight: ArrayLike | None,
     nan_policy: NanPolicy,
 ) -> float:
-    return statistic.reported(name, ranked(*check_pair(y_true, y_score, sample_weight, nan_policy)))
-
-
-@pairwise("iauc", "integrated AUC over triplets", iauc_statistic)
-def iauc(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    *,
-    weighting: Weighting = "triplet",
-    sample_weight: ArrayLike | None = None,
-    nan_policy: NanPolicy = "raise",
-) -> float:
-    """The integrated AUC: how well the scores separate the labels at every level.
-
-    With ``weighting="triplet"`` it is P(s < s′ | Y < Y″ < Y′), where ties in the score count half.
-    With ``"uniform"`` it is the mean, over the labels y, of the AUC of the rows above y against
-    those below it. With two label levels both are the AUC. Neighbouring levels are never
-    compared, so heavily tied labels draw a warning: use `cma` for them.
-
-    Parameters
-    ----------
-    y_true : array-like of shape (n,)
-        The labels: numbers, dates or ordered categories.
-    y_score : array-like of shape (n,)
-        The scores. A higher score should mean a higher label.
-    weighting : {"triplet", "uniform"}, default="triplet"
-        Whether a label level counts by the triplets that it is the middle of, or by its rows.
-    sample_weight : array-like of shape (n,), optional
-        An integer weight acts as repeated rows, and 0 leaves a row out.
-    nan_policy : {"raise", "omit"}, default="raise"
-        Whether a missing value is an error, or leaves its row out.
-
-    Returns
-    -------
-    float
-        In [0, 1], where 0.5 is chance. It is NaN, with a warning, if all labels are equal.
-
-    References
-    ----------
-    Clémençon and Achab (2017), "Ranking data with continuous labels through oriented recursive
-    partitions", arXiv:1801.05772.
-
-    Examples
-    --------
-    >>> iauc([1, 2, 3, 4, 5, 6], [3, 1, 2, 6, 4, 5])
-    0.9
-    """
-    return _value("iauc", iauc_statistic(weighting), y_true, y_score, sample_weight, nan_policy)
-
-
-@pairwise("iauc-uniform", "mean AUC over the label's levels", _IAUCS["uniform"])
-def _uniform_iauc(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    nan_policy: NanPolicy = "raise",
-) -> float:
-    return _value("iauc", _IAUCS["uniform"], y_true, y_score, sample_weight, nan_policy)
-
-
-@pairwise("concordance", "share of pairs in the right order", Statistic(CONCORDANCE))
-def concordance(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    nan_policy: NanPolicy = "raise",
-) -> float:
-    """The share of pairs in the right order: P(s < s′ | Y < Y′), where score ties count half.
-
-    This is Clémençon and Achab's "Kendall τ", Harrell's C without censoring, and
-    (1 + Somers' D) / 2.
-
-    Parameters
-    ----------
-    y_true : array-like of shape (n,)
-        The labels: numbers, dates or ordered categories.
-    y_score : array-like of shape (n,)
-        The scores. A higher score should mean a higher label.
-    sample_weight : array-like of shape (n,), optional
-        An integer weight acts as repeated rows, and 0 leaves a row out.
-    nan_policy : {"raise", "omit"}, default="raise"
-        Whether a missing value is an error, or leaves its row out.
-
-    Returns
-    -------
-    float
-        In [0, 1], where 0.5 is chance. It is NaN, with a warning, if all labels are equal.
-
-    References
-    ----------
-    Clémençon and Achab (2017), "Ranking data with continuous labels through oriented recursive
-    partitions", arXiv:1801.05772.
-
-    Examples
-    --------
-    >>> concordance([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 6, 5])
-    0.8
-    """
-    return _value("concordance", Statistic(CONCORDANCE), y_true, y_score, sample_weight, nan_policy)
+    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy, censored=True)
+    target.refuse_limits(name)
+    return statistic.reported(name, ranked(target, scores))
 
 
 @pairwise("cma", "coefficient of monotone association, for tied labels", Statistic(CMA))

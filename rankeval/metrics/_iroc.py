@@ -1,19 +1,22 @@
 """Curves along a continuous label: the AUC at each level, and the levels' mean ROC curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rankeval._utils import Array, Floats, Indices, both, kernel
+from rankeval.metrics._censored_pairs import CensoredMeasurement
 from rankeval.metrics._counting import DOWN, UP
 from rankeval.metrics._criteria import TRIPLET, Levels, sum_before, sum_by
-from rankeval.metrics._functions import Weighting, iauc_statistic
-from rankeval.metrics._metric import Measurement
+from rankeval.metrics._iauc import Weighting, measure_iauc
+from rankeval.metrics._metric import BUILT_IN, Measurement, Metric
 from rankeval.metrics._pairs import PairMeasurement
 from rankeval.metrics._roc import rates
-from rankeval.metrics._sample import Sample, ranked
+from rankeval.metrics._sample import Sample
 from rankeval.metrics._statistics import Statistic
+from rankeval.metrics._survival import Triplets
 from rankeval.metrics._target import NanPolicy, check_pair
 
 # Three things may move the area under the points, by at most 1e-3 together:
@@ -82,6 +85,7 @@ def auc_profile(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
+    horizon: float | None = None,
     sample_weight: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> AucProfile:
@@ -92,10 +96,12 @@ def auc_profile(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,)
-        The labels: numbers, dates or ordered categories.
+    y_true : array-like of shape (n,), or Censored
+        The labels: numbers, dates, ordered categories, or right-censored times as in `iauc`.
     y_score : array-like of shape (n,)
         The scores. A higher score should mean a higher label.
+    horizon : float, optional
+        Use only the levels up to this one.
     sample_weight : array-like of shape (n,), optional
         An integer weight acts as repeated rows, and 0 leaves a row out.
     nan_policy : {"raise", "omit"}, default="raise"
@@ -110,16 +116,18 @@ def auc_profile(
     >>> auc_profile([1, 2, 3, 4, 5], [1, 2, 5, 3, 4]).auc.round(3)
     array([1.   , 1.   , 0.667])
     """
-    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy)
-    sample, statistic = ranked(target, scores), Statistic(TRIPLET)
-    value = statistic.noted_value("auc_profile", sample)
+    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy, censored=True)
+    measured = measure_iauc(_named("auc_profile"), target, scores, horizon=horizon)
+    value = measured.value()
     if value != value:
         return AucProfile(np.empty(0), np.empty(0), np.empty(0))
-    leaders = sample.order[sample.bounds[:-1]]
+    levels = _thresholds(measured)
+    leaders = levels.sample.order[levels.sample.bounds[:-1]]
     if len(leaders) == 2:
         return AucProfile(target.as_given(leaders[:1]), np.array([value]), np.ones(1))
-    shares = _level_shares(statistic, Levels.of(sample.label_mass()))
-    return AucProfile(target.as_given(leaders[1:-1]), level_aucs(sample)[1:-1], shares[1:-1])
+    shares = levels.level_weights()
+    used = np.flatnonzero(shares)
+    return AucProfile(target.as_given(leaders[used]), levels.aucs[used], shares[used])
 
 
 def iroc_curve(
@@ -127,6 +135,7 @@ def iroc_curve(
     y_score: ArrayLike,
     *,
     weighting: Weighting = "triplet",
+    horizon: float | None = None,
     sample_weight: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> IrocCurve:
@@ -137,12 +146,14 @@ def iroc_curve(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,)
-        The labels: numbers, dates or ordered categories.
+    y_true : array-like of shape (n,), or Censored
+        The labels: numbers, dates, ordered categories, or right-censored times as in `iauc`.
     y_score : array-like of shape (n,)
         The scores. A higher score should mean a higher label.
     weighting : {"triplet", "uniform"}, default="triplet"
         Whether a label level counts by the triplets that it is the middle of, or by its rows.
+    horizon : float, optional
+        Use only the levels up to this one.
     sample_weight : array-like of shape (n,), optional
         An integer weight acts as repeated rows, and 0 leaves a row out.
     nan_policy : {"raise", "omit"}, default="raise"
@@ -162,39 +173,85 @@ def iroc_curve(
     >>> iroc_curve([1, 2, 3, 4, 5, 6], [3, 1, 2, 6, 4, 5]).area
     0.9
     """
-    statistic = iauc_statistic(weighting)
-    sample = ranked(*check_pair(y_true, y_score, sample_weight, nan_policy))
-    return _curve(sample, statistic, statistic.reported("iroc_curve", sample), _EVERY_LEVEL)
+    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy, censored=True)
+    measured = measure_iauc(_named("iroc_curve"), target, scores, weighting, horizon)
+    return _curve(_thresholds(measured), measured.reported(), _EVERY_LEVEL)
+
+
+def _named(name: str) -> Metric:
+    return replace(BUILT_IN["iauc"], name=name)
 
 
 def curve_of(measured: Measurement, counts: Array | None = None) -> IrocCurve:
     """The curve under a measurement of AUC or IAUC, with each row repeated `counts` times."""
-    assert isinstance(measured, PairMeasurement)
-    sample = measured.sample if counts is None else measured.sample.reweighted(counts)
+    thresholds = _thresholds(measured, counts)
     # A bootstrap sample's curve is noisy anyway, so it may use quantiles of the levels sooner.
     every_level = _EVERY_LEVEL if counts is None else _QUANTILES
-    return _curve(sample, measured.statistic, measured.statistic.value(sample), every_level)
+    is_mirrored = isinstance(measured, CensoredMeasurement) and measured.is_mirrored
+    return _curve(thresholds, thresholds.value(), every_level, is_mirrored)
 
 
-def _curve(sample: Sample, statistic: Statistic, area: float, every_level: int) -> IrocCurve:
-    """The curve of a ranked sample whose IAUC is `area`."""
+class _Measured(NamedTuple):
+    """What `Triplets` tells of censored times, for labels that are all measured."""
+
+    sample: Sample
+    statistic: Statistic
+
+    @property
+    def lower(self) -> Floats:
+        return self.sample.row_weights()
+
+    @property
+    def aucs(self) -> Floats:
+        profile = np.zeros(len(self.sample.bounds) - 1)
+        self.sample.pair_weights(TRIPLET, profile)
+        return np.clip(profile, 0, 1, out=profile)
+
+    def value(self) -> float:
+        return self.statistic.value(self.sample)
+
+    def level_weights(self) -> Floats:
+        mass, below, above = Levels.of(self.sample.label_mass())
+        shares = mass * (below * above if self.statistic.criterion == TRIPLET else 1)
+        shares[[0, -1]] = 0
+        shares /= shares.sum()
+        return shares
+
+
+def _thresholds(measured: Measurement, counts: Array | None = None) -> _Measured | Triplets:
+    if isinstance(measured, CensoredMeasurement):
+        # Plain pairs stand in for triplets only at two levels, where just the sample is read.
+        return cast(Triplets, measured.pairs if counts is None else measured.repeated(counts))
+    assert isinstance(measured, PairMeasurement)
+    sample = measured.sample if counts is None else measured.sample.reweighted(counts)
+    return _Measured(sample, measured.statistic)
+
+
+def _curve(
+    thresholds: _Measured | Triplets, area: float, every_level: int, is_mirrored: bool = False
+) -> IrocCurve:
+    """The curve of a sample whose IAUC is `area`. Mirrored, low labels and scores rank first."""
+    sample = thresholds.sample
     if area != area:
         return IrocCurve(np.array([0.0, 1.0]), np.full(2, np.nan), area, area, 0)
     if len(sample.bounds) == 3:
-        return IrocCurve(*two_level_corners(sample), area, 0.0, 1)
-    levels = Levels.of(sample.label_mass())
-    shares = _level_shares(statistic, levels)
+        fpr, tpr = two_level_corners(sample)
+        corners = (1 - tpr[::-1], 1 - fpr[::-1]) if is_mirrored else (fpr, tpr)
+        return IrocCurve(*corners, area, 0.0, 1)
+    levels, shares = Levels.of(sample.label_mass()), thresholds.level_weights()
     if len(shares) > every_level:
-        shares = _thinned(shares, level_aucs(sample), area)
+        shares = _thinned(shares, thresholds.aucs, area)
     blocks = _score_blocks(sample, levels)
-    weights = sample.row_weights()
-    whole = sum_by(blocks, weights)
+    blocks = blocks.max() - blocks if is_mirrored else blocks
+    weights = (thresholds.lower, sample.row_weights())  # below a level, and above it
     middle = int(np.count_nonzero(levels.below <= levels.above))
 
     def half(side: int) -> Floats:
         heights = np.zeros(_STEPS + 1)
         count = middle if side == UP else len(shares) - middle
-        _add_curves(sample.bounds, blocks, weights, whole, shares, side, count, heights)
+        rows = (sample.bounds, blocks, weights[side], weights[1 - side])
+        ahead = sum_by(blocks, weights[1 - side])
+        _add_curves(*rows, ahead, shares, side, (side == UP) != is_mirrored, count, heights)
         return heights
 
     lower, upper = both(lambda: half(UP), lambda: half(DOWN), len(blocks))
@@ -213,20 +270,6 @@ def two_level_corners(sample: Sample) -> tuple[Floats, Floats]:
         for part in (slice(split), slice(split, None))
     )
     return fpr, tpr
-
-
-def level_aucs(sample: Sample) -> Floats:
-    """The AUC at each label level, and 0 at the two ends."""
-    profile = np.zeros(len(sample.bounds) - 1)
-    sample.pair_weights(TRIPLET, profile)
-    return np.clip(profile, 0, 1, out=profile)
-
-
-def _level_shares(statistic: Statistic, levels: Levels) -> Floats:
-    shares = levels.mass * (levels.below * levels.above if statistic.criterion == TRIPLET else 1)
-    shares[[0, -1]] = 0
-    shares /= shares.sum()
-    return shares
 
 
 def _thinned(shares: Floats, aucs: Floats, area: float) -> Floats:
@@ -263,24 +306,29 @@ def _score_blocks(sample: Sample, levels: Levels) -> Indices:
 def _add_curves(
     bounds: Indices,
     blocks: Indices,
-    weights: Floats,
-    whole: Floats,
+    passed: Floats,
+    coming: Floats,
+    ahead: Floats,
     shares: Floats,
     side: int,
+    are_ahead_positive: bool,
     count: int,
     heights: Floats,
 ) -> None:
-    """Add the ROC curves of `count` levels from one end, each times its share."""
-    behind, ahead = np.zeros(len(whole)), whole.copy()
+    """Add the ROC curves of `count` levels from one end, each times its share.
+
+    A row weighs `coming` while it lies ahead of the level, and `passed` once it lies behind.
+    """
+    behind = np.zeros(len(ahead))
     for step in range(count):
         level = step if side == UP else len(shares) - 1 - step
         for at in range(bounds[level], bounds[level + 1]):
-            ahead[blocks[at]] = max(ahead[blocks[at]] - weights[at], 0.0)
+            ahead[blocks[at]] = max(ahead[blocks[at]] - coming[at], 0.0)
         if shares[level] > 0:
-            negatives, positives = (behind, ahead) if side == UP else (ahead, behind)
+            negatives, positives = (behind, ahead) if are_ahead_positive else (ahead, behind)
             _add_curve(negatives, positives, shares[level], heights)
         for at in range(bounds[level], bounds[level + 1]):
-            behind[blocks[at]] += weights[at]
+            behind[blocks[at]] += passed[at]
 
 
 @kernel

@@ -52,6 +52,13 @@ class Measurement:
             warn_undefined(self.metric.name, self.why_undefined())
         return value
 
+    def reported(self) -> float:
+        """The value, with all the notes that it needs."""
+        value = self.value()
+        if value == value:
+            self.warn_of_labels()
+        return value
+
     def chance(self) -> float | None:
         """What a useless score gets on these labels, if that is known."""
         return self.metric.chance

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from rankeval._utils import did_you_mean, imported, split_spec
 from rankeval.exceptions import InputError, collecting
 from rankeval.metrics._censored import join_limits
-from rankeval.metrics._functions import _uniform_iauc as _uniform_iauc  # Pickles look for it here.
+from rankeval.metrics._iauc import uniform_iauc
 from rankeval.metrics._inputs import as_floats_if_exact
 from rankeval.metrics._metric import BUILT_IN, Metric, accepts
 from rankeval.metrics._target import NanPolicy, check_pair
@@ -22,6 +22,7 @@ MetricSpec = str | Metric
 # What stands beside a metric that ignores many pairs of tied labels.
 FOR_TIES = BUILT_IN["cma"]
 _METRICS: dict[str, Metric] = {}
+_uniform_iauc = uniform_iauc  # Pickles look for it here.
 # What a spec can say of an imported function, as `register_metric` does.
 _TRAITS = ("higher_is_better", "bounds", "chance", "needs_scale")
 

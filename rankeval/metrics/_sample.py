@@ -1,6 +1,7 @@
 """A label and a score, both ranked: the form that every rank statistic is computed from."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -111,12 +112,14 @@ def ranked(target: Target, scores: Array) -> Sample:
     if rows < len(_COUNTING) and weights is None and (found := rank_untied(labels, scores)):
         bounds = _COUNTING[: rows + 1]
         return Sample(found[0], bounds, found[1], bounds, None, _one_group(bounds, bounds))
-    by_label, by_score = both(
-        lambda: target.cached("ranking", lambda: rank(labels)),
-        lambda: _levels_and_bounds(rank(scores)),
-        rows,
+    return ranked_by(lambda: target.cached("ranking", lambda: rank(labels)), weights, scores)
+
+
+def ranked_by(rank_labels: Callable[[], Ranking], weights: Floats | None, scores: Array) -> Sample:
+    """All rows as one group. The labels and the scores are ranked side by side."""
+    by_label, (levels, score_bounds) = both(
+        rank_labels, lambda: _levels_and_bounds(rank(scores)), len(scores)
     )
-    levels, score_bounds = by_score
     if weights is not None:
         weights = rescaled(weights)
     groups = _one_group(by_label.bounds, score_bounds)
@@ -173,11 +176,11 @@ def _in_label_order(
 ) -> Sample:
     order = by_label.order
     if weights is not None:
-        weights = _gather(weights, order)
-    return Sample(order, by_label.bounds, _gather(levels, order), score_bounds, weights, groups)
+        weights = gather(weights, order)
+    return Sample(order, by_label.bounds, gather(levels, order), score_bounds, weights, groups)
 
 
-def _gather(values: Array, rows: Indices) -> Array:
+def gather(values: Array, rows: Indices) -> Array:
     out = np.empty(len(rows), values.dtype)
     if len(rows) < MANY_ROWS:
         take(values, rows, out)

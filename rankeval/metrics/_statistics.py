@@ -15,7 +15,7 @@ ONE_SCORE = "all scores are equal"
 LOPSIDED = "one label holds all but a billionth of the weight, so rounding would decide the value"
 
 # The share of pairs that IAUC may ignore without a warning.
-_MOST_IGNORED = 0.2
+MOST_IGNORED = 0.2
 # Sums of fractional weights round; this close to its limit, a value is the limit.
 _ROUNDING = 1e-13
 
@@ -89,14 +89,14 @@ class Statistic(NamedTuple):
         shares = np.zeros(sample.groups.shape[1] - 1)
         levels = len(sample.bounds) - 1
         # With d rows beyond one a level, at most (d + 4)² / 4 pairs are ignored.
-        few = (len(sample.ranks) - levels + 4) ** 2 / 4 < _MOST_IGNORED * levels * (levels - 1) / 2
+        few = (len(sample.ranks) - levels + 4) ** 2 / 4 < MOST_IGNORED * levels * (levels - 1) / 2
         if few and len(shares) == 1 and sample.weights is None:
             return
         _neighbour_shares(sample.bounds, sample.weights, sample.groups, shares)
-        if count := int((shares > _MOST_IGNORED).sum()):
+        if count := int((shares > MOST_IGNORED).sum()):
             extent = f"{shares[0]:.0%} of the pairs with different labels"
             if len(shares) > 1:
-                extent = f"over {_MOST_IGNORED:.0%} of the pairs in {count} of {len(shares)} groups"
+                extent = f"over {MOST_IGNORED:.0%} of the pairs in {count} of {len(shares)} groups"
             Note(
                 TIED_LABELS,
                 "The labels are heavily tied: {metric} never compares neighbouring levels, which "

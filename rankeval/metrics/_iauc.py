@@ -1,0 +1,181 @@
+"""The paper's two criteria, IAUC and concordance, on measured labels and on censored ones."""
+
+from functools import partial
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from rankeval._utils import Array, check_choice
+from rankeval.metrics._censored_pairs import CensoredMeasurement
+from rankeval.metrics._criteria import CONCORDANCE, TRIPLET, UNIFORM
+from rankeval.metrics._metric import BUILT_IN, Measurement, Metric, built_in
+from rankeval.metrics._pairs import PairMeasurement
+from rankeval.metrics._statistics import Statistic
+from rankeval.metrics._target import NanPolicy, Target, check_pair
+
+Weighting = Literal["triplet", "uniform"]
+
+_IAUCS = {"triplet": Statistic(TRIPLET), "uniform": Statistic(UNIFORM)}
+_CONCORDANCE = Statistic(CONCORDANCE)
+_share_of_pairs = partial(built_in, bounds=(0.0, 1.0), chance=0.5, takes_censored=True)
+
+
+def measure_iauc(
+    metric: Metric,
+    target: Target,
+    scores: Array,
+    weighting: Weighting = "triplet",
+    horizon: float | None = None,
+) -> Measurement:
+    check_choice("weighting", weighting, _IAUCS)
+    if target.censoring is None and horizon is None:
+        return PairMeasurement(_IAUCS[weighting], metric, target, scores)
+    return CensoredMeasurement(metric, target, scores, horizon, weighting=weighting)
+
+
+def _measure_concordance(
+    metric: Metric,
+    target: Target,
+    scores: Array,
+    min_difference: float = 0,
+    time_weights: str = "harrell",
+    horizon: float | None = None,
+) -> Measurement:
+    check_choice("time_weights", time_weights, ("harrell", "uno"))
+    if target.censoring is None and horizon is None and min_difference == 0:
+        return PairMeasurement(_CONCORDANCE, metric, target, scores)
+    is_uno = time_weights == "uno"
+    return CensoredMeasurement(metric, target, scores, horizon, min_difference, is_uno)
+
+
+@_share_of_pairs("iauc", "integrated AUC over triplets", measurement=measure_iauc)
+def iauc(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    weighting: Weighting = "triplet",
+    horizon: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> float:
+    """The integrated AUC: how well the scores separate the labels at every level.
+
+    With ``weighting="triplet"`` it is P(s < s′ | Y < Y″ < Y′), where ties in the score count half.
+    With ``"uniform"`` it is the mean, over the labels y, of the AUC of the rows above y against
+    those below it. With two label levels both are the AUC. Neighbouring levels are never
+    compared, so heavily tied labels draw a warning: use `cma` for them.
+
+    On right-censored times, each event stands for the censored rows that it resembles, by the
+    inverse of G, the Kaplan–Meier estimate of the censoring. That assumes that censoring does not
+    depend on the score. Labels that are censored below have no IAUC: use `concordance`.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,), or Censored
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    weighting : {"triplet", "uniform"}, default="triplet"
+        Whether a label level counts by the triplets that it is the middle of, or by its rows.
+    horizon : float, optional
+        Average only over the levels up to this one, such as five years of follow-up.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    float
+        In [0, 1], where 0.5 is chance. It is NaN, with a warning, if all labels are equal.
+
+    References
+    ----------
+    Clémençon and Achab (2017), "Ranking data with continuous labels through oriented recursive
+    partitions", arXiv:1801.05772.
+
+    Examples
+    --------
+    >>> iauc([1, 2, 3, 4, 5, 6], [3, 1, 2, 6, 4, 5])
+    0.9
+    """
+    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy, censored=True)
+    return measure_iauc(BUILT_IN["iauc"], target, scores, weighting, horizon).reported()
+
+
+@_share_of_pairs(
+    "iauc-uniform",
+    "mean AUC over the label's levels",
+    measurement=partial(measure_iauc, weighting="uniform"),
+)
+def uniform_iauc(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    horizon: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> float:
+    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy, censored=True)
+    return measure_iauc(BUILT_IN["iauc"], target, scores, "uniform", horizon).reported()
+
+
+@_share_of_pairs(
+    "concordance", "share of pairs in the right order", measurement=_measure_concordance
+)
+def concordance(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    min_difference: float = 0,
+    time_weights: Literal["harrell", "uno"] = "harrell",
+    horizon: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> float:
+    """The share of pairs in the right order: P(s < s′ | Y < Y′), where score ties count half.
+
+    This is Clémençon and Achab's "Kendall τ", and (1 + Somers' D) / 2. With `Censored` labels, a
+    pair counts where one label is known to lie below the other. On survival times that is
+    Harrell's C, for a score that rises with the time: negate a risk.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,), or Censored
+        The labels: numbers, dates or ordered categories.
+    y_score : array-like of shape (n,)
+        The scores. A higher score should mean a higher label.
+    min_difference : float, default=0
+        Count only the pairs whose labels differ by more than this, such as an assay's noise. A
+        difference within floating-point rounding of it is not more: 1.1 − 0.6 is 0.5.
+    time_weights : {"harrell", "uno"}, default="harrell"
+        For right-censored times, "uno" weights a pair by 1/G² at its lower time, where G is the
+        Kaplan–Meier estimate of the censoring. The value then does not depend on the follow-up.
+    horizon : float, optional
+        Count only the pairs whose lower label is at most this.
+    sample_weight : array-like of shape (n,), optional
+        An integer weight acts as repeated rows, and 0 leaves a row out.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether a missing value is an error, or leaves its row out.
+
+    Returns
+    -------
+    float
+        In [0, 1], where 0.5 is chance. It is NaN, with a warning, if all labels are equal.
+
+    References
+    ----------
+    Clémençon and Achab (2017), "Ranking data with continuous labels through oriented recursive
+    partitions", arXiv:1801.05772.
+
+    Examples
+    --------
+    >>> concordance([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 6, 5])
+    0.8
+    >>> import rankeval as rk
+    >>> concordance(rk.Censored([1, 2, 3, 4], event=[1, 0, 1, 1]), [2, 1, 3, 4])
+    0.75
+    """
+    target, scores = check_pair(y_true, y_score, sample_weight, nan_policy, censored=True)
+    options = (min_difference, time_weights, horizon)
+    return _measure_concordance(BUILT_IN["concordance"], target, scores, *options).reported()
