@@ -6,11 +6,12 @@ A cached kernel does not notice a change in another file, so it calls only kerne
 
 import pickle
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 
 _F = TypeVar("_F", bound=Callable[..., object])
 
@@ -29,6 +30,23 @@ def kernel(function: _F) -> _F:
     with suppress(AttributeError):
         _guard(compiled._cache)
     return cast(_F, compiled)
+
+
+def when_compiling(say: Callable[[], object]) -> AbstractContextManager[object]:
+    """In this block, call `say` once if a kernel is not in the cache, before it is compiled."""
+
+    class Listener(event.Listener):
+        has_said = False
+
+        def on_start(self, _: object) -> None:
+            if not self.has_said:
+                self.has_said = True
+                say()
+
+        def on_end(self, _: object) -> None:
+            """Only the start matters."""
+
+    return cast(AbstractContextManager[object], event.install_listener("numba:compile", Listener()))
 
 
 def _guard(cache: Any) -> None:

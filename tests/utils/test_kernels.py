@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import rankeval as rk
-from rankeval._utils import kernel
+from rankeval._utils import kernel, when_compiling
 
 NUMBERS = """
 import numpy as np, rankeval as rk
@@ -37,3 +37,12 @@ def test_plain_steps_stand_in_for_the_intrinsics(tmp_path):
 def test_a_numba_without_the_cache_hooks_is_used_as_it_is(compiled, monkeypatch):
     monkeypatch.setattr(numba, "njit", lambda *_, **__: compiled)
     assert kernel(abs) is compiled
+
+
+def test_a_compilation_is_announced_once_and_a_compiled_kernel_never():
+    twice, said = numba.njit(lambda x: 2 * x), []
+    with when_compiling(lambda: said.append("first")):
+        assert (twice(1), twice(1.5)) == (2, 3)
+    with when_compiling(lambda: said.append("again")):
+        twice(2)
+    assert said == ["first"]
