@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from rankeval.metrics import InputError, RankevalWarning
+from rankeval.exceptions import InputError, RankevalWarning, for_command
 from rankeval.tables import read_table
 from rankeval.tables._options import ReadOptions
 
