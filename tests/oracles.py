@@ -83,6 +83,71 @@ DEFINITIONS = {
 }
 
 
+def tie_breakings(s):
+    """Every order of the rows in which the scores never rise."""
+    blocks = [itertools.permutations(np.flatnonzero(s == own)) for own in np.unique(s)[::-1]]
+    return [np.concatenate(order) for order in itertools.product(*blocks)]
+
+
+def over_ties(value, gains, s):
+    """The mean of a function of the gains, listed from the top, over all ways to break ties."""
+    return np.mean([value(gains[order]) for order in tie_breakings(s)])
+
+
+def in_top(n, k):
+    """How much of each position is in the top."""
+    return np.clip(k - np.arange(n), 0, 1)
+
+
+def ndcg(gains, s, k):
+    discounts = in_top(len(s), k) / np.log2(np.arange(len(s)) + 2)
+    return over_ties(discounts.dot, gains, s) / discounts.dot(np.sort(gains)[::-1])
+
+
+def top_recall(y, s, k):
+    top = in_top(len(y), k)
+    shares = np.array([over_ties(top.dot, row, y) for row in np.eye(len(y))])
+    return over_ties(top.dot, shares, s) / over_ties(top.dot, shares, y)
+
+
+def top_mean(gains, s, k):
+    return over_ties(lambda listed: np.average(listed, weights=in_top(len(s), k)), gains, s)
+
+
+def bedroc(active, s, alpha):
+    """Truchon and Bayly's formula, by way of the robust initial enhancement."""
+    n, share = len(s), active.mean()
+    total = over_ties(np.exp(-alpha * np.arange(1, n + 1) / n).dot, active, s)
+    rie = total / (share * (1 - np.exp(-alpha)) / (np.exp(alpha / n) - 1))
+    scale = share * np.sinh(alpha / 2) / (np.cosh(alpha / 2) - np.cosh(alpha / 2 - alpha * share))
+    return rie * scale + 1 / (1 - np.exp(alpha * (1 - share)))
+
+
+def gini(y, s):
+    """The area between the Lorenz curve and the diagonal, over that of the labels' own order."""
+
+    def area(listed):
+        return np.trapezoid(np.cumsum([0, *listed]) / y.sum(), dx=1 / len(y)) - 0.5
+
+    return over_ties(area, y, s) / area(np.sort(y)[::-1])
+
+
+# Each spec's definition, for labels that are not negative.
+TOP_DEFINITIONS = {
+    "ndcg": lambda y, s: ndcg(y, s, len(y)),
+    "ndcg(k=2, gain='exponential')": lambda y, s: ndcg(2**y - 1, s, 2),
+    "ndcg(top=0.45, gain='minmax')": lambda y, s: ndcg((y - min(y)) / np.ptp(y), s, 0.45 * len(y)),
+    "top_recall(k=2)": lambda y, s: top_recall(y, s, 2),
+    "top_recall(top=0.3)": lambda y, s: top_recall(y, s, 0.3 * len(y)),
+    "enrichment(k=3)": lambda y, s: top_mean(y, s, 3) / y.mean(),
+    "enrichment(level=0.05)": lambda y, s: top_mean(y > 0.05, s, len(y) / 10) / np.mean(y > 0.05),
+    "spread(k=3)": lambda y, s: top_mean(y, s, 3) - top_mean(y, -s, 3),
+    "spread(top=0.3)": lambda y, s: top_mean(y, s, 0.3 * len(y)) - top_mean(y, -s, 0.3 * len(y)),
+    "bedroc(alpha=5, level=0.05)": lambda y, s: bedroc(y > 0.05, s, 5),
+    "gini": gini,
+}
+
+
 def function(key):
     name, options, _ = DEFINITIONS[key]
     return functools.partial(rk.get_metric(name).function, **options)

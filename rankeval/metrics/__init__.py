@@ -48,6 +48,7 @@ from rankeval.metrics._iroc import (
     curve_of as curve_of,
     iroc_curve as iroc_curve,
 )
+from rankeval.metrics._means import mae as mae, pearson as pearson
 from rankeval.metrics._metric import (
     Measurement as Measurement,
     Metric as Metric,
@@ -77,4 +78,12 @@ from rankeval.metrics._target import (
     Target as Target,
     check_pair as check_pair,
     own_values as own_values,
+)
+from rankeval.metrics._top.functions import (
+    bedroc as bedroc,
+    enrichment as enrichment,
+    gini as gini,
+    ndcg as ndcg,
+    spread as spread,
+    top_recall as top_recall,
 )
