@@ -198,8 +198,12 @@ def sweep_untied(
     tree: Array,
     bits: Array,
     sums: Floats,
+    by_row: Indices | None,
 ) -> None:
-    """`sweep` where every level is one unweighted row, so the criterion's amounts are constant."""
+    """`sweep` where every level is one unweighted row, so the criterion's amounts are constant.
+
+    `by_row` gets the number of rows that each row is discordant with, unless between = 2 · end.
+    """
     one, six = uint64(1), uint64(6)
     for side in range(sides[0], sides[1] + 1):
         for group in range(groups.shape[1] - 1):
@@ -232,6 +236,8 @@ def sweep_untied(
                             break
                         start += (last | uint64(15)) + one
                         last, place = last >> uint64(4), place >> uint64(4)
+                if by_row is not None:
+                    by_row[at] = near + near + top - key - behind
                 nears += near
                 straddling += np.int64(crossing - near)
                 pairs += np.int64(behind * (top - behind))

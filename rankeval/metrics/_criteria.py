@@ -71,6 +71,11 @@ class Criterion(NamedTuple):
         edges, end = self.edges(mass)[0], self.end_flat + self.end_mass * mass
         return edges[:-1] + end, edges[1:] - end
 
+    def total(self, mass: Floats) -> tuple[float, Floats]:
+        """The total pair weight, and its slope in each level's weight. There is no odds term."""
+        slope = np.empty(len(mass))
+        return _fill_total_slope(mass, self[:4], slope), slope
+
 
 CONCORDANCE = Criterion(end_flat=0.5)
 TRIPLET = Criterion(between_mass=1.0)
@@ -103,6 +108,32 @@ def sum_before(values: Floats) -> Floats:
 def sum_after(values: Floats) -> Floats:
     """For each entry, the sum of those after it, with no subtraction to lose a light tail."""
     return sum_before(values[::-1])[::-1]
+
+
+@kernel
+def _fill_total_slope(
+    mass: Floats, criterion: tuple[float, float, float, float], slope: Floats
+) -> float:
+    """One pass from each end, in which `reach` is the weight of a pair with each row passed."""
+    end_flat, end_mass, between_flat, between_mass = criterion
+    above = reach = 0.0
+    for level in range(len(mass) - 1, -1, -1):
+        own = mass[level]
+        end = end_flat + end_mass * own
+        slope[level] = reach + (end + end_mass * own) * above
+        reach += end * own + (between_flat + between_mass * own) * above
+        above += own
+    whole, below, reach, total = above, 0.0, 0.0, 0.0
+    for level in range(len(mass)):
+        own = mass[level]
+        end = end_flat + end_mass * own
+        total += own * (reach + end * below)
+        slope[level] += (
+            reach + (end + end_mass * own + between_mass * (whole - below - own)) * below
+        )
+        reach += end * own + (between_flat + between_mass * own) * below
+        below += own
+    return total
 
 
 @kernel

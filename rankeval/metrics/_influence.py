@@ -10,6 +10,7 @@ import numpy as np
 from rankeval._utils import Floats, Indices, both, kernel
 from rankeval.metrics._counting import DOWN, UP, excess_behind, new_tree
 from rankeval.metrics._criteria import CONCORDANCE, Criterion, Levels, sum_after, sum_before
+from rankeval.metrics._rank_influence import can_use_ranks, excess_slope_by_ranks
 from rankeval.metrics._sample import Sample
 from rankeval.metrics._statistics import Statistic
 
@@ -24,7 +25,7 @@ def influence(statistic: Statistic, sample: Sample, value: float) -> Floats:
         slope /= -total
     else:
         # The coefficient is (1 − 2δ) T / divisor.
-        total, total_slope = _total(statistic.criterion, mass)
+        total, total_slope = statistic.criterion.total(mass)
         total_slope = sample.per_row(total_slope)
         divisor, relative_slope = _divisor(statistic, sample, total, total_slope)
         slope, _ = _excess_slope(
@@ -40,6 +41,8 @@ def _excess_slope(
     criterion: Criterion, sample: Sample, mass: Floats, share: float
 ) -> tuple[Floats, float]:
     """The slope of D − share · T in each row's weight, and T."""
+    if can_use_ranks(criterion, sample):
+        return excess_slope_by_ranks(criterion, sample, mass, share)
     edges, middle = criterion.edges(mass)
     top = len(sample.score_bounds) - 2
 
@@ -108,14 +111,6 @@ def _odds_slope(levels: Levels, straddling: Floats) -> Floats:
     return rate - sum_after(term * levels.above) - sum_before(term * levels.below)
 
 
-def _total(criterion: Criterion, mass: Floats) -> tuple[float, Floats]:
-    """The total pair weight of a criterion with no odds term, and its slope in each level."""
-    (u, v), (_, below, above) = criterion.uv(mass), Levels.of(mass)
-    direct = u * below - sum_before(mass * v) + sum_after(mass * u) - v * above
-    through = criterion.end_mass * mass * (below + above) + criterion.between_mass * below * above
-    return float((mass * direct).sum()) / 2, direct + through
-
-
 def _divisor(
     statistic: Statistic, sample: Sample, total: float, total_slope: Floats
 ) -> tuple[float, Floats | float]:
@@ -124,7 +119,7 @@ def _divisor(
         whole, fewest = sample.row_weights().sum(), int(sample.groups[:, 1].min())
         return whole**2 * (fewest - 1) / (2 * fewest), 2 / whole
     if statistic.scale == "a":
-        pairs, slope = _total(CONCORDANCE, sample.row_weights())
+        pairs, slope = CONCORDANCE.total(sample.row_weights())
         return pairs, slope / pairs
-    other, slope = _total(statistic.criterion, sample.score_mass())
+    other, slope = statistic.criterion.total(sample.score_mass())
     return np.sqrt(total) * np.sqrt(other), (total_slope / total + slope[sample.ranks] / other) / 2

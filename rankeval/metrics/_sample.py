@@ -72,7 +72,7 @@ class Sample(NamedTuple):
             tree, bits = new_tree(score_levels, weighted=weighted, tied=tied)
             if untied:
                 end, between = end_flat + end_mass, between_flat + between_mass
-                sweep_untied(self.ranks, self.groups, end, between, sides, tree, bits, sums)
+                sweep_untied(self.ranks, self.groups, end, between, sides, tree, bits, sums, None)
                 return
             data = (self.bounds, self.ranks, self.weights, centres, self.groups)
             for side in range(sides[0], sides[1] + 1):

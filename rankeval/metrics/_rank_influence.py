@@ -1,0 +1,104 @@
+"""A quicker influence for unweighted rows, from sums of ranks in place of counting trees.
+
+Write a pair's weight as u_j − v_i = (φ_j − φ_i) + (e_i + e_j). Concordant less discordant weight
+is then C = Σ φ_r σ_r + Σ e_r K_r, where σ is twice the centred mid-rank of the score, and K counts
+a row's concordant less its discordant pairs. Spearman's ρ, `cma` and `cpa` have e = 0. Without
+ties e is a constant, and K comes from the same sweep as the value.
+"""
+
+import numpy as np
+
+from rankeval._utils import Array, Floats, Indices, both, kernel, prefetch
+from rankeval.metrics._counting import DOWN, UP, new_tree, sweep_untied
+from rankeval.metrics._criteria import Criterion
+from rankeval.metrics._sample import Sample
+
+_AHEAD = 32
+
+
+def _is_linear(criterion: Criterion) -> bool:
+    return criterion[2:4] == (2 * criterion.end_flat, 2 * criterion.end_mass)
+
+
+def can_use_ranks(criterion: Criterion, sample: Sample) -> bool:
+    is_untied = len(sample.bounds) == len(sample.score_bounds) == len(sample.ranks) + 1
+    is_plain = sample.weights is None and not criterion.between_odds
+    return is_plain and (is_untied or _is_linear(criterion))
+
+
+def excess_slope_by_ranks(
+    criterion: Criterion, sample: Sample, mass: Floats, share: float
+) -> tuple[Floats, float]:
+    """The slope of D − share · T in each row's weight, and T. D is (T − C) / 2."""
+    rows = len(sample.ranks)
+
+    def linear_part() -> Floats:
+        slope, by_score = np.empty(rows), np.zeros(len(sample.score_bounds) - 1)
+        _fill_linear(
+            sample.bounds, sample.ranks, sample.score_bounds, criterion[2:4], by_score, slope
+        )
+        return slope
+
+    def the_rest() -> tuple[Floats, float]:
+        total, slope = criterion.total(mass)
+        slope *= 0.5 - share
+        if _is_linear(criterion):
+            return sample.per_row(slope), total
+        # A row's weight moves e_r K_r, each other row's K, and its own e.
+        end_flat, end_mass, between_flat, between_mass, _ = criterion
+        factor = 2 * end_flat - between_flat + 3 * (end_mass - between_mass / 2)
+        slope += factor * (_discordant_counts(sample) - (rows - 1) / 2)
+        return slope, total
+
+    linear, (slope, total) = both(linear_part, the_rest, rows)
+    slope -= linear
+    return slope, total
+
+
+def _discordant_counts(sample: Sample) -> Indices:
+    counts, sums = np.empty(len(sample.ranks), np.uint32), np.empty((2, 2, 1))
+    tree, bits = new_tree(len(counts), weighted=False, tied=False)
+    sweep_untied(sample.ranks, sample.groups, 0.5, 0.0, (UP, DOWN), tree, bits, sums, counts)
+    return counts
+
+
+@kernel
+def _fill_linear(
+    bounds: Indices,
+    ranks: Indices,
+    score_bounds: Indices,
+    between: tuple[float, float],
+    by_score: Floats,
+    slope: Array,
+) -> None:
+    """Half the slope of Σ φ σ: through the row's own term, the φ above it, and each σ."""
+    flat, by_mass = between
+    rows, levels = len(ranks), len(bounds) - 1
+    is_tied = len(score_bounds) <= rows
+    passed = whole = 0.0
+    for level in range(levels):
+        begin, stop = bounds[level], bounds[level + 1]
+        phi = flat * (level - levels / 2) + by_mass * (0.5 * begin + 0.5 * stop - rows / 2)
+        own = 0.0
+        for at in range(begin, stop):
+            prefetch(by_score, ranks[min(at + _AHEAD, rows - 1)])
+            rank = ranks[at]
+            centre = (
+                0.5 * score_bounds[rank] + 0.5 * score_bounds[rank + 1] if is_tied else rank + 0.5
+            )
+            slope[at] = phi * (centre - rows / 2)
+            own += centre - rows / 2
+            by_score[rank] += phi
+            whole += phi
+        # The centred ranks sum to 0, so those above the level are minus those below it.
+        for at in range(begin, stop):
+            slope[at] -= by_mass * (passed + own / 2)
+        passed += own
+    below = 0.0
+    for rank in range(len(by_score)):
+        own = by_score[rank]
+        by_score[rank] = (whole - own) / 2 - below
+        below += own
+    for at in range(rows):
+        prefetch(by_score, ranks[min(at + _AHEAD, rows - 1)])
+        slope[at] += by_score[ranks[at]]
