@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from learners._features import Schema, as_table
 from learners._fitting import Wrapping
-from learners._labels import check_target
+from learners._labels import FOR_CENSORED, Training, check_target
 from rankeval._utils import Array, Estimator, Features, Ids
-from rankeval.metrics import Target, iauc
+from rankeval.metrics import concordance, iauc, split_limits
 
 Seed: TypeAlias = int | np.random.RandomState | None
 
@@ -35,9 +35,12 @@ class Ranker(RegressorMixin, BaseEstimator):
         Returns
         -------
         float
-            `rankeval.iauc` of the predictions: 0.5 is chance, and 1 a perfect ranking.
+            `rankeval.iauc` of the predictions: 0.5 is chance, and 1 a perfect ranking. Labels
+            of which some are upper limits have no IAUC, and get `rankeval.concordance`.
         """
-        return iauc(y, self.predict(X), sample_weight=sample_weight)
+        limits = split_limits(y)[1]
+        metric = iauc if limits is None or limits.min() >= 0 else concordance
+        return metric(y, self.predict(X), sample_weight=sample_weight)
 
 
 class TableRanker(Ranker):
@@ -47,21 +50,32 @@ class TableRanker(Ranker):
     # A fit that fails midway must not leave the last model to read the new table's columns.
     _fitted = False
     _pools_rare_categories = False
+    accepts_censored = False
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def _training(
-        self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None, groups: Ids | None = None
-    ) -> tuple[Array, Target]:
+        self,
+        X: Features,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: Ids | None = None,
+        split_by: Ids | None = None,
+        time: ArrayLike | None = None,
+        gap: int = 0,
+    ) -> tuple[Array, Training]:
         """Start a fit. Gives the matrix and the target of the rows that have a positive weight."""
         self._fitted = False
-        table, target = as_table(self, X, reset=True), check_target(X, y, sample_weight, groups)
+        table = as_table(self, X, reset=True)
+        target = check_target(X, y, sample_weight, groups, split_by, time, gap)
+        if not self.accepts_censored:
+            target.refuse_limits(type(self).__name__, FOR_CENSORED)
         if (unused := target.weightless()) is not None:
             table, target = table[~unused], target.take(~unused)
         self._schema = Schema.of(table, self._pools_rare_categories)

@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 from sklearn.base import clone
-from sklearn.model_selection import BaseCrossValidator, KFold, check_cv
+from sklearn.model_selection import BaseCrossValidator, check_cv
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_is_fitted
 
 from learners._base import Seed, Wrapper, draw_seed
-from learners._fitting import fit_model
-from learners._labels import check_target, mid_ranks, row_weights
-from rankeval._utils import Array, Estimator, Features, Floats, check_count
-from rankeval.exceptions import InputError
-from rankeval.metrics import Target, as_numbers, model_scores
+from learners._fitting import FOLD_ROLES, fit_model, passed_on
+from learners._folds import inner_folds
+from learners._labels import FOR_CENSORED, Training, check_target, mid_ranks, row_weights
+from rankeval._utils import Array, Estimator, Features, Floats, Ids, check_count
+from rankeval.metrics import Target, as_numbers, model_scores, split_limits
 
 # A slope too small to change the error, which keeps the ranker's order where the map is flat.
 _TILT = 1e-6
@@ -35,8 +35,8 @@ class Calibrated(Wrapper):
     ranker : estimator
         Any estimator whose scores rise with the label. It is cloned, and is given `X` unchanged.
     cv : int, scikit-learn splitter or list of (train, test) rows, default=5
-        The folds that give the held-out scores. A number means that many shuffled folds. For rows
-        in time order, give a splitter such as `TimeSeriesSplit`.
+        The folds that give the held-out scores. A number means that many folds, which respect
+        the `groups`, `split_by`, `time` and `gap` of `fit`. A splitter's groups are `split_by`.
     random_state : int, RandomState or None, default=0
         Seeds the shuffled folds.
 
@@ -64,7 +64,7 @@ class Calibrated(Wrapper):
     (array([0.2, 0.7]), array([200., 700.]))
     """
 
-    _inner = "ranker"
+    _inner, _uses = "ranker", FOLD_ROLES
 
     def __init__(
         self,
@@ -76,7 +76,17 @@ class Calibrated(Wrapper):
         self.cv = cv
         self.random_state = random_state
 
-    def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Features,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: Ids | None = None,
+        *,
+        split_by: Ids | None = None,
+        time: ArrayLike | None = None,
+        gap: int = 0,
+    ) -> Self:
         """Fit the ranker on all the rows, and the map on held-out scores.
 
         Parameters
@@ -87,20 +97,31 @@ class Calibrated(Wrapper):
             The labels, which must be finite numbers.
         sample_weight : array-like of shape (n_samples,), optional
             A non-negative weight for each row. It is an error if the ranker takes none.
+        groups : array-like of shape (n_samples,), optional
+            Each row's date or query. They are passed to the ranker, and are held out whole.
+        split_by : array-like of shape (n_samples,), optional
+            Each row's entity, such as a patient. The folds keep an entity whole.
+        time : array-like of shape (n_samples,), optional
+            Each row's date. The folds then hold out blocks of dates.
+        gap : int, default=0
+            How many distinct dates to leave between held-out rows and training rows.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        target = replace(check_target(X, y, sample_weight), labels=as_numbers(y, "y").values)
-        ranker = fit_model(clone(self.ranker), X, target.labels, sample_weight=target.weights)
+        target = check_target(X, y, sample_weight, groups, split_by, time, gap)
+        target.refuse_limits("Calibrated", FOR_CENSORED)
+        target = replace(target, labels=as_numbers(split_limits(y)[0], "y").values)
+        self._warn_unless_grouped(groups)
+        ranker = self._fit_ranker(X, target)
         (X,) = indexable(X)
         used = np.arange(len(target)) if target.weights is None else np.flatnonzero(target.weights)
         places, ranks = [], []
-        for seen, held in self._folds(X, target.labels, used):
+        for seen, held in self._folds(X, target, used):
             part, own = _safe_indexing(X, seen), target.take(seen)
-            model = fit_model(clone(self.ranker), part, own.labels, sample_weight=own.weights)
+            model = self._fit_ranker(part, own)
             scale = _rank_scale(model, part, own)
             places.append(held)
             ranks.append(_as_ranks(_scores(model, _safe_indexing(X, held)), *scale))
@@ -111,16 +132,18 @@ class Calibrated(Wrapper):
         self._adopt_columns(ranker)
         return self
 
-    def _folds(self, X: Features, labels: Floats, used: Array) -> list[tuple[Array, Array]]:
-        if len(used) < 2:
-            raise InputError("Calibrated needs rows to hold out, but has 1 sample.")
+    def _fit_ranker(self, X: Features, target: Training) -> Estimator:
+        return fit_model(clone(self.ranker), X, target.labels, **passed_on(self.ranker, target))
+
+    def _folds(self, X: Features, target: Training, used: Array) -> list[tuple[Array, Array]]:
         if hasattr(self.cv, "split") or isinstance(self.cv, list | tuple):
-            folds = check_cv(self.cv).split(X, labels)
+            ids = target.groups and target.groups.codes
+            ids = ids if target.split_by is None else target.split_by
+            folds = check_cv(self.cv).split(X, target.labels, ids)
             cut = [(np.intersect1d(seen, used), np.intersect1d(held, used)) for seen, held in folds]
             return [(seen, held) for seen, held in cut if len(held)]
-        count = min(check_count("cv", self.cv, 2), len(used))
-        splitter = KFold(count, shuffle=True, random_state=draw_seed(self.random_state))
-        return [(used[seen], used[held]) for seen, held in splitter.split(used)]
+        count, seed = check_count("cv", self.cv, 2), draw_seed(self.random_state)
+        return [(used[a], used[b]) for a, b in inner_folds(target.take(used), count, seed)]
 
     def predict(self, X: Features) -> Floats:
         """Estimate the mean label of each row.

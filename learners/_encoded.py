@@ -7,9 +7,9 @@ from sklearn.base import clone
 
 from learners._base import TableRanker
 from learners._design import Design, Encoding
-from learners._fitting import Wrapping, fit_model
+from learners._fitting import Wrapping, fit_model, passed_on
 from learners._labels import averaging_one
-from rankeval._utils import Estimator, Features, check_choice
+from rankeval._utils import Estimator, Features, Ids, check_choice
 
 
 class Encoded(Wrapping, TableRanker):
@@ -50,7 +50,17 @@ class Encoded(Wrapping, TableRanker):
         self.regressor = regressor
         self.encoding = encoding
 
-    def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Features,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: Ids | None = None,
+        *,
+        split_by: Ids | None = None,
+        time: ArrayLike | None = None,
+        gap: int = 0,
+    ) -> Self:
         """Learn the encoding, and fit the regressor to the encoded table.
 
         Parameters
@@ -62,6 +72,15 @@ class Encoded(Wrapping, TableRanker):
         sample_weight : array-like of shape (n_samples,), optional
             A non-negative weight for each row. A row of weight 0 is left out. The weights are
             scaled to average 1. It is an error if the regressor takes none.
+        groups : array-like of shape (n_samples,), optional
+            Each row's date or query, for a regressor that learns the order inside groups. With
+            any other there is a warning: wrap this estimator in `RankTarget`.
+        split_by : array-like of shape (n_samples,), optional
+            Each row's entity, such as a patient. Whatever holds rows out keeps an entity whole.
+        time : array-like of shape (n_samples,), optional
+            Each row's date. Whatever holds rows out then holds out blocks of dates.
+        gap : int, default=0
+            How many distinct dates to leave between held-out rows and training rows.
 
         Returns
         -------
@@ -69,11 +88,14 @@ class Encoded(Wrapping, TableRanker):
             The fitted estimator.
         """
         check_choice("encoding", self.encoding, get_args(Encoding))
-        matrix, target = self._training(X, y, sample_weight)
+        self._warn_unless_grouped(groups)
+        matrix, target = self._training(X, y, sample_weight, groups, split_by, time, gap)
         self._design = Design(matrix, self._schema.categorical, self.encoding, target.weights)
         table, labels = self._design.transform(matrix), target.labels.astype(float)
-        weights = None if target.weights is None else averaging_one(target)
-        self.regressor_ = fit_model(clone(self.regressor), table, labels, sample_weight=weights)
+        roles = passed_on(self.regressor, target)
+        if target.weights is not None:
+            roles["sample_weight"] = averaging_one(target)
+        self.regressor_ = fit_model(clone(self.regressor), table, labels, **roles)
         self._fitted = True
         return self
 

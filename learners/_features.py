@@ -2,16 +2,17 @@
 
 import numbers
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from rankeval._utils import Array, Features, Floats
+from rankeval._utils import Array, Features, Floats, did_you_mean
 from rankeval.exceptions import InputError, Note
 
 Kind = Literal["number", "date", "duration", "category", "ordered", "empty"]
@@ -146,6 +147,28 @@ class Schema:
     def categorical(self) -> Array:
         return np.array([feature.kind == "category" for feature in self.features])
 
+    def signs(self, monotonic: Mapping[str, int] | None, name: str = "monotonic") -> Array:
+        """For each column, 1 if the score may only rise with it, −1 if only fall, or else 0."""
+        places = {feature.name: place for place, feature in enumerate(self.features)}
+        signs = np.zeros(len(self.features), np.int8)
+        if not isinstance(monotonic, Mapping | None):
+            raise InputError(f"{name} must be a dict such as {{'age': 1}}; got {monotonic!r}.")
+        for key, sign in (monotonic or {}).items():
+            # An array's columns are x0, x1 and so on, and may go by their numbers.
+            place = places.get(key if isinstance(key, str) else f"x{key}")
+            if place is None:
+                near = did_you_mean(key, places)
+                raise InputError(f"{name} names {key!r}, which is not a feature.{near}")
+            if sign not in (-1, 0, 1):
+                raise InputError(f"{name} must give 1, -1 or 0 for {key!r}; got {sign!r}.")
+            if sign and self.features[place].kind == "category":
+                raise InputError(
+                    f"{name} names {key!r}, whose categories have no order. Make it a number, or "
+                    "an ordered category."
+                )
+            signs[place] = sign
+        return signs
+
     @classmethod
     def of(cls, table: Table, pool: bool) -> "Schema":
         """From the output of `as_table`."""
@@ -176,9 +199,11 @@ def as_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
         X = pd.DataFrame(np.asarray(X, dtype=object))
     if not isinstance(X, pd.DataFrame):
         dtypes = [np.float64, np.float32]
-        floats: Array = check_array(X, dtype=dtypes, ensure_all_finite=False, estimator=estimator)
+        floats: Array = check_array(
+            X, "csr", dtype=dtypes, ensure_all_finite=False, estimator=estimator
+        )
         validate_data(estimator, floats, reset=reset, skip_check_array=True)
-        return floats
+        return floats.toarray() if sparse.issparse(floats) else floats
     if not X.size:
         raise InputError(f"X has shape {X.shape}. It needs at least one row and one column.")
     validate_data(estimator, X, reset=reset, skip_check_array=True)

@@ -1,24 +1,62 @@
 """The target of a fit: checked against X, and turned into the weights and ranks that fits use."""
 
 import warnings
+from dataclasses import dataclass, fields, replace
+from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.exceptions import DataConversionWarning
 
-from rankeval._utils import Features, Floats, Ids
+from rankeval._utils import Array, Features, Floats, Ids, Mask, check_count
 from rankeval.exceptions import InputError
-from rankeval.metrics import Target, rank_within, rescaled, warn_of_different_indexes
+from rankeval.metrics import (
+    Grouping,
+    Target,
+    as_ordered,
+    rank_within,
+    rescaled,
+    warn_of_different_indexes,
+)
+
+# What a learner that refuses censored labels offers in its place.
+FOR_CENSORED = "rank-booster, crank-forest, or a regressor on ranks such as ridge-on-ranks"
+_MOST_ROUNDS, _SETTLED = 200, 1e-7
+
+
+@dataclass(eq=False)
+class Training(Target):
+    """A target, with what says which of its rows may be held out from which."""
+
+    split_by: Array | None = None  # a code for each row's entity
+    time: Array | None = None  # each row's place among the distinct times
+    gap: int = 0
+
+    @property
+    def has_roles(self) -> bool:
+        """Whether held-out rows must be chosen with care, by `inner_folds`."""
+        return not (self.groups is None and self.split_by is None and self.time is None)
+
+    def take(self, rows: Array) -> Self:
+        split_by, time = (None if own is None else own[rows] for own in (self.split_by, self.time))
+        return replace(super().take(rows), split_by=split_by, time=time)
 
 
 def check_target(
-    X: Features, y: ArrayLike | None, sample_weight: ArrayLike | None, groups: Ids | None = None
-) -> Target:
-    """Finite labels, with their weights and groups, one for each row of X."""
+    X: Features,
+    y: ArrayLike | None,
+    sample_weight: ArrayLike | None = None,
+    groups: Ids | None = None,
+    split_by: Ids | None = None,
+    time: ArrayLike | None = None,
+    gap: int = 0,
+) -> Training:
+    """Finite labels, which may be censored, with their roles, one for each row of X."""
     # scikit-learn's checks look for its own words in this error and in the warning below.
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None.")
-    target = Target.of(y, sample_weight, groups, names={"within": "groups"})
+    target = Target.of(y, sample_weight, groups, names={"within": "groups"}, censored=True)
     if len(getattr(y, "shape", ())) == 2:
         message = "A column-vector y was passed when a 1d array was expected. It was flattened."
         warnings.warn(message, DataConversionWarning, stacklevel=4)
@@ -29,8 +67,30 @@ def check_target(
         )
     if (rows := count_rows(X)) != len(target):
         raise InputError(f"X has {rows} rows, but y has {len(target)}. Give one label a row.")
-    warn_of_different_indexes({"X": X, "y": y, "sample_weight": sample_weight, "groups": groups})
-    return target
+    if check_count("gap", gap, 0) and time is None:
+        raise InputError.of("{@gap} counts distinct values of {@time}, so it needs {@time}.")
+    given = {"sample_weight": sample_weight, "groups": groups, "split_by": split_by, "time": time}
+    warn_of_different_indexes({"X": X, "y": y, **given})
+    roles = {}
+    if split_by is not None:
+        codes = Grouping.of(split_by, "split_by").codes
+        roles["split_by"] = _complete("split_by", rows, codes, codes < 0)
+    if time is not None:
+        moments = _complete("time", rows, *as_ordered(time, "time"))
+        roles["time"] = np.unique(moments, return_inverse=True)[1]
+    checked = {field.name: getattr(target, field.name) for field in fields(target) if field.init}
+    return Training(**checked | roles, gap=int(gap))
+
+
+def _complete(name: str, rows: int, values: Array, missing: Mask | None) -> Array:
+    if len(values) != rows:
+        raise InputError(f"X has {rows} rows, but {name} has {len(values)}. Give one value a row.")
+    if missing is not None and missing.any():
+        raise InputError(
+            f"{name} is missing in {missing.sum()} of {rows} rows, first at position "
+            f"{missing.argmax()}. Fill it in, or leave those rows out."
+        )
+    return values
 
 
 def count_rows(X: Features) -> int:
@@ -49,14 +109,86 @@ def averaging_one(target: Target) -> Floats:
 
 
 def mid_ranks(target: Target) -> Floats:
-    """Each row's share of its group's weight that has a lower label, and half of the equal."""
+    """Each row's share of its group's weight that has a lower label, and half of the equal.
+
+    A limit gets the expected value of that, given that the label lies beyond it.
+    """
+    if target.censoring is not None:
+        return _expected_ranks(_Levels(target))
+    codes, mass, levels, firsts = _ranked(target)
+    edges = np.append(0, np.cumsum(np.bincount(levels, mass)))
+    ranks: Floats = (edges[levels] + edges[levels + 1]) / 2 - edges[firsts[codes]]
+    return ranks
+
+
+def cumulative_hazard(target: Target) -> tuple[Floats, Mask]:
+    """The Nelson–Aalen hazard of each row's group at its time, and whether that was an event.
+
+    For right-censored times. The hazard is 0 for a row that left before the first event.
+    """
+    levels = _Levels(target)
+    steps, events = levels.hazard(levels.measured), levels.sides == 0
+    upto = levels.running(steps)
+    return np.where(events, upto[levels.of_row], (upto - steps)[levels.of_row]), events
+
+
+def _ranked(target: Target) -> tuple[Array, Floats, Array, Array]:
+    """Each row's group, share of its weight and level, and the first level of each group."""
     groups = np.zeros(len(target)) if target.groups is None else target.groups.dense()
     codes, mass = groups.astype(np.uint32), row_weights(target)
     # Each group's weight sums to 1, so a light group loses no digits to a heavy one before it.
     mass = mass / np.bincount(codes, mass)[codes]
     starts = np.append(0, np.cumsum(np.bincount(codes))).astype(np.uint32)
     ranking, firsts = rank_within(np.ascontiguousarray(target.labels), codes, starts)
-    levels = ranking.levels()
-    edges = np.append(0, np.cumsum(np.bincount(levels, mass)))
-    ranks: Floats = (edges[levels] + edges[levels + 1]) / 2 - edges[firsts[codes]]
-    return ranks
+    return codes, mass, ranking.levels(), firsts
+
+
+class _Levels:
+    """The distinct labels of each group, in order. ``>y`` is just above y, and ``<y`` just below.
+
+    `measured`, `at_least` and `at_most` are the weights of each level's three kinds of row.
+    """
+
+    def __init__(self, target: Target) -> None:
+        codes, mass, levels, _ = _ranked(target)
+        limits = np.zeros(len(target), np.int8) if target.censoring is None else target.censoring
+        self.sides = np.sign(limits)
+        keys = 3 * levels.astype(np.int64) + limits - self.sides
+        _, first, self.of_row = np.unique(keys, return_index=True, return_inverse=True)
+        self.groups = codes[first]
+        self.measured, self.at_least, self.at_most = (
+            np.bincount(self.of_row, mass * (self.sides == side)) for side in (0, 1, -1)
+        )
+
+    def running(self, values: Floats, step: int = 1) -> Floats:
+        """The sum of a group's values up to each level, or down to it if `step` is −1."""
+        return pd.Series(values[::step]).groupby(self.groups[::step]).cumsum().to_numpy()[::step]
+
+    def hazard(self, events: Floats) -> Floats:
+        return _ratio(events, self.running(events + self.at_least, -1) - self.at_least)
+
+
+def _expected_ranks(levels: _Levels) -> Floats:
+    """From Turnbull's estimate of the labels' distribution, which is Kaplan and Meier's if no
+    label is an upper limit. Each round spreads the upper limits over the levels below them.
+    """
+    is_last = np.append(levels.groups[1:] != levels.groups[:-1], True)
+    is_first = np.roll(is_last, 1)
+    # A level that has only upper limits ends with no share, so it starts with none.
+    shares = np.sign(is_first + levels.measured + levels.at_least + np.roll(levels.at_least, 1))
+    for _ in range(_MOST_ROUNDS if levels.at_most.any() else 1):
+        spread = shares * levels.running(_ratio(levels.at_most, levels.running(shares)), -1)
+        hazard = np.where(is_last, 1, np.minimum(levels.hazard(levels.measured + spread), 1))
+        above = pd.Series(1 - hazard).groupby(levels.groups).cumprod().to_numpy()
+        from_here = np.where(is_first, 1, np.roll(above, 1))
+        last, shares = shares, from_here - above
+        if np.abs(shares - last).sum() < _SETTLED:
+            break
+    low = np.where(levels.sides < 0, 0, 1 - from_here[levels.of_row])
+    high = np.where(levels.sides > 0, 1, 1 - above[levels.of_row])
+    return (low + high) / 2
+
+
+def _ratio(top: Floats, bottom: Floats) -> Floats:
+    """0 where there is no weight to divide by."""
+    return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0)

@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from learners._base import Wrapper
-from learners._fitting import fit_model
+from learners._fitting import fit_model, passed_on
 from learners._labels import check_target, mid_ranks
 from rankeval._utils import Estimator, Features, Ids
 
@@ -41,7 +41,8 @@ class RankTarget(Wrapper):
     array([0.125, 0.875])
     """
 
-    _inner = "regressor"
+    _inner, _uses = "regressor", ("groups",)
+    accepts_censored = True
 
     def __init__(self, regressor: Estimator) -> None:
         self.regressor = regressor
@@ -52,6 +53,10 @@ class RankTarget(Wrapper):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: Ids | None = None,
+        *,
+        split_by: Ids | None = None,
+        time: ArrayLike | None = None,
+        gap: int = 0,
     ) -> Self:
         """Rank the labels, and fit the regressor to the ranks.
 
@@ -60,21 +65,28 @@ class RankTarget(Wrapper):
         X : object
             The features, in any form that the regressor takes.
         y : array-like of shape (n_samples,)
-            The labels: finite numbers, or anything else with an order.
+            The labels: finite numbers, or anything else with an order. A limit among
+            `rankeval.Censored` labels gets its expected rank.
         sample_weight : array-like of shape (n_samples,), optional
             A non-negative weight for each row. It is an error if the regressor takes none.
         groups : array-like of shape (n_samples,), optional
             Each row's date or query. Labels are ranked inside each group, so that only the order
             within a group is learnt.
+        split_by : array-like of shape (n_samples,), optional
+            Each row's entity, such as a patient. Whatever holds rows out keeps an entity whole.
+        time : array-like of shape (n_samples,), optional
+            Each row's date. Whatever holds rows out then holds out blocks of dates.
+        gap : int, default=0
+            How many distinct dates to leave between held-out rows and training rows.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        target = check_target(X, y, sample_weight, groups)
-        ranks = mid_ranks(target)
-        self.regressor_ = fit_model(clone(self.regressor), X, ranks, sample_weight=target.weights)
+        target = check_target(X, y, sample_weight, groups, split_by, time, gap)
+        roles = passed_on(self.regressor, target)
+        self.regressor_ = fit_model(clone(self.regressor), X, mid_ranks(target), **roles)
         self._adopt_columns(self.regressor_)
         return self
 

@@ -46,7 +46,8 @@ EACH_OWN = [slow_if(isinstance(model, RankBooster), model) for model in OWN]
 def resamples(estimator):
     """The one exception that scikit-learn's own forests declare, for the same reason."""
     if isinstance(estimator, RankingForest | RankBooster | Calibrated):
-        return {"check_sample_weight_equivalence_on_dense_data": "rows are drawn at random"}
+        checks = (f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse"))
+        return dict.fromkeys(checks, "rows are drawn at random")
     return {}
 
 

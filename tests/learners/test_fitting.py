@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
+import rankeval as rk
 from learners import Calibrated, CRank, Encoded, RankTarget, fit_model, seeded, takes
 from rankeval.exceptions import InputError
 
@@ -60,16 +61,26 @@ def test_weights_that_would_be_dropped_are_refused(nest):
         fit_model(model, X, Y, sample_weight=WEIGHTS)
 
 
-@pytest.mark.parametrize("nesting", ["bare", "pipeline", "search of a pipeline"])
+@pytest.mark.parametrize("nesting", ["bare", "pipeline", "search", "search of a pipeline"])
 def test_groups_reach_the_model(nesting):
     model = fit_model(NESTINGS[nesting](RankTarget(Ridge())), X, Y, groups=GROUPS)
     expected = RankTarget(Ridge()).fit(X, Y, groups=GROUPS)
     np.testing.assert_allclose(model.predict(X), expected.predict(X))
 
 
+@pytest.mark.parametrize("scoring", [None, "r2", rk.scorer("cma")])
+def test_a_search_gets_groups_and_weights_together_and_keeps_its_parameters(scoring):
+    search = GridSearchCV(RankTarget(Ridge()), {}, scoring=scoring, cv=2)
+    before = search.get_params(deep=False)
+    fit_model(search, X, Y, sample_weight=WEIGHTS, groups=GROUPS, split_by=GROUPS)
+    expected = RankTarget(Ridge()).fit(X, Y, WEIGHTS, GROUPS)
+    np.testing.assert_allclose(search.predict(X), expected.predict(X))
+    assert search.get_params(deep=False) == before
+
+
 def test_groups_that_a_search_would_keep_for_its_splitter_are_refused():
-    with pytest.raises(InputError, match="GridSearchCV cannot use groups"):
-        fit_model(searched(RankTarget(Ridge())), X, Y, groups=GROUPS)
+    with pytest.raises(InputError, match="Pipeline cannot use groups"):
+        fit_model(piped(searched(RankTarget(Ridge()))), X, Y, groups=GROUPS)
 
 
 def test_only_unset_seeds_are_set():
