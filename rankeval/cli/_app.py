@@ -4,10 +4,12 @@ import atexit
 import gc
 import shlex
 import sys
+from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from rankeval._version import __version__
 from rankeval.cli._bench import bench
@@ -16,10 +18,24 @@ from rankeval.cli._list import list_names
 from rankeval.cli._paper import paper
 from rankeval.cli._report import report
 from rankeval.cli._score import score
+from rankeval.cli._terminal import tell
+
+
+class _Command(TyperCommand):
+    """A command that says which value it used, of a flag that takes one and was given several."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        values, _, occurrences = self.make_parser(ctx).parse_args(list(args))
+        for flag, count in Counter(occurrences).items():
+            value = values.get(flag.name or "")
+            if count > 1 and isinstance(value, str):
+                tell(f"Note: {flag.opts[0]} was given {count} times; used the last, {value!r}.")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (score, bench, paper, report):
-    app.command()(as_command(command))
+    app.command(cls=_Command)(as_command(command))
 app.command("list")(as_command(list_names))
 
 

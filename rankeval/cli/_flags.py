@@ -30,12 +30,15 @@ class BenchTable(StrEnum):
     predictions = "predictions"
     ranks = "ranks"
     pairs = "pairs"
+    matrix = "matrix"
+    differences = "differences"
+    groups = "groups"
 
 
 Several = list[str] | None
 WhichBenchTable = Annotated[
     BenchTable | None,
-    output("NAME", "One table alone: estimates, folds, predictions, ranks or pairs."),
+    output("NAME", f"One table alone: {', '.join(BenchTable)}."),
 ]
 Metrics = Annotated[
     Several,
@@ -46,8 +49,41 @@ Within = Annotated[
     str | None, columns("COL", "Rank only inside each of these groups, and average.")
 ]
 Positive = Annotated[str | None, columns("VALUE", "The one of two classes that ranks first.")]
+Labels = Annotated[Several, columns("COL", "The values to rank by. Repeatable.", "--label")]
+Event = Annotated[
+    Several, columns("COL", "1 where the label was observed, 0 where censored; or COL=VALUE.")
+]
+Relation = Annotated[Several, columns("COL", "Marks each label as =, <, <=, > or >=.")]
+Order = Annotated[Several, columns("A,B,C", "The label's text grades, lowest first.")]
 Jobs = Annotated[int, running("N", "How many fits run at once; -1 fills the cores.")]
 Timeout = Annotated[float | None, running("SECONDS", "The time allowed to one fit.")]
+
+
+@dataclass(frozen=True)
+class LabelRoles:
+    """The keywords that say how to read a label."""
+
+    event: Event = None
+    relation: Relation = None
+    order: Order = None
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The keywords of `Dataset.from_file` that say what a file's columns are for."""
+
+    label: Labels = None
+    event: Event = None
+    relation: Relation = None
+    order: Order = None
+    feature: Annotated[Several, columns("COL", "Use only these, such as 'fp*'. Repeatable.")] = None
+    drop: Annotated[Several, columns("COL", "Not a feature; may be a pattern. Repeatable.")] = None
+    positive: Positive = None
+    within: Within = None
+    weights: Weight = None
+    split_by: Annotated[str | None, splitting("COL", "Groups that stay on one side.")] = None
+    time: Annotated[str | None, splitting("COL", "Train on the past, test on the future.")] = None
+    gap: Annotated[int | None, splitting("N", "Dates left out before each test block.")] = None
 
 
 @dataclass(frozen=True)
@@ -74,13 +110,17 @@ class Reading:
     delimiter: Annotated[str | None, _reading("CHAR", "One character, tab or space.")] = None
     encoding: Annotated[str | None, _reading("NAME", "Such as cp1251.")] = None
     header_row: Annotated[int | None, _reading("N", "The row of the column names.")] = None
+    no_header: Annotated[
+        bool | None,
+        _reading(None, "The file has no names; call the columns 1, 2, 3.", "--no-header"),
+    ] = None
     skip_footer: Annotated[int | None, _reading("N", "Rows to leave out at the end.")] = None
     decimal: Annotated[str | None, _reading("MARK", "The decimal mark: . or ,")] = None
     date_order: Annotated[str | None, _reading("ORDER", "dmy, mdy or ymd.")] = None
     missing: Annotated[Several, _reading("TEXT", "Another spelling of missing. Repeatable.")] = None
     text: Annotated[Several, _reading("COL", "A column to keep as text. Repeatable.")] = None
     censored: Annotated[
-        str | None, _reading("tie|drop", "What to do with labels such as >10000.")
+        str | None, _reading("keep|tie|drop", "What to do with labels such as >10000.")
     ] = None
     duplicates: Annotated[str | None, _reading("number", "Call a second column y y_2.")] = None
     max_file_mb: Annotated[float | None, _reading("MB", "Raise the limit on file size.")] = None

@@ -10,9 +10,10 @@ from typing import NoReturn
 
 import typer
 
+from rankeval._utils import when_compiling
 from rankeval.exceptions import InputError, RankevalWarning, for_command
 
-TASK_FAILED, BAD_INPUT = 1, 2
+TASK_FAILED, BAD_INPUT, NOT_SHOWN = 1, 2, 3
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -62,7 +63,8 @@ def guarded() -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="always", category=RankevalWarning):
             warnings.showwarning = tell_once
-            yield
+            with when_compiling(_tell_of_compiling):
+                yield
     except InputError as error:
         _refuse(worded(error))
     except KeyboardInterrupt:
@@ -76,6 +78,11 @@ def guarded() -> Iterator[None]:
         _refuse("There is not enough memory for this. Use fewer rows, columns or jobs.")
     except OSError as error:
         _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _tell_of_compiling() -> None:
+    if sys.stderr is not None and sys.stderr.isatty():
+        tell("Compiling, which takes a while on the first run only.")
 
 
 def _refuse(message: str) -> NoReturn:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rankeval._utils import as_names, counted, listed, quoted
 from rankeval.exceptions import InputError, Note
-from rankeval.tables._names import find_all, find_column
+from rankeval.tables._names import find_all, find_column, select_columns
 
 # What pandas, R, readr and Parquet writers call an index that they saved.
 _SAVED_INDEX = re.compile(
@@ -29,7 +29,7 @@ def choose_features(
     """The feature columns, and notes that say which they are and what was left out.
 
     `reserved` columns (the label, weights, groups) are never features. `feature` names the
-    features outright, and `drop` takes some away.
+    features outright, and `drop` takes some away. Both take patterns.
 
     >>> frame = pd.DataFrame({"name": ["a", "b", "c"], "x": [1, 5, 2], "y": [3, 1, 2]})
     >>> choose_features(frame, ["y"])[0]
@@ -39,7 +39,7 @@ def choose_features(
     names = [str(label) for label in labels]
     taken = {find_column(str(name), names) for name in reserved if name is not None}
     dropped = {index for name in as_names(drop) for index in find_all(name, names)}
-    asked = dict.fromkeys(find_column(name, names) for name in as_names(feature))
+    asked = select_columns(as_names(feature), names, taken)
     if clash := [names[index] for index in asked if index in taken]:
         raise InputError.of(
             "{names} cannot be a feature: it already has a role, such as the label, the weight or "

@@ -1,33 +1,48 @@
 """The columns that a command asks for, by role, as a typed frame."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rankeval._utils import as_names, quoted
+from rankeval._utils import as_names
 from rankeval.exceptions import InputError, Note, Severity
-from rankeval.tables._cells.arrays import is_blank
-from rankeval.tables._cells.column import Column, Role
+from rankeval.tables import _labels
+from rankeval.tables._cells.arrays import Cells, is_blank
+from rankeval.tables._cells.column import KINDS, Column, Role
+from rankeval.tables._cells.grades import as_order
 from rankeval.tables._cells.series import type_column
 from rankeval.tables._formats.opening import open_table
 from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._formats.source import Source
-from rankeval.tables._names import find_all, find_column, tidy_names
+from rankeval.tables._lookalikes import lookalike_notes
+from rankeval.tables._names import is_known, tidy_names
 from rankeval.tables._options import ReadOptions
+from rankeval.tables._roles import Selection
+
+Names = str | Sequence[str] | None
+_RESERVED = (Role.LABEL, Role.MARK, Role.WEIGHT, Role.TIME, Role.WITHIN, Role.ID)
 
 
 @dataclass(frozen=True)
 class LoadedTable:
-    """A typed frame, and what the reader found on the way."""
+    """A typed frame, and what the reader found on the way.
+
+    The frame's index is each row's place in the source. A label with limits has a second column
+    of relations, so its rows can be cut and joined like any others; `label_of` puts them together.
+    """
 
     frame: pd.DataFrame
     names: dict[str, str]
-    """Each name as it was asked for, to its column in `frame`."""
+    """Each name as it was asked for, and each that a pattern matched, to its column in `frame`."""
     notes: tuple[Note, ...]
+    header: tuple[str, ...] = ()
+    """All the columns of the source."""
+    labels: tuple[str, ...] = ()
+    scores: tuple[str, ...] = ()
+    reserved: tuple[str, ...] = ()
+    """The columns of `frame` whose role keeps them from being features."""
 
     @property
     def warnings(self) -> tuple[Note, ...]:
@@ -36,115 +51,99 @@ class LoadedTable:
 
 
 def load_table(
-    source: Source,
+    source: Source | pd.DataFrame,
     options: ReadOptions | None = None,
     *,
-    label: str | None = None,
-    scores: Sequence[str] | None = None,
+    label: Names = None,
+    event: Names = None,
+    relation: Names = None,
+    order: Names = None,
+    scores: Names = None,
     weight: str | None = None,
     time: str | None = None,
     within: str | None = None,
     ids: Sequence[str | None] = (),
-    feature: Sequence[str] | None = None,
-    drop: Sequence[str] | None = None,
+    keys: Names = None,
+    feature: Names = None,
+    drop: Names = None,
+    kinds: Mapping[str, str] | None = None,
+    keep: Names = None,
     rest: bool = False,
+    optional: bool = False,
 ) -> LoadedTable:
-    """Read the named columns, and with `rest` all the others too.
+    """Read the named columns of a file or a frame, and with `rest` all the others too.
 
-    `ids` are groupings with no order (cluster, split-by). `feature` columns get whatever type
-    they hold and, if there are any, stand in for the rest. `drop` columns come back as they
-    are in the file, unchecked, so that `choose_features` takes the same two arguments.
+    `event` or `relation` names a column for each label, or "" for none; ``"status=2"`` says which
+    value is the event. `order` lists text grades, lowest first. `ids` are groupings with no order
+    (cluster, split-by), and `keys` are ids to join on, which may be dates too. `feature` columns
+    get whatever type they hold and, if there are any, stand in for the rest. `drop` columns come
+    back unchecked, so that `choose_features` takes the same two arguments. `label`, `scores`,
+    `feature` and `drop` take patterns. `kinds` gives columns the types that `column_kinds` found
+    in another table, and `keep` columns stay as they are written. With `optional`, names that the
+    source lacks are passed over.
     """
     options = options or ReadOptions()
-    # The strictest role comes first, and wins when a column has two.
-    by_role = {
-        Role.WEIGHT: as_names(weight),
-        Role.LABEL: as_names(label),
-        Role.SCORE: as_names(scores),
-        Role.TIME: as_names(time),
-        Role.WITHIN: as_names(within),
-        Role.ID: tuple(name for name in ids if name is not None),
-        Role.ANY: as_names(feature),
+    asked = {
+        role: [name for name, of in (kinds or {}).items() if of == kind]
+        for kind, role in KINDS.items()
+    }
+    asked |= {
+        Role.WEIGHT: [*as_names(weight)],
+        Role.LABEL: [*as_names(label)],
+        Role.SCORE: [*as_names(scores)],
+        Role.TIME: [*as_names(time)],
+        Role.WITHIN: [*as_names(within), *as_names(keys)],
+        Role.ID: [name for name in ids if name is not None],
+        Role.ANY: [*as_names(feature)],
+        Role.KEPT: [*as_names(keep)],
     }
     notes: list[Note] = []
-    table = open_table(source, options, [n for names in by_role.values() for n in names], notes)
-    names = tidy_names(table.header, options.duplicates)
-
-    roles: dict[int, Role] = {}
-    resolved: dict[str, str] = {}
-    for role, asked in by_role.items():
-        for name in asked:
-            index = find_column(name, names)
-            roles.setdefault(index, role)
-            resolved[name] = names[index]
-    template = "Took {asked} to mean the column {column}."
-    notes += [
-        Note.info("column-name", template, asked=quoted(name), column=quoted(found))
-        for name, found in resolved.items()
-        if name != found
-    ]
-    named = set(roles)
-    for name in as_names(drop):
-        for index in find_all(name, names):
-            roles.setdefault(index, Role.UNUSED)
-            resolved[name] = names[index]
+    table = open_table(source, options, [n for names in asked.values() for n in names], notes)
+    header = tidy_names(table.header, options.duplicates)
+    marks = _labels.Mark.parse(as_names(event), as_names(relation), header)
+    if optional and not any(is_known(name, header) for name in asked[Role.LABEL]):
+        marks, order = [], None
+    asked |= {Role.MARK: [mark.column for mark in marks if mark], Role.UNUSED: [*as_names(drop)]}
+    selection = Selection(header, asked, optional=optional)
+    notes += selection.notes()
     if rest and not feature:
-        uses = Counter(names)
-        for index, name in enumerate(names):
-            if index not in roles:
-                roles[find_column(name, names) if uses[name] > 1 else index] = Role.ANY
-    for name in options.text:
-        _keep_as_text(roles, find_column(name, names), name)
-    if not roles:
+        selection.add_the_rest()
+    selection.keep_as_text(
+        [name for name in options.text if not optional or is_known(name, header)]
+    )
+    if not selection.roles:
         raise InputError("No columns were asked for. Name at least one.")
 
-    frame = _typed_frame(table, names, roles, named, options, notes)
+    labels = selection.columns(Role.LABEL)
+    marked = _labels.pair_marks(labels, marks)
+    blank = Column("", Role.ANY, options, table.marks, table.place, notes, labels, as_order(order))
+    frame = _typed_frame(table, selection, blank)
+    for name, mark in marked.items():
+        _labels.add_limits(frame, mark, replace(blank, name=name))
+    notes += lookalike_notes(table, selection, frame, [n for n in labels if n not in marked])
+    groups = frame[selection.names[within]] if within and within in selection.names else None
+    frame = _labels.settle_limits(frame, groups, blank)
     # Arrow would keep the memory that parsing used, which the caller is about to need.
     pa.default_memory_pool().release_unused()
-    return LoadedTable(frame, resolved, tuple(notes))
+    relations = [name for name in map(_labels.relation_column, labels) if name in frame]
+    reserved = (*selection.columns(*_RESERVED), *relations)
+    chosen = selection.columns(Role.SCORE)
+    return LoadedTable(frame, selection.names, (*notes,), (*header,), labels, chosen, reserved)
 
 
-def _keep_as_text(roles: dict[int, Role], index: int, name: str) -> None:
-    role = roles.get(index)
-    if role is not None and role.is_ranked:
-        found = f"{quoted(name)} is the {role.value}, which cannot be text."
-        raise InputError.of("{found} Take it out of {@text}.", found=found)
-    if role is not None:
-        roles[index] = Role.TEXT
+def _typed_frame(table: RawTable, selection: Selection, blank: Column) -> pd.DataFrame:
+    roles, indices = selection.roles, sorted(selection.roles)
+    columns = table.read(indices, {index for index in indices if roles[index].is_ranked})
+    if len(columns[0]) == 0:
+        raise InputError("The table has a header but no rows. Check that it is complete.")
+    typed, named = {}, set(selection.names.values())
+    for index in indices:
+        # Each column's cells are freed as soon as they have a type.
+        name, cells = selection.header[index], columns.pop(0)
+        if name in named or table.header[index].strip() or not _is_empty(cells):
+            typed[name] = type_column(cells, replace(blank, name=name, role=roles[index]))
+    return pd.DataFrame(typed, copy=False)
 
 
-def _typed_frame(
-    table: RawTable,
-    names: list[str],
-    roles: dict[int, Role],
-    named: set[int],
-    options: ReadOptions,
-    notes: list[Note],
-) -> pd.DataFrame:
-    indices = sorted(roles)
-    cells = table.read(indices, {index for index in indices if roles[index].is_ranked})
-    if len(cells[0]) == 0:
-        raise InputError("The file has a header but no rows below it. Check that it is complete.")
-    has_label = Role.LABEL in roles.values()
-    unwanted = np.zeros(len(cells[0]), dtype=bool)
-    typed = {}
-    for index, values in zip(indices, cells, strict=True):
-        if index not in named and not table.header[index].strip() and is_blank(values).all():
-            continue
-        column = Column(
-            name=names[index],
-            role=roles[index],
-            options=options,
-            marks=table.marks,
-            place=table.place,
-            notes=notes,
-            may_be_censored=roles[index] is (Role.LABEL if has_label else Role.ANY),
-            is_feature=has_label and roles[index] is Role.ANY,
-            unwanted=unwanted,
-        )
-        typed[column.name] = type_column(values, column)
-    frame = pd.DataFrame(typed, copy=False)
-    if unwanted.all():
-        raise InputError("No rows are left: all are censored, and those are dropped.")
-    # The index keeps each row's place in the file.
-    return frame[~unwanted] if unwanted.any() else frame
+def _is_empty(cells: Cells | pd.Series) -> bool:
+    return bool((cells.isna() if isinstance(cells, pd.Series) else is_blank(cells)).all())

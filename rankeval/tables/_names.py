@@ -2,7 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from itertools import product
 
 from rankeval._utils import did_you_mean, listed, quoted
 from rankeval.exceptions import InputError, option
@@ -43,19 +47,68 @@ def matches(wanted: str, names: Sequence[str]) -> list[int]:
     return []
 
 
+def _by_pattern(pattern: str, names: Sequence[str]) -> list[int]:
+    if not re.search(r"[*?\[]", pattern):
+        return []
+    # Brackets are more often a unit, as in "IC50 [nM]*", than a set of characters.
+    for key, glob in product((str, _folded), (pattern.replace("[", "[[]"), pattern)):
+        if found := [k for k, name in enumerate(names) if fnmatchcase(key(name), key(glob))]:
+            return found
+    return []
+
+
+def is_known(wanted: str, names: Sequence[str]) -> bool:
+    """Whether a name or a pattern matches any column."""
+    return bool(matches(wanted, names) or _by_pattern(wanted, names))
+
+
 def find_all(wanted: str, names: Sequence[str]) -> list[int]:
-    """Like `matches`, but an unknown name is an error."""
-    if found := matches(wanted, names):
+    """The positions that a name matches, or else that it matches as a pattern. None is an error."""
+    if found := matches(wanted, names) or _by_pattern(wanted, names):
         return found
-    raise InputError(
-        f"There is no column {quoted(wanted)}.{did_you_mean(wanted.strip(), names)} "
+    raise _no_column(wanted, names)
+
+
+def select_columns(
+    wanted: Iterable[str], names: Sequence[str], skip: Container[int] = ()
+) -> list[int]:
+    """The positions of names and of patterns such as ``esm*``. An exact name wins.
+
+    A pattern passes over the positions in `skip`, which have another role.
+
+    >>> select_columns(["y", "esm*"], ["esm1", "y", "esm2", "esm_fold"], skip={3})
+    [1, 0, 2]
+    """
+    chosen = []
+    for name in wanted:
+        if matches(name, names):
+            chosen.append(find_column(name, names))
+        elif free := [index for index in find_all(name, names) if index not in skip]:
+            repeated = {each for each, uses in Counter(names).items() if uses > 1}
+            chosen += [find_column(names[k], names) if names[k] in repeated else k for k in free]
+        else:
+            found = listed([names[index] for index in find_all(name, names)])
+            raise InputError(f"{quoted(name)} matches only columns with another role: {found}.")
+    return list(dict.fromkeys(chosen))
+
+
+def _no_column(wanted: str, names: Sequence[str]) -> InputError:
+    stem, near = wanted.strip().strip("*?"), did_you_mean(wanted.strip(), names)
+    if is_pattern := stem != wanted.strip():
+        # Compared with whole names, a short stem would be near to none.
+        starts = get_close_matches(stem.lower(), {name[: len(stem)].lower() for name in names})
+        alike = [name for name in names if name[: len(stem)].lower() in starts]
+        near = f" The nearest are {listed(alike, 3)}." if alike else near
+    return InputError(
+        f"There is no column {'that matches ' * is_pattern}{quoted(wanted)}.{near} "
         f"The columns are {listed(names, 30)}."
     )
 
 
 def find_column(wanted: str, names: Sequence[str]) -> int:
     """The position of the one column that the user means."""
-    found = find_all(wanted, names)
+    if not (found := matches(wanted, names)):
+        raise _no_column(wanted, names)
     spellings = [names[index] for index in found]
     if len(set(spellings)) > 1:
         raise InputError(

@@ -11,7 +11,7 @@ MEGABYTE = 1 << 20
 CHOICES = {
     "decimal": (".", ","),
     "date_order": ("dmy", "mdy", "ymd"),
-    "censored": ("tie", "drop"),
+    "censored": ("keep", "tie", "drop"),
     "duplicates": ("number",),
 }
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -28,6 +28,7 @@ class ReadOptions:
     delimiter: str | None = None
     encoding: str | None = None
     header_row: int | None = None
+    no_header: bool = False
     skip_footer: int | None = None
     decimal: str | None = None
     date_order: str | None = None
@@ -51,6 +52,8 @@ class ReadOptions:
         for name in ("max_file_mb", "max_unpacked_mb", "max_columns"):
             if not (isinstance(value := getattr(self, name), Real) and float(value) > 0):
                 raise self._invalid(name, "be a positive number")
+        if self.no_header and self.header_row is not None:
+            raise InputError.of("Give {@no_header} or {@header_row}, not both.")
         if self.delimiter is not None:
             mark = _DELIMITERS.get(str(self.delimiter), str(self.delimiter))
             if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':

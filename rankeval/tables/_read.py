@@ -8,6 +8,7 @@ import pandas as pd
 
 from rankeval._utils import as_names
 from rankeval.tables._formats.source import Source
+from rankeval.tables._labels import relation_column
 from rankeval.tables._load import load_table
 from rankeval.tables._options import ReadOptions
 
@@ -20,12 +21,13 @@ def read_table(
     delimiter: str | None = None,
     encoding: str | None = None,
     header_row: int | None = None,
+    no_header: bool = False,
     skip_footer: int | None = None,
     decimal: Literal[".", ","] | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
     missing: Sequence[str] = (),
     text: Sequence[str] = (),
-    censored: Literal["tie", "drop"] | None = None,
+    censored: Literal["keep", "tie", "drop"] | None = None,
     duplicates: Literal["number"] | None = None,
     max_file_mb: float = ReadOptions.max_file_mb,
     max_unpacked_mb: float = ReadOptions.max_unpacked_mb,
@@ -43,13 +45,15 @@ def read_table(
         bzip2 or xz.
     columns
         Read only these, in this order and under these spellings. Case and spaces need not
-        match the file's.
+        match the file's, and a pattern such as ``"esm*"`` stands for all that it matches.
     sheet
         A workbook's sheet, by name or by position counted from 1.
     delimiter, encoding
         Those of a text file, such as ``";"`` and ``"cp1251"``.
     header_row
         The line or sheet row that holds the column names, counted from 1.
+    no_header
+        The file has no column names. Its columns are then called ``"1"``, ``"2"`` and so on.
     skip_footer
         How many filled rows to leave out at the end, such as totals and footnotes.
     decimal
@@ -61,8 +65,9 @@ def read_table(
     text
         Columns to keep as text, whatever they look like.
     censored
-        What to do with cells such as ``>10000``: ``"tie"`` them beyond every measured value,
-        or ``"drop"`` their rows.
+        What to do with cells such as ``>10000``: ``"keep"`` their column as text that `Censored`
+        reads, ``"tie"`` them beyond every measured value, or ``"drop"`` their rows, which biases
+        most results.
     duplicates
         ``"number"`` calls the second column named ``y`` ``y_2``, and so on.
     max_file_mb, max_unpacked_mb, max_columns
@@ -100,6 +105,9 @@ def read_table(
     for note in loaded.warnings:
         note.warn()
     frame = loaded.frame.reset_index(drop=True)
+    for name in [name for name in frame if relation_column(str(name)) in frame]:
+        signs = frame.pop(relation_column(str(name))).astype("string").replace("=", "")
+        frame[name] = signs + frame[name].astype("string").str.removesuffix(".0")
     if columns is None:
         return frame
-    return pd.DataFrame({name: frame[loaded.names[name]] for name in wanted}, copy=False)
+    return pd.DataFrame({name: frame[found] for name, found in loaded.names.items()}, copy=False)

@@ -12,7 +12,6 @@ import typer
 import learners
 from rankeval.cli._app import app
 from rankeval.metrics import available_metrics
-from rankeval.scoring import _score_table as _scoring
 from rankeval.tables._options import ReadOptions
 
 ROOT = Path(__file__).parents[2]
@@ -79,7 +78,7 @@ def test_ctrl_c_ends_with_one_line(run, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_scoring, "load_table", interrupt)
+    monkeypatch.setattr("rankeval.tables._load.open_table", interrupt)
     ran = run(" ".join(SCORE))
     assert (ran.status, ran.out, ran.err) == (130, "", "Interrupted.\n")
 
@@ -101,6 +100,12 @@ def test_list_names_everything(run):
     ran = run("list")
     firsts = {line.split()[0] for line in ran.out.splitlines() if line}
     assert {*learners.available(), *available_metrics(), "diabetes"} <= firsts
+
+
+def test_a_flag_that_takes_one_value_says_which_it_used(run):
+    ran = run(" ".join(SCORE) + " --weight a --weight w --format json")
+    assert ran.err == "Note: --weight was given 2 times; used the last, 'w'.\n"
+    assert ran.values == run(" ".join(SCORE) + " --weight w --format json").values
 
 
 def test_a_users_text_is_never_reworded(run):

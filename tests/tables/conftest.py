@@ -8,12 +8,14 @@ from rankeval.tables._options import ReadOptions
 
 @pytest.fixture
 def load():
-    """Load text or bytes; keywords are sorted into options and roles."""
+    """Load text, bytes or a frame; keywords are sorted into options and roles."""
 
     def load(content, **keywords):
         fields = ReadOptions.__dataclass_fields__
         options = ReadOptions(**{k: v for k, v in keywords.items() if k in fields})
         roles = {k: v for k, v in keywords.items() if k not in fields} or {"rest": True}
+        if not isinstance(content, str | bytes):
+            return load_table(content, options, **roles)
         data = content.encode() if isinstance(content, str) else content
         return load_table(io.BytesIO(data), options, **roles)
 

@@ -47,7 +47,7 @@ def test_names():
 
 
 def test_only_what_matters_is_a_warning():
-    with pytest.warns(RankevalWarning, match="Dropped 1 row") as caught:
+    with pytest.warns(RankevalWarning, match="Dropped 1 censored") as caught:
         read_table(io.StringIO("Title\ny,s\n1,2\n>3,4\n"), censored="drop")
     assert len(caught) == 1
 

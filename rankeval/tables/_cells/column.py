@@ -1,34 +1,48 @@
 """What the parsers know of a column besides its cells: its role, and how to point at a cell."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 import pyarrow as pa
 
-from rankeval._utils import Mask, quoted
+from rankeval._utils import Array, Mask, quoted
 from rankeval.exceptions import InputError, Note, option
 from rankeval.tables._cells.arrays import Cells
 from rankeval.tables._options import ReadOptions
 
 
 class Role(Enum):
-    """What a column is for, which decides what it may hold."""
+    """What a column is for, which decides what it may hold. The strictest come first."""
 
+    WEIGHT = "weight"
     LABEL = "label"
     SCORE = "score"
-    WEIGHT = "weight"
     TIME = "time"
+    NUMBER = "number"
+    DATE = "date"
     WITHIN = "group"
     ID = "id"
-    ANY = "column"
     TEXT = "text"
+    CATEGORY = "category"
+    MARK = "event or relation"
+    ANY = "column"
+    KEPT = "kept"
     UNUSED = "unused"
 
     @property
     def is_ranked(self) -> bool:
         """Whether the values need an order, which free text lacks."""
-        return self in (Role.LABEL, Role.SCORE, Role.WEIGHT, Role.TIME)
+        return self in (Role.LABEL, Role.SCORE, Role.WEIGHT, Role.TIME, Role.NUMBER, Role.DATE)
+
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether the cells stay text, whatever they look like."""
+        return self in (Role.TEXT, Role.CATEGORY, Role.KEPT)
+
+
+# Saved models hold these names. In a category "NA" is missing, and in text it is a value.
+KINDS = {"number": Role.NUMBER, "date": Role.DATE, "category": Role.CATEGORY, "text": Role.TEXT}
 
 
 @dataclass(frozen=True)
@@ -51,10 +65,22 @@ class Column:
     marks: DecimalMarks
     place: Callable[[int], str]
     notes: list[Note]
-    may_be_censored: bool
-    is_feature: bool
-    unwanted: Mask
-    """The rows to leave out of the table, shared by its columns."""
+    labels: tuple[str, ...]
+    """The names of the table's labels."""
+    grades: tuple[str, ...]
+    """The order of a label's or a score's text, lowest first."""
+    limits: dict[str, Array] = field(default_factory=dict)
+    """Each row's relation, such as ">", for the columns that have limits. All share it."""
+
+    @property
+    def may_be_censored(self) -> bool:
+        """Whether it is a label or, where none is named, could be one."""
+        return self.role is (Role.LABEL if self.labels else Role.ANY)
+
+    @property
+    def is_feature(self) -> bool:
+        """Whether it was read only for a learner, and so could be left out."""
+        return bool(self.labels) and self.role is Role.ANY
 
     def error(
         self, cells: Cells, bad: Mask, problem: str, advice: str, /, **fields: object
@@ -68,6 +94,5 @@ class Column:
         if self.is_feature:
             advice += " To leave it out, pass {drop}."
         fields |= {keyword: option(keyword, self.name) for keyword in ("text", "drop")}
-        fields |= {"tie": option("censored", "tie"), "omit": option("censored", "drop")}
         found = f"Column {quoted(self.name)}, {self.place(row)}: {cell}{more} {problem}"
         return InputError.of("{found} " + advice, found=found, **fields)

@@ -6,8 +6,17 @@ import pyarrow.compute as pc
 
 from rankeval._utils import quoted
 from rankeval.exceptions import InputError, option
-from rankeval.tables._cells.arrays import Cells, is_text, mask, present, try_cast, without
+from rankeval.tables._cells.arrays import (
+    MISSING_IN_TEXT,
+    Cells,
+    is_text,
+    mask,
+    present,
+    try_cast,
+    without,
+)
 from rankeval.tables._cells.column import Column, Role
+from rankeval.tables._cells.grades import parse_grades
 from rankeval.tables._cells.text import type_text
 from rankeval.tables._cells.values import as_text
 
@@ -18,24 +27,66 @@ _NULLABLE = {
 }
 
 
-def type_column(cells: Cells, column: Column) -> pd.Series:
+def column_kinds(frame: pd.DataFrame) -> dict[str, str]:
+    """The type of each column, by which `load_table` reads another file in the same way.
+
+    >>> column_kinds(pd.DataFrame({"area": [71.5], "zip": ["02134"], "country": ["NA"]}))
+    {'area': 'number', 'zip': 'category', 'country': 'text'}
+    """
+    return {str(name): _kind(values) for name, values in frame.items()}
+
+
+def _kind(values: pd.Series) -> str:
+    dtype = values.cat.categories.dtype if values.dtype == "category" else values.dtype
+    if dtype.kind in "biufmM":
+        return "date" if dtype.kind == "M" else "number"
+    return "text" if values.isin(MISSING_IN_TEXT).any() else "category"
+
+
+def type_column(cells: Cells | pd.Series, column: Column) -> pd.Series:
     """The cells of any format as a pandas column."""
+    if isinstance(cells, pd.Series):
+        if not _needs_parsing(cells, column):
+            return cells
+        cells = pa.chunked_array([pa.array(cells.astype("string"))])
     if column.role is Role.UNUSED:
         return pd.Series(pd.arrays.ArrowExtensionArray(cells))
+    is_the_label = column.role is Role.LABEL and len(column.labels) == 1
+    holds_words = is_text(cells) or pa.types.is_dictionary(cells.type)
+    is_ranked = column.role in (Role.LABEL, Role.SCORE)
+    may_be_graded = column.grades and (is_the_label or (is_ranked and holds_words))
+    if may_be_graded and (grades := parse_grades(_spell(cells), column)) is not None:
+        return _to_pandas(grades)
     cells = _simplify(cells, column)
     cells = _without_codes(type_text(cells, column) if is_text(cells) else cells, column)
-    kind = cells.type
-    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_()
-    if column.role is Role.WEIGHT and not is_number:
+    is_date, filled = pa.types.is_temporal(cells.type), cells.null_count < len(cells)
+    if column.role is Role.WEIGHT and (is_date or pa.types.is_dictionary(cells.type)):
         raise column.error(cells, present(cells), "is not a number,", "as a weight must be.")
+    if column.role in (Role.NUMBER, Role.DATE) and filled:
+        is_date &= not pa.types.is_duration(cells.type)
+        if is_date != (column.role is Role.DATE):
+            problem = f"is not a {column.role.value},"
+            raise column.error(cells, present(cells), problem, "as the column's cells must be.")
     return _to_pandas(cells)
+
+
+def _needs_parsing(values: pd.Series, column: Column) -> bool:
+    """Whether a data frame's column holds grades, or is a label written as text."""
+    if column.role is Role.LABEL and column.grades and len(column.labels) == 1:
+        return True
+    if column.role is not Role.LABEL and not (column.role is Role.SCORE and column.grades):
+        return False
+    is_ordered = values.dtype == "category" and values.cat.ordered and not column.grades
+    if values.dtype.kind != "O" or is_ordered:
+        return False
+    return any(isinstance(value, str) for value in values.dropna().to_numpy(object))
 
 
 def _simplify(cells: Cells, column: Column) -> Cells:
     """Parquet's many types as the few that the toolkit ranks and learns from."""
     kind, types = cells.type, pa.types
     if types.is_dictionary(kind):
-        if kind.ordered and column.role is not Role.TEXT:
+        if kind.ordered and not column.role.is_verbatim:
             return cells
         return _simplify(cells.cast(kind.value_type), column)
     if is_text(cells):
@@ -44,7 +95,7 @@ def _simplify(cells: Cells, column: Column) -> Cells:
         way_out = option("drop", column.name) if column.is_feature else "other columns"
         found = f"Column {quoted(column.name)} holds {kind}, not one value a row."
         raise InputError.of("{found} Use {way_out}.", found=found, way_out=way_out)
-    if column.role is Role.TEXT:
+    if column.role.is_verbatim:
         return _spell(cells)
     if types.is_null(kind) or types.is_floating(kind):
         return cells.cast(pa.float64())

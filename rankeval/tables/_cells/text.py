@@ -24,17 +24,23 @@ from rankeval.tables._cells.numbers import looks_numeric, parse_numbers, plain_n
 
 # With no more distinct values than this, a column works as well as categories.
 _FEW_VALUES = 10
+# Among numbers these are missing, but among words they may be the lowest grade.
+_MAYBE_GRADES = ("none", "nil", "-", "--", "–", "—")
 
 
 def type_text(cells: Cells, column: Column) -> Cells:
     """The cells as the one type that they hold, judged on all of them."""
-    if column.role is not Role.TEXT and not column.options.missing:
+    if column.role is Role.KEPT:
+        return cells
+    if not column.role.is_verbatim and not column.options.missing:
         typed = _type_plain(cells, column)
         if typed is not None:
             return typed
     cells = trimmed(cells)
     cells = without(cells, among(cells, ("", *(text.strip() for text in column.options.missing))))
-    if column.role is Role.TEXT:
+    if column.role is Role.CATEGORY:
+        return without(_one_spelling(cells), among(cells, MISSING_IN_TEXT))
+    if column.role.is_verbatim:
         return cells
     values = without(cells, among(pc.utf8_lower(cells), MISSING_IN_NUMBERS))
     if values.null_count == len(values):
@@ -137,6 +143,8 @@ def _bad_cell(values: Cells, bad: Mask, kind: str, column: Column) -> InputError
     text = values[int(bad.argmax())].as_py()
     remedy = option("missing", text) if len(text) <= 30 else option("missing")
     advice = "Correct it or, if it means a missing value, pass {remedy}."
+    if column.role is Role.LABEL and len(pc.unique(values)) <= _FEW_VALUES:
+        advice += " If the column holds grades, list them with {@order}."
     if bad[0] and bad.sum() == 1:
         advice += " A row of units or a second header can go the same way, or by {@header_row}."
     return column.error(values, bad, f"is not {kind}.", advice, remedy=remedy)
@@ -185,18 +193,23 @@ def _one_spelling(cells: Cells) -> Cells:
 
 def _check_two_classes(words: Cells, values: Cells, column: Column) -> Cells:
     """Text where an order is needed is an error, but for a label with two classes."""
-    numeric = looks_numeric(values)
-    if column.role is Role.LABEL and not numeric.any():
-        for classes in (_one_spelling(values), words):
-            if len(pc.unique(classes).drop_null()) == 2:
-                return classes
-    bad = present(values) & ~numeric
-    allowed = "numbers" if column.role is Role.WEIGHT else "numbers or dates"
-    if column.role is Role.LABEL:
-        allowed = "numbers, dates or exactly two classes"
-    found = listed(pc.unique(values).drop_null()[:1000].tolist(), 5)
-    problem = (
-        f"is not a number. A {column.role.value} must hold {allowed}, and this one has {found}."
-    )
-    advice = "Text is not ranked alphabetically: write it as numbers, or choose another column."
-    raise column.error(values, bad, problem, advice)
+    numeric, is_label = looks_numeric(values), column.role is Role.LABEL
+    classes = without(words, ~present(values) & ~among(pc.utf8_lower(words), _MAYBE_GRADES))
+    if is_label and not numeric.any():
+        for reading in (classes, words):
+            if len(pc.unique(reading).drop_null()) == 2:
+                return reading
+    allowed = "numbers" if column.role in (Role.WEIGHT, Role.NUMBER) else "numbers or dates"
+    if is_label:
+        allowed = "numbers, dates, two classes or ordered grades"
+    distinct = pc.unique(classes).drop_null()[:1000].tolist()
+    role = column.role.value + " column" * (column.role in (Role.NUMBER, Role.DATE))
+    problem = f"is not a number. A {role} must hold {allowed}; this has {listed(distinct, 5)}."
+    advice = "Write it as numbers, or check the column's name."
+    if is_label and len(distinct) > 1:
+        advice = "If they are grades, list them from lowest to highest with {@order}."
+    if is_label and (doubtful := [word for word in distinct if word.lower() in _MAYBE_GRADES]):
+        advice += " If {word!r} means a missing value, pass {missing}."
+        fields = {"word": doubtful[0], "missing": option("missing", doubtful[0])}
+        raise column.error(values, present(values) & ~numeric, problem, advice, **fields)
+    raise column.error(values, present(values) & ~numeric, problem, advice)

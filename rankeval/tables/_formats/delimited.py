@@ -33,7 +33,7 @@ def open_delimited(data: pa.Buffer, options: ReadOptions, notes: list[Note]) -> 
     delimiter = options.delimiter or declared or dialect.guess_delimiter(top)
     rows = list(dialect.split_rows(top, delimiter, skipped + 1))
     index = layout.find_header(rows, options, "line", notes)
-    header, sample = rows[index], rows[index + 1 : index + 1 + layout.SAMPLE_ROWS]
+    header, sample = layout.header_at(rows, index), rows[index + 1 :][: layout.SAMPLE_ROWS]
     options.check_width(len(header.cells))
     dialect.check_quotes(
         b"".join(lines[header.line - 1 : header.last_line]), delimiter, header.line
@@ -46,7 +46,7 @@ def open_delimited(data: pa.Buffer, options: ReadOptions, notes: list[Note]) -> 
     cells = (cell for row in sample for cell in row.cells)
     marks = decimal_marks(cells, options, delimiter)
     reader = _Body(body, delimiter, header, sample, marks, options)
-    return RawTable(header.cells, marks, reader.read, reader.place)
+    return RawTable(header.cells, marks, reader.read, reader.place, reader.first_cells)
 
 
 def _trim_end(body: pa.Buffer, delimiter: str, footer: int) -> tuple[pa.Buffer, list[bytes]]:
@@ -102,6 +102,9 @@ class _Body:
     def place(self, row: int) -> str:
         return f"line {next(islice(self._rows(), row, None)).line}"
 
+    def first_cells(self, index: int) -> list[str]:
+        return [row.cells[index] for row in self.sample if index < len(row.cells)]
+
     def read(self, indices: Sequence[int], numeric: Collection[int]) -> list[Cells]:
         has_quotes = _count(self.data, b'"') > 0
         columns = None
@@ -149,8 +152,7 @@ class _Body:
         """
         if self.marks.with_dots != "." or self.options.missing:
             return False
-        cells = (row.cells[index] for row in self.sample if index < len(row.cells))
-        return any(map(_FRACTION.fullmatch, cells))
+        return any(map(_FRACTION.fullmatch, self.first_cells(index)))
 
     def _read_with_arrow(
         self, indices: Sequence[int], floats: Collection[int], has_quotes: bool

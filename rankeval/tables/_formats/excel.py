@@ -55,14 +55,17 @@ def open_workbook(
     index = layout.find_header(top, options, "row", notes)
     body = sheet[index + 1 : max(0, len(sheet) - (options.skip_footer or 0))]
     layout.refuse_totals(_as_rows(body[-layout.FOOTER_ROWS :]), top[index + 1 :], options)
-    marks = marks_of((cell for _, cells in body[: layout.SAMPLE_ROWS] for cell in cells), options)
+    header = layout.header_at(top, index).cells
+    first = body[: layout.SAMPLE_ROWS]
+    marks = marks_of((cell for _, cells in first for cell in cells), options)
 
     def read(indices: Sequence[int], _numeric: Collection[int]) -> list[Cells]:
         return [as_cells([cells[i] for _, cells in body], marks) for i in indices]
 
-    return RawTable(
-        top[index].cells, marks, read, lambda row: f"row {body[row][0]} of sheet {quoted(name)}"
-    )
+    def place(row: int) -> str:
+        return f"row {body[row][0]} of sheet {quoted(name)}"
+
+    return RawTable(header, marks, read, place, lambda i: [c[i] for _, c in first])
 
 
 def _read_sheet(book: CalamineWorkbook, name: str) -> Sheet:

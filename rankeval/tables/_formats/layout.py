@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rankeval._utils import counted, listed, quoted
-from rankeval.exceptions import InputError, Note
+from rankeval.exceptions import InputError, Note, option
 from rankeval.tables._cells.arrays import MISSING_IN_TEXT
 from rankeval.tables._options import ReadOptions
 
@@ -89,7 +89,7 @@ def _starts_table(rows: Sequence[Row], index: int) -> bool:
 
 
 def find_header(rows: Sequence[Row], options: ReadOptions, unit: str, notes: list[Note]) -> int:
-    """The position of the header among the first rows. `unit` is "line" or "row"."""
+    """The position of the header among the first rows, or -1. `unit` is "line" or "row"."""
     if options.header_row is not None:
         for index, row in enumerate(rows):
             if row.line == options.header_row:
@@ -99,17 +99,31 @@ def find_header(rows: Sequence[Row], options: ReadOptions, unit: str, notes: lis
         raise InputError.of(template, found=found, unit=unit)
     if not rows:
         raise InputError("The file is empty. Check that it was saved in full.")
+    if options.no_header:
+        return -1
     index = guess_header(rows)
     line, names = rows[index].line, rows[index].filled
     numbered = names == [str(number) for number in range(len(names))]
     if not numbered and all(map(_FIGURE.fullmatch, names)):
         found = f"The file seems to have no header: {unit} {line} holds {listed(names, 4)}."
-        advice = "Add a {unit} of column names or, if these are the names, pass {@header_row}"
-        raise InputError.of("{found} " + advice + " with {n}.", found=found, unit=unit, n=line)
+        raise InputError.of(
+            "{found} Pass {@no_header} to call the columns 1, 2, 3 and so on or, if these are the "
+            "names, {names}.",
+            found=found,
+            names=option("header_row", line),
+        )
     if index:
         found = f"Took {unit} {line} as the header, and skipped {counted(index, unit)} above it."
         notes.append(Note.info("header", "{found} {@header_row} sets it.", found=found))
     return index
+
+
+def header_at(rows: Sequence[Row], index: int) -> Row:
+    """The row that `find_header` chose, or one of column numbers above the first."""
+    if index >= 0:
+        return rows[index]
+    above = rows[0].line - 1
+    return Row(above, above, [str(number + 1) for number in range(len(rows[0].cells))])
 
 
 def refuse_totals(last: Sequence[Row], earlier: Sequence[Row], options: ReadOptions) -> None:

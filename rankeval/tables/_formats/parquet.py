@@ -1,11 +1,13 @@
 """Parquet files."""
 
 from collections.abc import Collection, Sequence
+from itertools import islice
 
 import pyarrow as pa
 
 from rankeval.tables._cells.arrays import Cells
 from rankeval.tables._cells.numbers import decimal_marks
+from rankeval.tables._formats.layout import SAMPLE_ROWS
 from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._formats.source import refusing_damage
 from rankeval.tables._options import ReadOptions
@@ -19,7 +21,8 @@ def open_parquet(data: pa.Buffer, options: ReadOptions) -> RawTable:
 
     with refusing_damage("Parquet", *_ERRORS):
         file = parquet.ParquetFile(pa.BufferReader(data))
-        header = list(file.schema_arrow.names)
+        schema = file.schema_arrow
+    header = list(schema.names)
     options.check_width(len(header))
 
     def read(indices: Sequence[int], _numeric: Collection[int]) -> list[Cells]:
@@ -32,7 +35,14 @@ def open_parquet(data: pa.Buffer, options: ReadOptions) -> RawTable:
         find = table.schema.get_all_field_indices
         return [table.column(find(header[i])[header[:i].count(header[i])]) for i in indices]
 
-    return RawTable(header, decimal_marks((), options), read, lambda row: f"row {row + 1}")
+    def sample(index: int) -> list[object]:
+        if "string" not in str(schema.field(index).type):
+            return []
+        with refusing_damage("Parquet", *_ERRORS):
+            batches = islice(file.iter_batches(SAMPLE_ROWS, columns=[header[index]]), 1)
+            return [cell for batch in batches for cell in batch.column(0).tolist()]
+
+    return RawTable(header, decimal_marks((), options), read, lambda row: f"row {row + 1}", sample)
 
 
 def _unpacked_size(metadata: "pa.parquet.FileMetaData", names: set[str]) -> int:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from rankeval.tables._cells.arrays import Cells
 from rankeval.tables._cells.column import DecimalMarks
 
@@ -13,8 +15,10 @@ class RawTable:
 
     header: Sequence[str]
     marks: DecimalMarks
-    read: Callable[[Sequence[int], Collection[int]], list[Cells]]
+    read: Callable[[Sequence[int], Collection[int]], list[Cells] | list[pd.Series]]
     """The columns at these positions, less empty rows. The second argument holds those that
     must be numbers, which a reader may parse itself."""
     place: Callable[[int], str]
     """Where the user will find a row, such as "line 12". Called only for messages."""
+    sample: Callable[[int], Sequence[object]]
+    """The first cells of a column, if it may hold text. It costs far less than `read`."""

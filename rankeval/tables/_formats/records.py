@@ -37,13 +37,16 @@ def open_json(data: pa.Buffer, options: ReadOptions) -> RawTable:
     if not records:
         raise InputError("The file holds only empty records. Check that it was saved in full.")
     header = list(keys)
-    sample = (value for record in records[:SAMPLE_ROWS] for value in record.values())
-    marks = marks_of(sample, options)
+    first = records[:SAMPLE_ROWS]
+    marks = marks_of((value for record in first for value in record.values()), options)
 
     def read(indices: Sequence[int], _numeric: Collection[int]) -> list[Cells]:
         return [as_cells([row.get(header[i]) for row in records], marks) for i in indices]
 
-    return RawTable(header, marks, read, lambda row: f"{unit} {places[row]}")
+    def sample(index: int) -> list[object]:
+        return [record.get(header[index]) for record in first]
+
+    return RawTable(header, marks, read, lambda row: f"{unit} {places[row]}", sample)
 
 
 def _parse(data: pa.Buffer, is_list: bool) -> Iterator[tuple[int, object]]:

@@ -4,7 +4,9 @@ from rankeval.metrics import InputError
 
 
 def test_names_the_column_line_cell_and_option(column):
-    with pytest.raises(InputError, match=r"'v', line 4: '>3'.*censored='tie'.*censored='drop'"):
+    with pytest.raises(
+        InputError, match=r"'v', line 4: '>3'.*censored='keep'.*censored='drop'.*biases"
+    ):
         column(["1", "2", ">3", ">3"], label="v")
 
 
@@ -23,14 +25,17 @@ def test_tie(column, cells, ranks):
 
 @pytest.mark.parametrize("cells", [["1", "5", ">3"], ["1", "5", ">=5"], ["1", "5", "<2"]])
 def test_tie_needs_a_limit_beyond_every_measured_value(column, cells):
-    with pytest.raises(InputError, match=r"line 4.*cannot be tied.*censored='drop'"):
+    with pytest.raises(InputError, match=r"line 4.*cannot be tied.*censored='keep'"):
         column(cells, label="v", censored="tie")
 
 
 def test_drop_removes_whole_rows_and_counts_them(load):
     loaded = load("y,s\n1,5\n>3,6\n4,7\n", label="y", scores=["s"], censored="drop")
     assert loaded.frame.to_dict("list") == {"y": [1, 4], "s": [5, 7]}
-    assert loaded.warnings == ("Dropped 1 row with a censored value in 'y'.",)
+    assert loaded.warnings == (
+        "Dropped 1 censored value in 'y'. That biases the result, because limits are not a random "
+        "sample of the rows; censored='keep' uses them.",
+    )
 
 
 def test_a_score_cannot_be_censored(load):

@@ -1,0 +1,211 @@
+"""Labels of which some are limits: where that is written, and what is done about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from rankeval._utils import Array, Floats, Mask, counted, listed, quoted
+from rankeval.exceptions import InputError, Note, option
+from rankeval.metrics import Censored
+from rankeval.tables._cells.column import Column
+from rankeval.tables._names import find_column, matches
+
+_EVENTS = dict.fromkeys(("1", "true", "t", "yes", "y", "event", "observed"), True)
+_EVENTS |= dict.fromkeys(("0", "false", "f", "no", "n", "censored"), False)
+# In a column with such a name, 1 often marks the rows that have no event.
+_NO_EVENT = ("cens", "cnsr", "alive", "surviv", "living")
+
+
+def relation_column(label: str) -> str:
+    """The name under which a loaded frame keeps a label's relations."""
+    return f"(relation of {label})"
+
+
+def label_of(frame: pd.DataFrame, name: str) -> pd.Series | Censored:
+    """A label from any rows of a loaded frame: its column, or `Censored` if it has limits."""
+    if relation_column(name) not in frame:
+        return frame[name]
+    return Censored(frame[name], relation=frame[relation_column(name)])
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A column that says which labels are limits. `values` are those that mean an event."""
+
+    keyword: str
+    column: str
+    values: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(
+        cls, events: Sequence[str], relations: Sequence[str], header: Sequence[str]
+    ) -> list[Self | None]:
+        """One for each name that was given, and None for an empty name."""
+        if events and relations:
+            raise InputError.of("Give {@event} or {@relation}, not both.")
+        marks: list[Self | None] = []
+        for name in (*events, *relations):
+            values = ""
+            if events and "=" in name and not matches(name, header):
+                name, _, values = name.replace("==", "=").rpartition("=")
+            keyword, listing = "event" if events else "relation", filter(None, values.split(","))
+            marks.append(
+                cls(keyword, header[find_column(name, header)], (*listing,)) if name else None
+            )
+        return marks
+
+
+def pair_marks(labels: Sequence[str], marks: Sequence[Mark | None]) -> dict[str, Mark]:
+    """The mark of each label that has one. No column is taken to serve two labels unasked."""
+    if not (given := [mark for mark in marks if mark]):
+        return {}
+    if len(marks) != len(labels):
+        raise InputError.of(
+            "{name} names {marks} for {labels}. Give one for each label, in the same order, and "
+            "'' for a label that has none.",
+            name=option(given[0].keyword),
+            marks=counted(len(marks), "column"),
+            labels=counted(len(labels), "label"),
+        )
+    if same := [mark for mark in given if mark.column in labels]:
+        template = "{column!r} is a label, so {name} must name another column."
+        raise InputError.of(template, column=same[0].column, name=option(same[0].keyword))
+    return {label: mark for label, mark in zip(labels, marks, strict=True) if mark}
+
+
+def add_limits(frame: pd.DataFrame, mark: Mark, label: Column) -> None:
+    """Record the relations that an event or relation column gives to a label."""
+    name = label.name
+    if name in label.limits or frame[name].dtype.kind not in "iuf":
+        holds = "limits of its own" if name in label.limits else "no plain numbers"
+        template = "The label {label!r} holds {holds}, so {name} does not apply to it."
+        raise InputError.of(template, label=name, holds=holds, name=option(mark.keyword))
+    if mark.keyword == "event":
+        events = _events(frame[mark.column], mark, label)
+        frame[name] = frame[name].where(events.notna())
+        label.limits[name] = np.where(events.fillna(True), "=", ">")
+        return
+    try:
+        label.limits[name] = Censored(frame[name], relation=frame[mark.column]).relation
+    except InputError as error:
+        raise InputError.of("Column {name!r}: {error}", name=mark.column, error=error) from None
+
+
+def _events(cells: pd.Series, mark: Mark, label: Column) -> pd.Series:
+    """Whether each row's event was observed, with no guess at a coding such as 1 and 2."""
+    places, distinct = cells.factorize(sort=cells.dtype.kind != "O")
+    words = [f"{value:g}" if isinstance(value, float) else str(value) for value in distinct]
+    name, found = mark.column, listed(words, 6)
+    if absent := [value for value in mark.values if not matches(value, words)]:
+        template = "{@event} names the value {value!r}, but {name!r} holds {found}."
+        raise InputError.of(template, value=absent[0], name=name, found=found)
+    chosen = {index for value in mark.values for index in matches(value, words)}
+    flags = [k in chosen if chosen else _EVENTS.get(w.lower()) for k, w in enumerate(words)]
+    if None in flags:
+        raise InputError.of(
+            "The event column {name!r} holds {found}, and not 0 and 1, true and false, or yes and "
+            "no. Say which value is the event, as in {example}; the others are then censored.",
+            name=name,
+            found=found,
+            example=option("event", f"{name}=VALUE"),
+        )
+    yes, no = (
+        [w for w, flag in zip(words, flags, strict=True) if flag is f] for f in (True, False)
+    )
+    if not chosen and yes and no and any(part in name.lower() for part in _NO_EVENT):
+        template = (
+            "Took {yes!r} in {name!r} as the event. If it marks the censored rows, pass {other}."
+        )
+        other = option("event", f"{name}={no[0]}")
+        label.notes.append(Note("event-coding", template, yes=yes[0], name=name, other=other))
+    if unknown := int((places < 0).sum()):
+        template = "{name!r} is missing in {rows}, so {label!r} counts as missing there."
+        fields = {"name": name, "rows": counted(unknown, "row"), "label": label.name}
+        label.notes.append(Note("event-missing", template, **fields))
+    return pd.Series(pd.array([*flags, None], dtype="boolean")[places])
+
+
+def settle_limits(frame: pd.DataFrame, groups: pd.Series | None, blank: Column) -> pd.DataFrame:
+    """Keep, tie or drop the limits that were found, as the options say."""
+    choice, unwanted = blank.options.censored or "keep", np.zeros(len(frame), dtype=bool)
+    for name, relations in blank.limits.items():
+        is_limit = (relations != "=") & frame[name].notna().to_numpy()
+        if not is_limit.any():
+            continue
+        fields = {"count": counted(int(is_limit.sum()), "censored value"), "column": quoted(name)}
+        if choice == "keep":
+            frame[relation_column(name)] = pd.Categorical(relations)
+            template = "Kept {count} of {rows:,} in {column} as limits."
+            note = Note.info("censored-kept", template, **fields, rows=int(frame[name].count()))
+        elif choice == "tie":
+            frame[name] = _tied(frame[name], relations, groups, replace(blank, name=name))
+            template = "Tied {count} in {column}, beyond every measured value{where}."
+            where = "" if groups is None else " of the same group"
+            note = Note.info("censored-tied", template, **fields, where=where)
+        else:
+            # With several labels, a row still serves the others.
+            if len(blank.labels) > 1:
+                frame[name] = frame[name].mask(is_limit)
+            else:
+                unwanted |= is_limit
+            template = (
+                "Dropped {count} in {column}. That biases the result, because limits are not a "
+                "random sample of the rows; {keep} uses them."
+            )
+            note = Note("censored-dropped", template, **fields, keep=option("censored", "keep"))
+        blank.notes.append(note)
+    if unwanted.all():
+        template = "No rows are left, since all are censored. {keep} uses them."
+        raise InputError.of(template, keep=option("censored", "keep"))
+    return frame[~unwanted] if unwanted.any() else frame
+
+
+def _tied(label: pd.Series, relations: Array, groups: pd.Series | None, column: Column) -> Floats:
+    """Give each group's limits on one side a single value, beyond all its other labels."""
+    values = label.to_numpy(np.float64, na_value=np.nan, copy=True)
+    if label.dtype.kind in "iu" and np.nanmax(np.abs(values)) >= 2**53:
+        raise InputError(f"Column {quoted(column.name)} has integers too large to tie exactly.")
+    codes = np.zeros(len(values), int) if groups is None else groups.factorize()[0]
+    written, moved = values.copy(), 0
+
+    def cell(row: int) -> str:
+        return f"'{relations[row].removeprefix('=')}{written[row]:.15g}' on {column.place(row)}"
+
+    for strict, sign in ((">", 1.0), ("<", -1.0)):
+        signed = sign * values
+        side = np.isin(relations, (strict, strict + "=")) & ~np.isnan(values) & (codes >= 0)
+        highest = _of_group(signed, ~side, codes, "max", -np.inf)
+        # ">10" lies beyond a measured 10, but ">=10" may not.
+        inside = side & ((signed < highest) | ((signed == highest) & (relations != strict)))
+        if inside.any():
+            row = int(inside.argmax())
+            other = int((~side & (codes == codes[row]) & (signed == highest[row])).argmax())
+            raise InputError.of(
+                "Column {name}: {limit} cannot be tied, since it is not beyond {other} and their "
+                "order is unknown. {keep} counts only the pairs whose order is known.",
+                name=quoted(column.name),
+                limit=cell(row),
+                other=cell(other),
+                keep=option("censored", "keep"),
+            )
+        lowest = _of_group(signed, side, codes, "min", np.inf)
+        moved += int((side & (lowest == highest)).sum())
+        values[side] = sign * np.maximum(lowest, np.nextafter(highest, np.inf))[side]
+    if moved:
+        template = (
+            "A limit in {column} equals a measured value, so {rows} moved by one floating-point "
+            "step. A logarithm or rounding erases that step; {keep} needs none."
+        )
+        fields = {"column": quoted(column.name), "rows": counted(moved, "row")}
+        keep = option("censored", "keep")
+        column.notes.append(Note("censored-moved", template, **fields, keep=keep))
+    return values
+
+
+def _of_group(values: Floats, rows: Mask, codes: Array, how: str, empty: float) -> Floats:
+    """For each row, the maximum or minimum of its group's values among `rows`."""
+    extremes = pd.Series(values).where(rows).groupby(codes).transform(how)
+    return np.asarray(extremes.to_numpy(na_value=empty), dtype=np.float64)
