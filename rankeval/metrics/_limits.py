@@ -13,12 +13,11 @@ from rankeval.metrics._counting import discordant_behind, new_tree
 from rankeval.metrics._criteria import sum_after
 from rankeval.metrics._ranking import Ranking, rank
 from rankeval.metrics._sample import Sample, gather, ranked_by
+from rankeval.metrics._statistics import ROUNDING
 from rankeval.metrics._target import Target
 
 # Each relation's place among equal values, by its code: < then >= then = then <= then >.
 _PLACES = np.array([2, 1, 4, 0, 3])
-# Sums of fractional weights round; this close to its limit, a value is the limit.
-_ROUNDING = 1e-13
 
 
 def ranked_limits(target: Target, scores: Array) -> Sample:
@@ -79,6 +78,9 @@ class Pairs:
     def higher(self) -> Floats:
         return self._weighted((self.codes >= 0).astype(np.float64))
 
+    def _by_level(self, by_row: Floats) -> Floats:
+        return np.add.reduceat(by_row, self.sample.bounds[:-1])
+
     def _weighted(self, by_level: Floats) -> Floats:
         by_row = self.sample.per_row(by_level)
         return by_row if self.sample.weights is None else by_row * self.sample.weights
@@ -116,9 +118,8 @@ class Pairs:
         """The same over the rows above it, where d is 1 for a lower score."""
         rows = len(amounts)
         beyond = rows - np.cumsum(np.bincount(self.reach, minlength=rows)[:rows])
-        mirrored = (beyond.astype(np.uint32), self.sample.ranks, amounts)
-        reach, keys, amounts = (part[::-1].copy() for part in mirrored)
-        return _excess(reach, keys, amounts, share)[::-1]
+        reach, keys = beyond[::-1].astype(np.uint32), self.sample.ranks[::-1].copy()
+        return _excess(reach, keys, amounts[::-1].copy(), share)[::-1]
 
     @cached_property
     def total(self) -> float:
@@ -143,7 +144,7 @@ class Pairs:
         """The share of the value that rests on each level's events."""
         later = np.append(np.cumsum(self.higher[::-1])[::-1], 0)
         firsts = np.searchsorted(self.reach, self.sample.bounds[:-1], side="right")
-        return np.add.reduceat(self.lower, self.sample.bounds[:-1]) * later[firsts] / self.total
+        return np.asarray(self._by_level(self.lower) * later[firsts] / self.total)
 
     def ignored_share(self) -> float:
         """The share of the pairs of known order that ties keep from counting."""
@@ -151,7 +152,7 @@ class Pairs:
 
 
 def bounded(value: float) -> float:
-    return 1.0 if value > 1 - _ROUNDING else 0.0 if value < _ROUNDING else value
+    return 1.0 if value > 1 - ROUNDING else 0.0 if value < ROUNDING else value
 
 
 def _dot(first: Floats, second: Floats) -> float:

@@ -50,9 +50,8 @@ def excess_slope_by_ranks(
         slope += factor * (_discordant_counts(sample) - (rows - 1) / 2)
         return slope, total
 
-    linear, (slope, total) = both(linear_part, the_rest, rows)
-    slope -= linear
-    return slope, total
+    linear, rest = both(linear_part, the_rest, rows)
+    return np.subtract(rest[0], linear, out=linear), rest[1]
 
 
 def _discordant_counts(sample: Sample) -> Indices:

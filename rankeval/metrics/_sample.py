@@ -117,9 +117,8 @@ def ranked(target: Target, scores: Array) -> Sample:
 
 def ranked_by(rank_labels: Callable[[], Ranking], weights: Floats | None, scores: Array) -> Sample:
     """All rows as one group. The labels and the scores are ranked side by side."""
-    by_label, (levels, score_bounds) = both(
-        rank_labels, lambda: _levels_and_bounds(rank(scores)), len(scores)
-    )
+    by_label, by_score = both(rank_labels, lambda: _levels_and_bounds(rank(scores)), len(scores))
+    levels, score_bounds = by_score
     if weights is not None:
         weights = rescaled(weights)
     groups = _one_group(by_label.bounds, score_bounds)

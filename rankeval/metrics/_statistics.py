@@ -17,7 +17,7 @@ LOPSIDED = "one label holds all but a billionth of the weight, so rounding would
 # The share of pairs that IAUC may ignore without a warning.
 MOST_IGNORED = 0.2
 # Sums of fractional weights round; this close to its limit, a value is the limit.
-_ROUNDING = 1e-13
+ROUNDING = 1e-13
 
 
 class Statistic(NamedTuple):
@@ -40,7 +40,7 @@ class Statistic(NamedTuple):
                 values = (2 * values - 1) * self._stretch(sample)
         values[~np.isfinite(values) | (np.diff(sample.groups[0]) < 2)] = np.nan
         lowest = 0 if self.scale == "label" else -1
-        rounding = 0 if sample.weights is None else _ROUNDING
+        rounding = 0 if sample.weights is None else ROUNDING
         values[values > 1 - rounding] = 1
         values[values < lowest + rounding] = lowest
         if sample.weights is not None:

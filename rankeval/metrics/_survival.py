@@ -36,9 +36,6 @@ class Triplets(Pairs):
         self.amounts = np.divide(self.events, divisor, np.zeros(len(divisor)), where=is_threshold)
         self.total = float((self.amounts * self.straddling).sum())
 
-    def _by_level(self, by_row: Floats) -> Floats:
-        return np.add.reduceat(by_row, self.sample.bounds[:-1])
-
     def level_weights(self) -> Floats:
         return self.amounts * self.straddling / self.total
 
@@ -56,7 +53,7 @@ class Triplets(Pairs):
             self.before <= self.after, sum_before(net) - ending, -sum_after(net) - starting
         )
         lost = np.divide(wrong, self.straddling, np.zeros(len(wrong)), where=self.amounts > 0)
-        return np.clip(1 - lost, 0, 1)
+        return np.asarray(np.clip(1 - lost, 0, 1))
 
     def value(self) -> float:
         return bounded(float((self.level_weights() * self.aucs).sum())) if self.total else np.nan

@@ -260,8 +260,9 @@ def check_rows(
     """The rows that have a positive weight and no missing value: their target, and each score."""
     check_choice("nan_policy", nan_policy, ("raise", "omit"))
     names = {"y": "y_true", **(names or {})}
-    roles = (sample_weight, within, cluster, names, censored)
-    target, columns, gaps = _read(y_true, scores, *roles, **readers)
+    target, columns, gaps = _read(
+        y_true, scores, sample_weight, within, cluster, names, censored, **readers
+    )
     unused = target.weightless()
     for name, missing in gaps.items():
         if nan_policy == "raise":

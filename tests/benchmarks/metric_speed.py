@@ -6,6 +6,7 @@ import tempfile
 import tracemalloc
 from pathlib import Path
 
+import fast_cindex
 import hyper_corr
 import numpy as np
 import pandas as pd
@@ -77,8 +78,47 @@ def uncertainty():
     y, s = sample(MILLION)
     calls = {"estimate": lambda: rk.estimate(y, s), "SciPy": lambda: kendalltau(y, s)}
     faster("estimate", medians(calls), "estimate", ["SciPy"], 1)
+    seconds = medians({"estimate": calls["estimate"], "iauc": lambda: rk.iauc(y, s)}, 15)
+    detail = f"[{show(seconds['estimate'])}]"
+    verdict("estimate over iauc", seconds["estimate"] / seconds["iauc"], most=3, detail=detail)
     calls = {"iroc_curve": lambda: rk.iroc_curve(y, s), "roc_curve": lambda: roc_curve(y > 0, s)}
     faster("iroc_curve", medians(calls), "iroc_curve", ["roc_curve"], 0.5)
+
+
+def censored():
+    y, s = sample(MILLION)
+    events = (np.random.default_rng(1).random(MILLION) < 0.6).astype(int)
+    for kind, times in (("untied", np.exp(y)), ("in whole days", (300 * np.exp(y)).round())):
+        calls = {
+            "concordance": lambda t=times: rk.concordance(rk.Censored(t, events), s),
+            "fast-cindex": lambda t=times: fast_cindex.cindex(t, s, events),
+        }
+        np.testing.assert_allclose(calls["fast-cindex"](), calls["concordance"]())
+        faster(f"censored concordance, {kind}", medians(calls), "concordance", ["fast-cindex"], 5)
+    seconds, peaks = [], []
+    for rows in (MILLION, 10 * MILLION):
+        y, s = sample(rows)
+        y = rk.Censored(y, np.resize(events, rows))
+        seconds.append(medians({"": lambda y=y, s=s: rk.concordance(y, s)}, 3)[""])
+        tracemalloc.start()
+        rk.concordance(y, s)
+        peaks.append(tracemalloc.get_traced_memory()[1] / rows)
+        tracemalloc.stop()
+    print(f"       1e7 rows take {seconds[1] / seconds[0]:.3g} times as long as 1e6")
+    print(f"       bytes a row: {peaks[0]:.0f} and {peaks[1]:.0f}")
+
+
+def leaderboard():
+    random = np.random.default_rng(0)
+    y = random.normal(size=100_000)
+    scores = {f"s{k}": y + random.normal(size=len(y)) for k in range(100)}
+    ours, theirs = pd.DataFrame({"y": y, **scores}), pl.DataFrame({"y": y, **scores})
+    correlations = [pl.corr(name, "y", method="spearman") for name in scores]
+    calls = {
+        "score_table": lambda: rk.score_table(ours, "y", list(scores), metrics="spearman"),
+        "Polars": lambda: theirs.select(correlations),
+    }
+    faster("100 scores, with intervals and pairs", medians(calls, 5), "score_table", ["Polars"], 1)
 
 
 def groups():
@@ -161,6 +201,6 @@ def command():
 
 
 if __name__ == "__main__":
-    for part in (ranks, auc, uncertainty, groups, shapes, start, command):
+    for part in (ranks, auc, uncertainty, censored, leaderboard, groups, shapes, start, command):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()
