@@ -26,11 +26,18 @@ class CRank(TreeRanker):
         scikit-learn classifier learns the part instead.
     min_samples_leaf : int, default=1
         The fewest rows in a cell, whatever their weights.
+    leaf_scores : {"order", "shrunk"}, default="order"
+        "order" scores a cell by its place in the tree, as the paper does. "shrunk" scores it by
+        its mean label rank, with each step from a cell of n rows to its child divided by
+        1 + λ / n. Cross-validation chooses λ, and splits that then hardly matter are dropped.
+    max_leaves : int, optional
+        The most cells. Of the subtrees of that size, the best on the training rows is kept.
     prune : "auto", bool or float, default="auto"
         True chooses the tree's size by cross-validation, and False keeps every split. "auto"
-        prunes unless `max_depth` is given. A number is the gain that each extra leaf must bring.
+        prunes unless `max_depth` or `max_leaves` is given, or the scores are shrunk. A number is
+        the gain that each extra leaf must bring.
     prune_folds : int, default=5
-        The number of folds in that cross-validation.
+        The number of folds that choose the size, or λ.
     leafrank_depth : int, default=6
         The greatest depth of the small tree inside each "leafrank" split. That tree stops sooner
         where a split is no better than noise. A depth of 2 or 3 gives shorter rules.
@@ -42,9 +49,12 @@ class CRank(TreeRanker):
     n_leaves_ : int
         The number of cells in the final partition.
     gains_ : ndarray of shape (n_leaves_ - 1,)
-        What each split adds to the training criterion, which is 0.5 plus their sum.
+        What each split adds to the training criterion, which is 0.5 plus their sum where the
+        cells are scored by their order.
     prune_price_ : float
         The gain that each extra leaf had to bring; 0 if the tree was not pruned.
+    shrinkage_ : float
+        λ, in rows; 0 if the scores are not shrunk.
     feature_importances_ : ndarray of shape (n_features_in_,)
         Each feature's share of the gains.
     n_features_in_ : int
@@ -73,6 +83,8 @@ class CRank(TreeRanker):
         splitter: str | Estimator = "box",
         min_samples_leaf: int = 1,
         *,
+        leaf_scores: str = "order",
+        max_leaves: int | None = None,
         prune: bool | float | str = "auto",
         prune_folds: int = 5,
         leafrank_depth: int = 6,
@@ -82,6 +94,8 @@ class CRank(TreeRanker):
         self.criterion = criterion
         self.splitter = splitter
         self.min_samples_leaf = min_samples_leaf
+        self.leaf_scores = leaf_scores
+        self.max_leaves = max_leaves
         self.prune = prune
         self.prune_folds = prune_folds
         self.leafrank_depth = leafrank_depth

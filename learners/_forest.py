@@ -10,10 +10,13 @@ from numpy.typing import ArrayLike
 from learners._base import Seed, draw_seed
 from learners._growing import TreeLearner
 from learners._labels import count_rows, mid_ranks, row_weights
+from learners._response import Response, ratio
+from learners._tree.bootstrap import Bootstrap
 from learners._tree.grower import Grower
+from learners._tree.objective import Objective
 from learners._tree.sorting import presort, restrict
 from learners._tree.tree import Tree
-from rankeval._utils import Array, Estimator, Features, Floats, Indices, check_count
+from rankeval._utils import Array, Estimator, Features, Floats, Ids, Indices, check_count
 from rankeval.exceptions import InputError, Note
 from rankeval.metrics import Target, sum_by
 
@@ -45,7 +48,8 @@ class RankingForest(TreeLearner):
         How many features are tried for each condition: a count, a share, a function of their
         number, or None for all.
     max_samples : float, default=1.0
-        The size of each tree's bootstrap sample, as a share of the rows.
+        The size of each tree's bootstrap sample, as a share of the rows. With `groups`, `split_by`
+        or `time` in `fit`, a sample is made of whole groups, entities or blocks of time.
     threshold : label or "median", default="median"
         Makes two classes for ``criterion="auc"``, as in `TreeRank`.
     oob_score : bool, default=True
@@ -57,9 +61,9 @@ class RankingForest(TreeLearner):
     ----------
     oob_prediction_ : ndarray of shape (n_samples,)
         With `oob_score`, each training row's score from the trees that did not see it. It is NaN
-        if every tree saw the row, or if its weight is 0.
+        if every tree saw the row, or a row that it may not be held out from, or if its weight is 0.
     oob_score_ : float
-        With `oob_score`, the criterion of those scores.
+        With `oob_score`, the criterion of those scores, or its mean over the groups.
     feature_importances_ : ndarray of shape (n_features_in_,)
         Each feature's share of the gains of all the trees.
     n_features_in_ : int
@@ -116,34 +120,61 @@ class RankingForest(TreeLearner):
         self.oob_score = oob_score
         self.random_state = random_state
 
-    def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Features,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: Ids | None = None,
+        *,
+        split_by: Ids | None = None,
+        time: ArrayLike | None = None,
+        gap: int = 0,
+    ) -> Self:
         """Grow the trees.
 
         Parameters
         ----------
-        X : array or data frame of shape (n_samples, n_features)
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
             The features. A pandas or Polars frame may hold text, dates and missing values.
-        y : array-like of shape (n_samples,)
+        y : array-like or Censored of shape (n_samples,)
             The labels: finite numbers, or anything else with an order.
         sample_weight : array-like of shape (n_samples,), optional
             A non-negative weight for each row. A row of weight 0 is left out.
+        groups : array-like of shape (n_samples,), optional
+            An id for each row, such as its date or query. Only the order inside a group is learnt.
+        split_by : array-like of shape (n_samples,), optional
+            An id for each row, such as its patient. The rows of one id are held out together.
+        time : array-like of shape (n_samples,), optional
+            Each row's time. Rows are then held out in blocks of time.
+        gap : int, default=0
+            How many distinct times lie between held-out rows and the rows that are trained on.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        matrix, target = self._training(X, y, sample_weight)
+        matrix, target = self._training(X, y, sample_weight, groups, split_by, time, gap)
         check_count("n_estimators", self.n_estimators, 1)
         if not isinstance(self.max_samples, numbers.Real) or not 0 < self.max_samples <= 1:
             raise InputError(f"max_samples must be a share in (0, 1]; got {self.max_samples!r}.")
-        target = self._objective(target)
-        grower, orders = self._grower(matrix, self.max_features), presort(matrix, target.labels)
-        shared = (grower, orders, mid_ranks(target), row_weights(target), self.max_samples)
-        seeds = np.random.SeedSequence(draw_seed(self.random_state)).spawn(self.n_estimators)
-        run = Parallel(self.n_jobs, prefer="threads", return_as="generator")
+        objective, seed = self._objective(target), draw_seed(self.random_state)
+        grower, orders = (
+            self._grower(matrix, objective, self.max_features),
+            presort(matrix, objective.keys()),
+        )
+        shared = (
+            grower,
+            orders,
+            Response.of(objective.target),
+            Bootstrap.of(target, self.max_samples, seed),
+        )
+        seeds = np.random.SeedSequence(seed).spawn(self.n_estimators)
+        # The kernels release the GIL, so threads serve whichever backend the caller has set.
+        run = Parallel(self.n_jobs, backend="threading", return_as="generator")
         trees, leaf_ranks, sums, votes = [], [], np.zeros(len(target)), np.zeros(len(target))
-        for tree, own_ranks, unseen, ranks in run(delayed(_bag)(*shared, seed) for seed in seeds):
+        for tree, own_ranks, unseen, ranks in run(delayed(_bag)(*shared, own) for own in seeds):
             trees.append(tree)
             leaf_ranks.append(own_ranks)
             sums[unseen] += ranks
@@ -153,7 +184,7 @@ class RankingForest(TreeLearner):
             self.__dict__.pop(stale, None)
         if self.oob_score:
             scores = np.divide(sums, votes, out=np.full(len(sums), np.nan), where=votes > 0)
-            self.oob_score_ = _out_of_bag_score(grower, target, scores)
+            self.oob_score_ = _out_of_bag_score(objective, scores)
             self.oob_prediction_ = np.full(count_rows(X), np.nan)
             self.oob_prediction_[slice(None) if target.places is None else target.places] = scores
         self._fitted = True
@@ -176,7 +207,7 @@ class RankingForest(TreeLearner):
         matrix = self._matrix(X)
         # Rows are shared out, not trees, so that each row's sum is taken in one order.
         parts = np.array_split(matrix, min(effective_n_jobs(self.n_jobs), len(matrix) // 500 + 1))
-        run = Parallel(len(parts), prefer="threads")
+        run = Parallel(len(parts), backend="threading")
         return np.concatenate(run(delayed(self._mean_rank)(part) for part in parts))
 
     def _mean_rank(self, X: Array) -> Floats:
@@ -189,9 +220,8 @@ class RankingForest(TreeLearner):
 def _bag(
     grower: Grower,
     orders: Indices,
-    label_ranks: Floats,
-    weights: Floats,
-    share: float,
+    response: Response,
+    bootstrap: Bootstrap,
     seed: np.random.SeedSequence,
 ) -> tuple[Tree, Floats, Array, Floats]:
     """A tree on a bootstrap sample, its leaves' ranks, and the unseen rows with theirs.
@@ -199,20 +229,24 @@ def _bag(
     Leaves are ranked by their labels, not by their place in the tree. That place can never undo
     an early split's mistake, which on large, clean tables costs about 0.01 of IAUC.
     """
-    random, n = np.random.default_rng(seed), len(weights)
-    counts = np.bincount(random.integers(n, size=max(1, round(share * n))), minlength=n)
-    tree = grower.grow(restrict(orders, counts > 0), weights * counts, random)
+    random = np.random.default_rng(seed)
+    counts, unseen = bootstrap.draw(random)
+    weights = row_weights(grower.objective.target) * counts
+    tree = grower.grow(restrict(orders, counts > 0), weights, random)
     reached, leaves = tree.apply(grower.X), tree.leaves()
-    mass, moment = (sum_by(reached, weights * counts * x)[leaves] for x in (1, label_ranks))
+    moment, mass, sizes = (
+        sum_by(reached, own)[leaves] for own in (*response.times(counts), weights)
+    )
     ranks = np.zeros(len(tree.cells))
-    ranks[leaves] = mid_ranks(Target((moment / mass).round(12), mass))
-    unseen = np.flatnonzero(counts == 0)
+    ranks[leaves] = mid_ranks(Target(ratio(moment, mass).round(12), sizes))
     return tree, ranks, unseen, ranks[reached[unseen]]
 
 
-def _out_of_bag_score(grower: Grower, target: Target, scores: Floats) -> float:
+def _out_of_bag_score(objective: Objective, scores: Floats) -> float:
     scored = ~np.isnan(scores)
     if not scored.any():
-        Note("no-out-of-bag-rows", "Every tree saw every row, so oob_score_ is NaN.").warn()
+        Note(
+            "no-out-of-bag-rows", "No row was held out from any tree, so oob_score_ is NaN."
+        ).warn()
         return float("nan")
-    return grower.measure(target.take(scored), scores[scored])
+    return objective.measure(objective.target.take(scored), scores[scored])

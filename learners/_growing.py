@@ -11,13 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from learners._base import TableRanker
 from learners._design import Design
-from learners._labels import row_weights
+from learners._labels import Training, row_weights
 from learners._tree.box import split_by_box
 from learners._tree.classifier import split_by_classifier
 from learners._tree.cuts import split_by_cut
 from learners._tree.frontier import Splitter
 from learners._tree.grower import Grower
 from learners._tree.leafrank import split_by_leafrank
+from learners._tree.objective import Objective
 from learners._tree.tree import MAX_DEPTH
 from rankeval._utils import Array, Floats, Mask, check_choice, check_count, listed
 from rankeval.exceptions import InputError
@@ -31,17 +32,31 @@ class TreeLearner(TableRanker):
     _default_depth: int
     _evidence: float  # the F statistic that a LeafRank condition needs
 
-    def _objective(self, target: Target) -> Target:
-        """The target to grow on, which has two classes if the criterion is "auc"."""
+    @property
+    def accepts_censored(self) -> bool:  # type: ignore[override]
+        """Whether `fit` takes censored labels. A limit may lie in either of the AUC's classes."""
+        return bool(self.criterion != "auc")
+
+    def _objective(self, target: Training) -> Objective:
+        """What to raise: the AUC of two classes if asked for, and concordance on limits."""
         check_choice("criterion", self.criterion, CRITERIA)
         if self.criterion == "auc":
-            return replace(target, labels=_two_classes(target, self.threshold))
+            return Objective(
+                "concordance", replace(target, labels=_two_classes(target, self.threshold))
+            )
+        if target.censoring is not None:
+            # IAUC weighs a pair by how long its higher row was followed, which a tree would learn.
+            return Objective("concordance", target)
         if (criterion := CRITERIA[self.criterion]).is_strict:
             Statistic(criterion).warn_of_ties(self.criterion, ranked(target, target.labels))
-        return target
+        return Objective(self.criterion, target)
 
     def _grower(
-        self, X: Array, max_features: float | str | None = None, independent: Mask | None = None
+        self,
+        X: Array,
+        objective: Objective,
+        max_features: float | str | None = None,
+        independent: Mask | None = None,
     ) -> Grower:
         """Check the shared parameters. `independent` is as in `split_by_leafrank`."""
         wanted = self._default_depth if self.max_depth is None else self.max_depth
@@ -51,7 +66,7 @@ class TreeLearner(TableRanker):
         return Grower(
             X=X,
             categorical=self._schema.categorical,
-            criterion=CRITERIA[self.criterion],
+            objective=objective,
             splitter=self._splitter(X, independent),
             max_depth=depth,
             min_rows=check_count("min_samples_leaf", self.min_samples_leaf, 1),

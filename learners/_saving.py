@@ -63,6 +63,8 @@ def save(model: Saveable, path: str | os.PathLike[str]) -> None:
             body["oob_score"] = _listed(np.array([model.oob_score_]))[0]
     else:
         body |= {"leaf_labels": model._leaf_labels, "prune_price": model.prune_price_}
+        if model._leaf_totals is not None:
+            body["leaf_totals"] = _listed(model._leaf_totals.ravel())
     header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
     write_atomically(path, _text({**header, "sha256": _digest(body), "model": body}))
 
@@ -166,6 +168,8 @@ def _model_from_json(body: dict[str, Any]) -> Saveable:
     else:
         model._tree, model._leaf_labels = trees[0], body["leaf_labels"]
         model.prune_price_ = float(body["prune_price"])
+        if "leaf_totals" in body:
+            model._leaf_totals = np.array(body["leaf_totals"], np.float64).reshape(-1, 3)
     model._fitted = True
     return model
 

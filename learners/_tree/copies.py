@@ -6,8 +6,10 @@ would otherwise vouch for each other. Many copies are a real share of the data, 
 
 import numpy as np
 
+from learners._folds import inner_folds
+from learners._labels import Training
 from learners._tree.sorting import NEW, ROW
-from rankeval._utils import Array, Indices
+from rankeval._utils import Array, Indices, Mask
 
 _FEW = 10
 
@@ -19,7 +21,25 @@ def independent_rows(orders: Indices) -> Array:
     return counts
 
 
-def assign_folds(orders: Indices, folds: int) -> Array:
+def held_out(orders: Indices, target: Training, count: int) -> list[tuple[Mask, Mask]]:
+    """The training and the held-out rows of each fold, by the target's roles if it has any."""
+    if target.has_roles and len(target) > 1:
+        return fold_masks(target, count, seed=0)
+    fold_of = _assign_folds(orders, count)
+    folds = [fold_of == fold for fold in range(count)]
+    return [(~held, held) for held in folds if held.any() and not held.all()]
+
+
+def fold_masks(target: Training, count: int, seed: int) -> list[tuple[Mask, Mask]]:
+    """`inner_folds` as masks."""
+    size = len(target)
+    return [
+        (np.bincount(seen, minlength=size) > 0, np.bincount(held, minlength=size) > 0)
+        for seen, held in inner_folds(target, count, seed)
+    ]
+
+
+def _assign_folds(orders: Indices, folds: int) -> Array:
     """Each row's fold, dealt in label order whatever order the rows came in.
 
     A few rows with the same features stay together.

@@ -5,34 +5,30 @@ from numpy import uint64
 
 from learners._tree.sorting import AHEAD, NEW, ROW, Stretches
 from rankeval._utils import Array, Floats, Indices, kernel, prefetch
-from rankeval.metrics import Criterion, sum_by
+from rankeval.metrics import sum_by
 
 GAIN, WEIGHT, COUNT, SQUARES = range(4)
+U, V, A = range(3)  # the columns of `Objective.factors`
 _Four = tuple[float, float, float, float]
 
 
-def row_uv(by_label: Indices, weights: Floats, criterion: Criterion) -> Floats:
-    """u and v for each row, from the whole training set."""
-    rows = by_label & ROW
-    level = np.cumsum(by_label >= NEW) - 1
-    mass = sum_by(level, weights[rows])
-    uv = np.zeros((len(weights), 2))
-    for column, values in enumerate(criterion.for_levels(len(mass)).uv(mass)):
-        uv[rows, column] = values[level]
-    return uv
-
-
 def write_gains(
-    by_label: Indices, cells: Stretches, uv: Floats, stats: Floats
+    by_label: Indices, cells: Stretches, factors: Floats, stats: Floats, groups: Array | None = None
 ) -> tuple[Floats, Array]:
     """Fill the GAIN column of `stats`. Gives each cell's pair weight, and whether it counts.
 
     It does not count where the criterion gives the cell's pairs no weight, as IAUC does for two
     neighbouring levels. The gains are then those of concordance, so that the cell still splits.
     """
-    pairs, counts = np.empty(len(cells.starts)), np.empty(len(cells.starts), np.bool_)
-    _gains(by_label, *cells, uv, stats, pairs, counts)
-    return pairs, counts
+    runs, owners = cells, np.arange(len(cells.starts))
+    if groups is not None:
+        runs, owners = cells.cut(groups[by_label & ROW])
+    lowest, highest = factors[by_label[runs.starts] & ROW], factors[by_label[runs.stops - 1] & ROW]
+    # Limits have v = 0, and no other weights to fall back on.
+    weighed = (highest[:, U] > lowest[:, V]) | (not factors[:, V].any())
+    pairs, counts = np.empty(len(owners)), sum_by(owners, weighed) > 0
+    _gains(by_label, *runs, factors, stats, pairs, counts[owners])
+    return sum_by(owners, pairs), counts
 
 
 @kernel
@@ -40,33 +36,32 @@ def _gains(
     by_label: Indices,
     starts: Array,
     stops: Array,
-    uv: Floats,
+    factors: Floats,
     stats: Floats,
     pairs: Floats,
     counts: Array,
 ) -> None:
-    for cell in range(len(starts)):
-        entries = by_label[starts[cell] : stops[cell]]
-        size = len(entries)
-        own = counts[cell] = uv[entries[size - 1] & ROW, 0] > uv[entries[0] & ROW, 1]
+    for run in range(len(starts)):
+        entries = by_label[starts[run] : stops[run]]
+        size, own = len(entries), counts[run]
         # Measuring u and v from inside the cell keeps their differences precise.
-        origin = uv[entries[size // 2] & ROW, 1]
+        origin = factors[entries[size // 2] & ROW, V]
         total = weight = moment = level_weight = level_moment = 0.0
         for at in range(size):
             if entries[at] & NEW:
                 weight, moment = level_weight, level_moment
             row = uint64(entries[at] & ROW)
-            u, v = (uv[row, 0] - origin, uv[row, 1] - origin) if own else (1.0, 0.0)
+            u, v = (factors[row, U] - origin, factors[row, V] - origin) if own else (1.0, 0.0)
             stats[row, GAIN] = stats[row, WEIGHT] * (u * weight - moment)
             total += stats[row, GAIN]
-            level_weight += stats[row, WEIGHT]
+            level_weight += stats[row, WEIGHT] * factors[row, A]
             level_moment += stats[row, WEIGHT] * v
-        pairs[cell] = total
+        pairs[run] = total
         weight = moment = level_weight = level_moment = 0.0
         for at in range(size - 1, -1, -1):
             row = uint64(entries[at] & ROW)
-            u, v = (uv[row, 0] - origin, uv[row, 1] - origin) if own else (1.0, 0.0)
-            stats[row, GAIN] -= stats[row, WEIGHT] * (moment - v * weight)
+            u, v = (factors[row, U] - origin, factors[row, V] - origin) if own else (1.0, 0.0)
+            stats[row, GAIN] -= stats[row, WEIGHT] * (moment * factors[row, A] - v * weight)
             level_weight += stats[row, WEIGHT]
             level_moment += stats[row, WEIGHT] * u
             if entries[at] & NEW:

@@ -6,11 +6,11 @@ import numpy as np
 
 from learners._tree.conditions import HIGHER, LOWER, Conditions
 from learners._tree.frontier import Frontier, LearntSplit, Splits, Splitter
-from learners._tree.gains import COUNT, GAIN, row_uv, sums, write_gains
+from learners._tree.gains import COUNT, GAIN, sums, write_gains
+from learners._tree.objective import Objective
 from learners._tree.sorting import ROW, Stretches, partition
 from learners._tree.tree import CELL, Tree
 from rankeval._utils import Array, Floats, Indices
-from rankeval.metrics import Criterion, Statistic, Target, ranked
 
 # Gains within this share of a cell's pair weight are equal. Otherwise rounding would decide
 # between equal splits, and rescaling the weights would change the tree.
@@ -21,7 +21,7 @@ TOLERANCE = 1e-12
 class Grower:
     X: Array
     categorical: Array
-    criterion: Criterion
+    objective: Objective
     splitter: Splitter
     max_depth: int
     min_rows: int
@@ -30,14 +30,14 @@ class Grower:
     def grow(self, orders: Indices, weights: Floats, random: np.random.Generator) -> Tree:
         """Grow a tree, a depth at a time, on the rows in `orders`, which it rearranges."""
         by_label = orders[-1]
-        uv = row_uv(by_label, weights, self.criterion)
+        factors, groups = self.objective.factors(by_label, weights), self.objective.groups
         stats = np.stack([np.zeros(len(weights)), weights], axis=1)
         higher = np.ones(len(weights), np.bool_)
-        stretches = Stretches(np.zeros(1, np.int64), np.array([len(by_label)], np.int64))
+        stretches = Stretches.whole(len(by_label))
         built = _Builder(len(by_label))
         all_pairs = 0.0
         for depth in range(self.max_depth):
-            pairs, counts = write_gains(by_label, stretches, uv, stats)
+            pairs, counts = write_gains(by_label, stretches, factors, stats, groups)
             all_pairs = all_pairs or pairs[0]
             sizes = stretches.stops - stretches.starts
             open_ = np.flatnonzero((pairs > 0) & (sizes >= 2 * self.min_rows))
@@ -57,10 +57,6 @@ class Grower:
                 partition(orders, stretches, higher)
             stretches = stretches.halves(halves[COUNT, kept, 0].astype(np.int64))
         return built.finish()
-
-    def measure(self, target: Target, scores: Floats) -> float:
-        """The criterion of some rows' scores; NaN where it is undefined."""
-        return Statistic(self.criterion).value(ranked(target, scores))
 
     def _mark(self, frontier: Frontier, splits: Splits, higher: Array) -> None:
         by_label, cells = frontier.orders[-1], frontier.cells

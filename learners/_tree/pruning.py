@@ -1,30 +1,52 @@
 """Weakest-link pruning on the tree's own criterion, with the size chosen on held-out folds."""
 
-from dataclasses import replace
+from collections.abc import Iterable
 
 import numpy as np
 
-from learners._labels import row_weights
-from learners._tree.copies import assign_folds
 from learners._tree.grower import Grower
-from learners._tree.sorting import restrict
 from learners._tree.tree import Tree
-from rankeval._utils import Array, Floats, Indices, kernel
-from rankeval.metrics import Target
+from rankeval._utils import Array, Floats, Mask, kernel
 
 # The prices of a leaf, in units of the criterion, that cross-validation chooses among.
 PRICES = np.append(np.geomspace(0.1, 1e-8, 43), 0.0)
 
 
-def splits_worth(tree: Tree, price: float) -> Array:
-    """Which cells split in the subtree that maximises its criterion less `price` a leaf.
+def splits_worth(tree: Tree, price: float, gains: Floats | None = None) -> Array:
+    """Which cells split in the subtree that maximises its gains less `price` a leaf.
 
     These subtrees are nested, and are those that cutting the weakest link in turn passes through.
+    The gains are the tree's own, unless others are given.
     """
-    higher, gains = (np.ascontiguousarray(tree.cells[name]) for name in ("higher", "gain"))
-    if price == 0:
-        return higher >= 0
-    return _worthy(higher, gains, price)
+    higher, own = (np.ascontiguousarray(tree.cells[name]) for name in ("higher", "gain"))
+    return _worthy(higher, own if gains is None else gains, price) if price else higher >= 0
+
+
+def best_of_size(tree: Tree, splits: Array, gains: Floats, leaves: int) -> Array:
+    """Which of `splits` to keep for the largest sum of gains with at most so many leaves.
+
+    Weakest-link pruning skips sizes, so each cell shares its splits out between its children.
+    """
+    if splits.sum() < leaves:
+        return splits
+    higher = tree.cells["higher"]
+    best = [np.zeros(1)] * len(higher)  # for each cell, the gain of 0, 1, … splits from it down
+    for cell in np.flatnonzero(splits)[::-1]:
+        fewer, more = sorted(best[higher[cell] : higher[cell] + 2], key=len)
+        sums = np.zeros(len(fewer) + len(more))
+        for count, own in enumerate(fewer, start=1):
+            part = sums[count : count + len(more)]
+            np.maximum(part, gains[cell] + own + more, out=part)
+        best[cell] = sums[:leaves]
+    kept, waiting = np.zeros(len(higher), np.bool_), [(0, leaves - 1)]
+    while waiting:
+        cell, count = waiting.pop()
+        if count:
+            kept[cell], (first, second) = True, best[higher[cell] : higher[cell] + 2]
+            shares = np.arange(max(0, count - len(second)), min(count, len(first)))
+            share = shares[np.argmax((first[shares] + second[count - 1 - shares]).round(12))]
+            waiting += [(higher[cell], share), (higher[cell] + 1, count - 1 - share)]
+    return kept
 
 
 @kernel
@@ -41,20 +63,12 @@ def _worthy(higher: Array, gains: Floats, price: float) -> Array:
     return splits
 
 
-def choose_price(
-    grower: Grower, orders: Indices, target: Target, folds: int, random: np.random.Generator
-) -> float:
+def choose_price(trials: Iterable[tuple[Tree, Mask, Mask]], grower: Grower) -> float:
     """The highest price that scores within one standard error of the best on held-out rows."""
-    fold_of, weights = assign_folds(orders, folds), row_weights(target)
-    curves = []
-    for fold in range(folds):
-        held = fold_of == fold
-        own = replace(target, weights=weights).take(held)
-        if held.all() or len(np.unique(own.labels)) < 2:
-            continue
-        tree = grower.grow(restrict(orders, ~held), weights, random)
-        leaves = tree.apply(grower.X, np.flatnonzero(held))
-        curves.append([grower.measure(own, _scores(tree, price)[leaves]) for price in PRICES])
+    objective, curves = grower.objective, []
+    for tree, _, held in trials:
+        own, leaves = objective.target.take(held), tree.apply(grower.X, np.flatnonzero(held))
+        curves.append([objective.measure(own, _scores(tree, price)[leaves]) for price in PRICES])
     values = np.array([curve for curve in curves if not np.isnan(curve).any()])
     if len(values) < 2:
         return 0.0
@@ -68,9 +82,9 @@ def choose_price(
 
 def _scores(tree: Tree, price: float) -> Floats:
     """Each cell's score once the tree is pruned: that of its last ancestor to be kept."""
-    splits, parents, depths = splits_worth(tree, price), tree.parents(), tree.cells["depth"]
+    splits, parents = splits_worth(tree, price), tree.parents()
     scores: Floats = tree.cells["score"].copy()
-    for depth in range(1, depths.max() + 1):
-        merged = (depths == depth) & ~splits[parents]
+    for tier in tree.tiers():
+        merged = tier[~splits[parents[tier]]]
         scores[merged] = scores[parents[merged]]
     return scores

@@ -1,161 +1,139 @@
-"""A tree's splits and cells in words."""
+"""A tree's splits and cells in words, as short as they can be made, and with no negation."""
 
+import bisect
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from learners._features import Feature, Schema
+from learners._features import Schema
+from learners._tree.bins import Bins
 from learners._tree.tree import Tree
 
-# A label as it is shown: a number, or the text of a date or a category.
-Label = float | str
+# Clauses that all hold: for some features, the set of bins that pass.
+Clauses = dict[int, int]
+# Ways to pass a split, of which one holds.
+Ways = list[Clauses]
 
 
-@dataclass(frozen=True)
-class Clause:
-    """The values of one feature that pass: inside (low, high] or among `members`, or the rest."""
+class Rules:
+    """Reads one tree. Each feature's bins lie between the thresholds that the tree has on it."""
 
-    feature: int
-    low: float
-    high: float
-    members: frozenset[int] | None
-    inside: bool
-    missing: bool
+    def __init__(self, tree: Tree, schema: Schema) -> None:
+        self.tree, self.parents = tree, tree.parents().tolist()
+        self.bins: dict[int, Bins] = {}
+        table, members = tree.conditions
+        for place in np.unique(table["feature"]).tolist():
+            own, feature = table[table["feature"] == place], schema.features[place]
+            lows, highs = (
+                own["low"][own["low"] <= own["high"]],
+                own["high"][own["low"] <= own["high"]],
+            )
+            edges = {
+                *(math.nextafter(low, -math.inf) for low in lows[lows > -math.inf]),
+                *highs.tolist(),
+            } - {math.inf}
+            named = members[own["last"][own["last"] > own["first"]] - 1]
+            self.bins[place] = Bins(feature, tuple(sorted(edges)), len(feature.categories) in named)
 
-    def merged(self, other: "Clause") -> "Clause | None":
-        """Both clauses as one, where that is possible."""
-        if self.feature != other.feature:
-            return None
-        missing = self.missing and other.missing
-        if self.members is None or other.members is None:
-            if not (self.inside and other.inside):
-                return None
-            low, high = max(self.low, other.low), min(self.high, other.high)
-            return Clause(self.feature, low, high, None, True, missing)
-        first, second = (self, other) if self.inside else (other, self)
-        own, more = first.members or frozenset(), second.members or frozenset()
-        members = own | more if not first.inside else own & more if second.inside else own - more
-        return Clause(self.feature, self.low, self.high, members, first.inside, missing)
+    def step(self, child: int) -> str:
+        """What sends a row of its parent to this cell."""
+        cell = self.parents[child]
+        if cell not in self.tree.models:
+            return self._text(*self._settled({}, [self._ways(child)]))
+        lifted = f"lifted by {type(self.tree.models[cell].model).__name__} {cell}"
+        return lifted if child == self.tree.cells["higher"][cell] else f"not {lifted}"
 
-    def text(self, schema: Schema) -> str:
-        feature = schema.features[self.feature]
-        if self.members is not None:
-            known = [*feature.categories, "any rare one"]
-            names = ", ".join(str(known[code]) for code in sorted(self.members))
-            all_or_none = not self.members
-            words = f"{feature.name} {'in' if self.inside else 'not in'} {{{names}}}"
-        else:
-            all_or_none = self.low > self.high or (self.low, self.high) == (-math.inf, math.inf)
-            words = _interval(feature, self.low, self.high, self.inside)
-        if all_or_none:
-            return f"{feature.name} is {'missing' if self.missing else 'not missing'}"
-        # Columns that were complete in training say nothing of missing values, to stay short.
-        if self.missing and feature.has_gaps:
-            return f"({words} or missing)"
-        return words if self.inside or feature.kind in ("category", "ordered") else f"({words})"
+    def leaves(self) -> list[str]:
+        """The rule of each leaf, highest first."""
+        leaves, children = self.tree.leaves(), list(enumerate(self.parents))[1:]
+        if self.tree.models:
+            steps: list[list[str]] = [[]]
+            for child, cell in children:
+                steps.append([*steps[cell], self.step(child)])
+            return [" and ".join(steps[leaf]) for leaf in leaves]
+        rules: list[tuple[Clauses, list[Ways]]] = [({}, [])]
+        for child, cell in children:
+            known, choices = rules[cell]
+            rules.append(self._settled(known, [*choices, self._ways(child)]))
+        return [self._text(*rules[leaf]) or "every row" for leaf in leaves]
 
+    def _met(self, place: int) -> tuple[int, int]:
+        """A condition's feature, and the bins that meet it."""
+        low, high, feature, _, _, first, last, *_, missing = self.tree.conditions.table[
+            place
+        ].item()
+        bins = self.bins[feature]
+        met = sum(1 << code for code in self.tree.conditions.members[first:last].tolist())
+        if low <= high:
+            start, stop = (bisect.bisect_left(bins.edges, end) for end in (low, high))
+            met = (2 << stop) - (1 << start)
+        return feature, met | missing << bins.missing
 
-def _interval(feature: Feature, low: float, high: float, inside: bool) -> str:
-    name = feature.name
-    if feature.kind == "ordered":
-        names = [str(c) for k, c in enumerate(feature.categories) if (low < k <= high) == inside]
-        return f"{name} in {{{', '.join(names)}}}"
-    lower, upper = _value(feature, low), _value(feature, high)
-    if not inside:
-        return f"{name} <= {lower} or {name} > {upper}"
-    if low == -math.inf:
-        return f"{name} <= {upper}"
-    return f"{name} > {lower}" if high == math.inf else f"{lower} < {name} <= {upper}"
+    def _ways(self, child: int) -> Ways:
+        """The ways through its parent's conditions that end in this cell."""
+        table, entries, cell = (
+            self.tree.conditions.table,
+            self.tree.cells["entry"],
+            self.parents[child],
+        )
 
+        def onward(place: int, clauses: Clauses) -> Iterator[Clauses]:
+            if place == entries[child]:
+                yield clauses
+            elif place >= 0 and table["cell"][place] == cell:
+                feature, met = self._met(place)
+                for edge, passing in (("yes", met), ("no", ~met)):
+                    passing &= self._open(clauses, feature)
+                    yield from onward(table[edge][place], clauses | {feature: passing})
 
-def _value(feature: Feature, value: float) -> str:
-    if feature.kind == "date" and math.isfinite(value):
-        moment = pd.Timestamp(np.datetime64(round(value * 1e6), "us"))
-        return str(moment).removesuffix(" 00:00:00")
-    return f"{value:.8g}" if abs(value) < 1e6 else f"{value:.15g}"
+        return self._merged(list(onward(entries[cell], {})), {})
 
+    def _open(self, known: Clauses, feature: int) -> int:
+        return known.get(feature, self.bins[feature].all)
 
-def _clause(tree: Tree, schema: Schema, place: int, met: bool) -> Clause:
-    condition = tree.conditions.table[place]
-    feature, missing = int(condition["feature"]), bool(condition["missing"]) == met
-    low, high = float(condition["low"]), float(condition["high"])
-    if schema.features[feature].kind == "category":
-        members = tree.conditions.members[condition["first"] : condition["last"]]
-        return Clause(feature, low, high, frozenset(members.tolist()), met, missing)
-    low = math.nextafter(low, -math.inf) if math.isfinite(low) else low
-    if not met and low > high:
-        low, high = -math.inf, math.inf
-    elif not met and low == -math.inf:
-        low, high = high, math.inf if high < math.inf else -math.inf
-    elif not met and high == math.inf:
-        low, high = -math.inf, low
-    elif not met:
-        return Clause(feature, low, high, None, False, missing)
-    return Clause(feature, low, high, None, True, missing)
+    def _settled(self, known: Clauses, choices: list[Ways]) -> tuple[Clauses, list[Ways]]:
+        """Move each choice that has one way left into `known`, which may narrow the others."""
+        left = []
+        for place, ways in enumerate(choices):
+            narrowed = [{f: own & self._open(known, f) for f, own in way.items()} for way in ways]
+            possible = [
+                {f: own for f, own in way.items() if own != self._open(known, f)}
+                for way in narrowed
+                if all(way.values())
+            ]
+            possible = ways if possible == ways else self._merged(possible, known)
+            if len(possible) == 1:
+                return self._settled(known | possible[0], left + choices[place + 1 :])
+            left.append(possible)
+        return known, left
 
+    def _merged(self, ways: Ways, known: Clauses) -> Ways:
+        """The same rows in fewer words: "a, or b and not a" is "a or b". Short ways come first."""
 
-def _with(clauses: list[Clause], new: Clause) -> list[Clause]:
-    for place, clause in enumerate(clauses):
-        if (both := clause.merged(new)) is not None:
-            return [*clauses[:place], both, *clauses[place + 1 :]]
-    return [*clauses, new]
+        def implies(way: Clauses, other: Clauses, aside: int = -1) -> bool:
+            pairs = (
+                (way.get(f, self._open(known, f)), own) for f, own in other.items() if f != aside
+            )
+            return not any(own & ~wider for own, wider in pairs)
 
+        kept: Ways = []
+        for way in sorted(map(dict, ways), key=len):
+            for feature in list(way):
+                for other in [o for o in kept if feature in o and implies(way, o, feature)]:
+                    if way[feature] | other[feature] == self._open(known, feature):
+                        del way[feature]
+                        break
+                    if implies(other, way, feature):
+                        way[feature] |= other[feature]
+            if not any(implies(way, other) for other in kept):
+                kept = [*(other for other in kept if not implies(other, way)), way]
+        return kept
 
-def _paths(tree: Tree, schema: Schema, child: int, cell: int) -> list[list[Clause]]:
-    """The ways through a cell's conditions that end in one of its children."""
-    table, goal = tree.conditions.table, tree.cells["entry"][child]
-
-    def onward(place: int, clauses: list[Clause]) -> Iterator[list[Clause]]:
-        if place == goal:
-            yield clauses
-        elif place >= 0 and table["cell"][place] == cell:
-            for met, edge in ((True, "yes"), (False, "no")):
-                longer = _with(clauses, _clause(tree, schema, place, met))
-                yield from onward(int(table[edge][place]), longer)
-
-    # The short ways hold most of the rows, so they are read first.
-    return sorted(onward(int(tree.cells["entry"][cell]), []), key=len)
-
-
-def _either(paths: list[list[Clause]], schema: Schema) -> str:
-    texts = [" and ".join(clause.text(schema) for clause in path) for path in paths]
-    if len(paths) == 1:
-        return texts[0]
-    return " or ".join(f"({t})" if len(p) > 1 else t for t, p in zip(texts, paths, strict=True))
-
-
-def child_rule(tree: Tree, schema: Schema, child: int, cell: int) -> list[Clause] | str:
-    """What sends a row of `cell` to its `child`: clauses that all hold, or a longer formula."""
-    higher = int(tree.cells["higher"][cell])
-    if cell in tree.models:
-        lifted = f"lifted by {type(tree.models[cell].model).__name__} {cell}"
-        return lifted if child == higher else f"not {lifted}"
-    own, other = (_paths(tree, schema, c, cell) for c in (child, 2 * higher + 1 - child))
-    if len(own) == 1:
-        return own[0]
-    return min(f"({_either(own, schema)})", f"not ({_either(other, schema)})", key=len)
-
-
-def in_words(rule: list[Clause] | str, schema: Schema) -> str:
-    return rule if isinstance(rule, str) else _either([rule], schema)
-
-
-def leaf_rules(tree: Tree, schema: Schema) -> list[str]:
-    """The rule of each leaf, highest first."""
-    known: list[tuple[list[Clause], list[str]]] = [([], [])]
-    for child, cell in enumerate(tree.parents().tolist()[1:], start=1):
-        clauses, formulas = known[cell]
-        rule = child_rule(tree, schema, child, cell)
-        if isinstance(rule, str):
-            formulas = [*formulas, rule]
-        else:
-            for clause in rule:
-                clauses = _with(clauses, clause)
-        known.append((clauses, formulas))
-    return [
-        " and ".join([*(clause.text(schema) for clause in clauses), *formulas]) or "every row"
-        for clauses, formulas in (known[leaf] for leaf in tree.leaves())
-    ]
+    def _text(self, known: Clauses, choices: list[Ways]) -> str:
+        parts = [self.bins[feature].alternatives(own) for feature, own in known.items()]
+        parts += [
+            [self._text(way, []) if len(way) == 1 else f"({self._text(way, [])})" for way in ways]
+            for ways in choices
+        ]
+        return " and ".join(own[0] if len(own) == 1 else f"({' or '.join(own)})" for own in parts)

@@ -27,6 +27,21 @@ class Stretches(NamedTuple):
     starts: Array
     stops: Array
 
+    @classmethod
+    def whole(cls, size: int) -> "Stretches":
+        return cls(np.zeros(1, np.int64), np.array([size], np.int64))
+
+    def cut(self, codes: Array) -> tuple["Stretches", Array]:
+        """The stretches cut wherever `codes` changes, and the stretch that each piece is from."""
+        changes = np.append(True, codes[1:] != codes[:-1])
+        changes[self.starts] = True
+        places = self.places()
+        starts = places[changes[places]]
+        owners = np.searchsorted(self.starts, starts, side="right") - 1
+        return Stretches(
+            starts, np.minimum(np.append(starts[1:], len(codes)), self.stops[owners])
+        ), owners
+
     def pick(self, which: Array) -> "Stretches":
         return Stretches(self.starts[which], self.stops[which])
 

@@ -17,7 +17,7 @@ CELL = np.dtype(
         ("entry", np.int32),  # the first condition of its split; ~cell where it has none
         ("depth", np.int32),
         ("rows", np.int32),
-        ("score", np.float64),  # (2^D − k) / 2^D for its highest descendant
+        ("score", np.float64),  # what it scores as a leaf; (2^D − k) / 2^D when grown
         ("gain", np.float64),  # what its split adds to the training criterion
     ]
 )
@@ -34,7 +34,7 @@ class Tree:
     def leaves(self) -> Array:
         """The cells that are not split, highest first."""
         leaves = np.flatnonzero(self.cells["higher"] < 0)
-        return leaves[np.argsort(-self.cells["score"][leaves])]
+        return leaves[np.argsort(-self.cells["score"][leaves], kind="stable")]
 
     def parents(self) -> Array:
         """Each cell's parent; the root is its own."""
@@ -42,6 +42,11 @@ class Tree:
         parents = np.zeros(len(self.cells), np.int64)
         parents[self.cells["higher"][split]] = parents[self.cells["higher"][split] + 1] = split
         return parents
+
+    def tiers(self) -> list[Array]:
+        """The cells of each depth below the root."""
+        depths = self.cells["depth"]
+        return [np.flatnonzero(depths == depth) for depth in range(1, depths.max() + 1)]
 
     def apply(self, X: Array, rows: Array | None = None) -> Array:
         """The leaf of each row, or of those listed."""

@@ -1,0 +1,59 @@
+"""Hierarchical shrinkage: each step from a cell's mean to its child's is divided by 1 + λ / n."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from learners._response import Response, ratio
+from learners._tree.tree import Tree
+from rankeval._utils import Array, Floats, Mask
+from rankeval.metrics import sum_by
+
+# The values of λ, in rows, that cross-validation chooses among.
+STRENGTHS = np.append(0, np.geomspace(1, 4096, 25))
+# A split that makes less than this share of the scores' variance is idle.
+IDLE = 1e-5
+
+
+def shrunk(tree: Tree, X: Array, response: Response, strength: float) -> tuple[Tree, Floats]:
+    """The tree with shrunk scores, and each split's share of their variance."""
+    sums = _cell_sums(tree, tree.apply(X), response)
+    cells, parents = tree.cells.copy(), tree.parents()
+    # Rounded, so that equal means tie however the weights are scaled.
+    cells["score"] = _scores(tree, sums, strength).round(12)
+    steps = cells["score"] - cells["score"][parents]
+    spread = sum_by(parents, sums.mass * steps**2, len(cells))
+    return replace(tree, cells=cells), spread / (spread.sum() or 1.0)
+
+
+def choose_strength(
+    trials: Iterable[tuple[Tree, Mask, Mask]], X: Array, response: Response
+) -> float:
+    """The λ of least squared error, for trees with their training and their held-out rows."""
+    losses = np.zeros(len(STRENGTHS))
+    for tree, seen, held in trials:
+        reached, leaves = tree.apply(X), tree.leaves()
+        sums, own = (_cell_sums(tree, reached, response.times(rows)) for rows in (seen, held))
+        scores = _scores(tree, sums, STRENGTHS[:, None])[:, leaves]
+        losses += scores**2 @ own.mass[leaves] - 2 * scores @ own.moment[leaves]
+    return float(STRENGTHS[np.argmax(losses <= losses.min() + 1e-9)])
+
+
+def _cell_sums(tree: Tree, reached: Array, response: Response) -> Response:
+    sums = Response(*(sum_by(reached, own, len(tree.cells)) for own in response))
+    parents = tree.parents()
+    for tier in tree.tiers()[::-1]:
+        for own in sums:
+            np.add.at(own, parents[tier], own[tier])
+    return sums
+
+
+def _scores(tree: Tree, sums: Response, strength: Floats | float) -> Floats:
+    means, parents = ratio(*sums), tree.parents()
+    steps = np.where(sums.mass > 0, means - means[parents], 0)
+    scores: Floats = steps * ratio(sums.mass + 0 * strength, sums.mass + strength)[..., parents]
+    scores[..., 0] = means[0]
+    for tier in tree.tiers():
+        scores[..., tier] += scores[..., parents[tier]]
+    return scores
