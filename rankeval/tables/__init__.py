@@ -3,10 +3,11 @@
 from rankeval.tables._cells.series import column_kinds as column_kinds
 from rankeval.tables._features import choose_features as choose_features
 from rankeval.tables._formats.source import Source as Source
-from rankeval.tables._labels import label_of as label_of
+from rankeval.tables._labels import label_of as label_of, relation_column as relation_column
 from rankeval.tables._load import LoadedTable as LoadedTable, load_table as load_table
 from rankeval.tables._names import (
     find_column as find_column,
+    is_known as is_known,
     matches as matches,
     select_columns as select_columns,
 )

@@ -21,6 +21,8 @@ class Selection:
         self.header = header
         self.names: dict[str, str] = {}
         self.places: dict[Role, list[int]] = {role: [] for role in Role}
+        # With none of them there, the usual error tells what the columns are.
+        optional = optional and any(is_known(n, header) for names in asked.values() for n in names)
         for role in sorted(asked, key=lambda r: _BY_PATTERN.index(r) if r in _BY_PATTERN else -1):
             for name in asked[role]:
                 if not optional or is_known(name, header):

@@ -23,8 +23,10 @@ def open_frame(frame: pd.DataFrame, options: ReadOptions) -> RawTable:
 
     def column(index: int, rows: slice = slice(None)) -> pd.Series:
         if index < width:
-            return pd.Series(frame.iloc[rows, index].array)
-        return pd.Series(frame.index[rows].get_level_values(levels[index - width]).array)
+            return pd.Series(frame.iloc[rows, index].array, copy=False)
+        return pd.Series(
+            frame.index[rows].get_level_values(levels[index - width]).array, copy=False
+        )
 
     def read(indices: Sequence[int], _numeric: Collection[int]) -> list[pd.Series]:
         return list(map(column, indices))
