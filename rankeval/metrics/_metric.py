@@ -34,6 +34,7 @@ class Measurement:
 
     method = "bootstrap"  # or how `influence` gives the standard error
     ignores_scale = False  # whether only the order of the scores matters
+    has_heavy_tails = False  # whether a few rows can hold most of the influence, as in a sum
 
     def __init__(self, metric: "Metric", target: Target, scores: Array, /, **_: object) -> None:
         self.metric, self.target, self.scores = metric, target, scores
