@@ -10,7 +10,7 @@ from scipy import stats
 
 from rankeval._utils import Floats
 from rankeval.exceptions import InputError, either
-from rankeval.inference._intervals import holm
+from rankeval.inference._multiple import holm
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +31,8 @@ class AcrossDatasets:
         was ``incomplete``.
     pairs
         A row per pair: ``learner``, ``other``, the first's ``wins``, ``ties`` and ``losses``, and
-        the ``p_value`` of Wilcoxon's signed-rank test, with Holm's correction over all pairs.
+        the ``p_value`` of Wilcoxon's signed-rank test, with Holm's correction over all pairs. The
+        test is exact: data sets on which the two tie are dropped, and equal gaps share a rank.
     ranks
         The ranks, with a row per data set and a column per learner.
     friedman_statistic, friedman_p_value
@@ -131,13 +132,20 @@ def _friedman(ranks: Floats) -> tuple[float, float]:
 
 
 def _wilcoxon(first: Floats, second: Floats) -> float:
+    """The exact signed-rank test. Equal values are dropped, and equal gaps share a rank."""
     differ = first != second
     differences = first[differ] - second[differ]
-    if len(differences) < 2:
-        return 1.0
-    # Signed ranks give the same test, and are finite where a learner was incomplete.
+    # Twice a mid-rank is a whole number. Ranks are finite even where a learner was incomplete.
     sizes = [float(f"{size:.10g}") for size in np.abs(differences)]
-    return float(stats.wilcoxon(np.sign(differences) * stats.rankdata(sizes)).pvalue)
+    ranks = (2 * stats.rankdata(sizes)).astype(int)
+    smaller = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    # The chance of each sum of ranks up to that one, if each sign is the toss of a coin.
+    chances = np.zeros(smaller + 1)
+    chances[0] = 1
+    for rank in ranks:
+        chances[rank:] += chances[:-rank]
+        chances /= 2
+    return min(1.0, 2 * float(chances.sum()))
 
 
 def _cliques(names: list[str], different: pd.DataFrame) -> tuple[tuple[str, ...], ...]:

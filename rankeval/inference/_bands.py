@@ -5,13 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankeval._utils import Array, Floats, Ids, check_confidence
-from rankeval.inference._spread import (
-    clusters_of,
-    percentile_tail,
-    resamples,
-    warn_if_undefined_often,
-)
+from rankeval._utils import Array, Floats, Ids
+from rankeval.inference._bootstrap import percentile_tail, resamples, warn_if_undefined_often
+from rankeval.inference._design import Design
+from rankeval.inference._sampling import clusters_of
 from rankeval.metrics import Measurement, NanPolicy, Weighting, curve_of, get_metric, measure_each
 
 _POINTS = 201
@@ -125,7 +122,8 @@ def iroc_band(
 
 
 def _band(measured: Measurement, confidence: float, n_resamples: int, seed: int) -> Band:
-    check_confidence(confidence)
+    design = Design(confidence, "bootstrap", n_resamples, seed)
+    design.check(None, None)
     grid, area = np.linspace(0, 1, _POINTS), measured.value()
     measured.warn_of_labels()
 
@@ -133,12 +131,12 @@ def _band(measured: Measurement, confidence: float, n_resamples: int, seed: int)
         curve = curve_of(measured, counts)
         return np.interp(grid, curve.fpr, curve.tpr)
 
-    curves = np.array(list(map(heights, resamples(measured.target, n_resamples, seed))))
-    curves = curves[~np.isnan(curves[:, 0])]
+    curves = np.array(list(map(heights, resamples(measured.target, design))))
+    is_lost = np.isnan(curves[:, 0])
     if area == area:
-        warn_if_undefined_often("The curve", n_resamples - len(curves), n_resamples)
+        warn_if_undefined_often("The curve", is_lost)
     tail = percentile_tail(confidence, clusters_of(measured.target)[1])
     low, high = np.full((2, _POINTS), np.nan)
-    if len(curves) > 1:
+    if len(curves := curves[~is_lost]) > 1:
         low, high = np.quantile(curves, [tail, 1 - tail], axis=0)
     return Band(grid, heights(None), low, high, area, confidence)

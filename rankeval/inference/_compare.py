@@ -1,31 +1,18 @@
 """Paired comparisons of scores on the same rows, pooled or group by group."""
 
-import itertools
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankeval._utils import Ids, check_confidence
+from rankeval._utils import Ids
 from rankeval.exceptions import InputError
-from rankeval.inference._groups import Average, PerGroup, per_group
-from rankeval.inference._intervals import ZERO, describe, holm, warn_of_no_spread
-from rankeval.inference._series import Lags, check_lags, series_mean
-from rankeval.inference._spread import Method, Spread, check_bootstrap, spread_of, warn_of_target
-from rankeval.metrics import (
-    Measurement,
-    Metric,
-    MetricSpec,
-    NanPolicy,
-    get_metric,
-    measure_each,
-    name_scores,
-    rank,
-    warn_undefined,
-)
+from rankeval.inference._design import Average, Design, Lags, Method
+from rankeval.inference._intervals import describe
+from rankeval.inference._leaderboard import all_pairs, measured_for, sampling_of
+from rankeval.metrics import MetricSpec, NanPolicy, get_metric, name_scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,19 +27,23 @@ class Comparison:
     metric : str
         The metric's name or spec.
     value_a, value_b : float
-        Each score's value. Within groups, its mean over those in which both have a value.
+        Each score's value. Within groups, its mean over those that were used.
     difference, se : float
         The first value less the second, and its standard error.
     low, high, confidence : float
         The difference's interval and its level.
     p_value : float
         The two-sided test that there is no difference.
-    method : {"jackknife", "delong", "bootstrap", "newey-west"}
-        Where the standard error comes from.
+    method : str
+        Where the standard error comes from, as in `Estimate` and `GroupResult`.
     n : int
         The rows that were used.
     n_groups, lags : int or None
         Within groups, how many were used, and the lags of the standard error.
+    n_clusters : int or None
+        The clusters that were used, or None without `cluster`.
+    notes : tuple of str
+        What to know before relying on the numbers. Those that matter most were also warnings.
     """
 
     metric: str
@@ -68,60 +59,16 @@ class Comparison:
     method: str
     n_groups: int | None = None
     lags: int | None = None
+    n_clusters: int | None = None
+    notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         groups = "" if self.n_groups is None else f" in {self.n_groups:,} groups"
         return (
-            f"{self.metric} {self.value_a:.4f} − {self.value_b:.4f} = {self.difference:+.4f} "
+            f"{self.metric} {self.value_a:.4f} - {self.value_b:.4f} = {self.difference:+.4f} "
             f"({describe(self.low, self.high, self.confidence)}; p = {self.p_value:.2g}; "
             f"{self.n:,} rows{groups})"
-        )
-
-
-@dataclass(frozen=True)
-class Design:
-    """How scores of the same rows get their uncertainty."""
-
-    confidence: float
-    method: Method
-    n_resamples: int
-    seed: int
-    lags: Lags
-    min_size: int
-    average: Average
-
-    def check(self, cluster: object, within: object) -> None:
-        """Refuse settings that would be silently ignored."""
-        check_confidence(self.confidence)
-        check_bootstrap(self.n_resamples, self.seed)
-        check_lags(self.lags)
-        if within is None:
-            if self.lags != "auto":
-                raise InputError.of("{@lags} applies to per-group values, so it needs {@within}.")
-            if (self.min_size, self.average) != (2, "equal"):
-                raise InputError.of(
-                    "{@min_size} and {@average} apply to groups, so they need {@within}."
-                )
-        elif cluster is not None:
-            raise InputError.of(
-                "Give {@within} or {@cluster}, not both. With {@within}, each group already counts "
-                "as one observation, and {@lags} allows for dependence between neighbouring groups."
-            )
-        elif self.method not in ("auto", "analytic"):
-            raise InputError(
-                f"method={self.method!r} does not apply to a comparison within groups."
-            )
-
-    def noise_of(self, measured: Measurement) -> Spread | PerGroup:
-        """All that the tests need of one score."""
-        if measured.target.groups is None:
-            return spread_of(measured, self.method, self.n_resamples, self.seed)
-        return per_group(measured, self.min_size, self.average)
-
-    def paired(self, a: Spread | PerGroup, b: Spread | PerGroup) -> Comparison:
-        if isinstance(a, PerGroup):
-            return _within_groups(a, cast(PerGroup, b), self.lags, self.confidence)
-        return _pooled(a, cast(Spread, b), self.confidence)
+        ) + "".join(f"\nNote: {note}" for note in self.notes)
 
 
 def compare(
@@ -133,6 +80,7 @@ def compare(
     within: Ids | None = None,
     lags: Lags = "auto",
     *,
+    fold: Ids | None = None,
     confidence: float = 0.95,
     method: Method = "auto",
     n_resamples: int = 1000,
@@ -154,9 +102,13 @@ def compare(
     metric : str or Metric, default="iauc"
         A name or a spec, such as ``"auc(max_fpr=0.1)"``.
     cluster : array-like of shape (n,), optional
-        An id that is shared by rows that are not independent, such as one patient's.
+        An id that is shared by rows that are not independent, such as one patient's. With
+        `within`, each group must lie inside one cluster.
     within : array-like of shape (n,), optional
         Compare the scores inside each of these groups, and test the mean of the differences.
+        A group in which a score has no value because it is constant counts as chance.
+    fold : array-like of shape (n,), optional
+        Each row's fold in a cross-validation, as in `estimate`.
     lags, min_size, average
         With `within`, as in `by_group`.
     confidence : float, default=0.95
@@ -179,12 +131,16 @@ def compare(
     True
     """
     columns = {"score_a": score_a, "score_b": score_b}
-    design = Design(confidence, method, n_resamples, seed, lags, min_size, average)
-    design.check(cluster, within)
-    found, rows = get_metric(metric).with_options(**options), (sample_weight, nan_policy)
-    measured = measure_each(found, y_true, columns, *rows, within=within, cluster=cluster)
-    warn_of_target(measured[0])
-    return design.paired(*map(design.noise_of, measured))
+    design = Design(
+        confidence, method, n_resamples, seed, lags, min_size, average, fold is not None
+    )
+    chosen = get_metric(metric).with_options(**options)
+    rows = (y_true, columns, sample_weight, nan_policy)
+    measured = measured_for(design, chosen, *rows, within=within, cluster=cluster, fold=fold)
+    sampling = sampling_of(dict(zip(columns, measured, strict=True)), design)
+    found = {key: own.item() for key, own in sampling.differences(0, np.array([1])).items()}
+    found = {"n_clusters": sampling.n_clusters, "notes": sampling.warn(), **found}
+    return Comparison(chosen.name, confidence=confidence, method=sampling.method, **found)
 
 
 def compare_all(
@@ -195,6 +151,7 @@ def compare_all(
     within: Ids | None = None,
     lags: Lags = "auto",
     *,
+    fold: Ids | None = None,
     confidence: float = 0.95,
     method: Method = "auto",
     n_resamples: int = 1000,
@@ -216,9 +173,13 @@ def compare_all(
     metric : str or Metric, default="iauc"
         A name or a spec, such as ``"auc(max_fpr=0.1)"``.
     cluster : array-like of shape (n,), optional
-        An id that is shared by rows that are not independent, such as one patient's.
+        An id that is shared by rows that are not independent, such as one patient's. With
+        `within`, each group must lie inside one cluster.
     within : array-like of shape (n,), optional
         Compare the scores inside each of these groups, and test the mean of the differences.
+        A group in which a score has no value because it is constant counts as chance.
+    fold : array-like of shape (n,), optional
+        Each row's fold in a cross-validation, as in `estimate`.
     lags, min_size, average
         With `within`, as in `by_group`.
     confidence : float, default=0.95
@@ -251,62 +212,14 @@ def compare_all(
     if len(named) < 2:
         raise InputError(f"scores needs two or more scores; got {list(named)}.")
     columns = {f"scores[{name!r}]": values for name, values in named.items()}
-    design = Design(confidence, method, n_resamples, seed, lags, min_size, average)
-    design.check(cluster, within)
-    found, rows = get_metric(metric).with_options(**options), (sample_weight, nan_policy)
-    measured = measure_each(found, y_true, columns, *rows, within=within, cluster=cluster)
-    warn_of_target(measured[0])
-    noise = dict(zip(named, map(design.noise_of, measured), strict=True))
-    return all_pairs(list(named), lambda a, b: design.paired(noise[a], noise[b]))
-
-
-def all_pairs(names: Sequence[str], paired: Callable[[str, str], Comparison]) -> "pd.DataFrame":
-    import pandas as pd
-
-    fields = ["value_a", "value_b", "difference", "se", "low", "high", "p_value", "n"]
-    records = [{**vars(paired(a, b)), "a": a, "b": b} for a, b in itertools.combinations(names, 2)]
-    table = pd.DataFrame(records, columns=["a", "b", *fields])
-    table.insert(len(table.columns) - 1, "p_holm", holm(table["p_value"]))
+    design = Design(
+        confidence, method, n_resamples, seed, lags, min_size, average, fold is not None
+    )
+    chosen = get_metric(metric).with_options(**options)
+    rows = (y_true, columns, sample_weight, nan_policy)
+    measured = measured_for(design, chosen, *rows, within=within, cluster=cluster, fold=fold)
+    sampling = sampling_of(dict(zip(named, measured, strict=True)), design)
+    table = all_pairs(sampling, len(named))
+    for note in sampling.notes():
+        note.warn()
     return table
-
-
-def _pooled(a: Spread, b: Spread, confidence: float) -> Comparison:
-    gap, metric = a - b, a.measured.metric
-    se, low, high, p_value = gap.infer(confidence, _widest(metric), 0.0, curved=False)
-    if se == 0:
-        low, high, p_value = _without_noise(a.measured, b.measured, gap.value)
-    values = (a.value, b.value, gap.value, se, low, high, p_value)
-    return Comparison(metric.name, *values, len(a.measured.target), confidence, gap.method)
-
-
-def _within_groups(a: PerGroup, b: PerGroup, lags: Lags, confidence: float) -> Comparison:
-    gaps, metric = a.values - b.values, a.measured.metric
-    used = ~np.isnan(gaps)
-    sizes = None if a.sizes is None else a.sizes[used]
-    scale = np.abs(a.values[used]).max(initial=0)
-    series = series_mean(gaps[used], sizes, lags, a.grouping.are_dates, scale)
-    low, high, _, p_value = series.infer(confidence, _widest(metric), 0.0)
-    if series.se == 0:
-        low, high, p_value = _without_noise(a.measured, b.measured, series.mean)
-    value_a = value_b = math.nan
-    if series.count:
-        value_a, value_b = (float(np.average(own.values[used], weights=sizes)) for own in (a, b))
-    else:
-        warn_undefined("The difference", "no group has a value for both scores")
-    values = (value_a, value_b, series.mean, series.se, low, high, p_value)
-    design = (int(a.rows[used].sum()), confidence, "newey-west", series.count, series.lags)
-    return Comparison(metric.name, *values, *design)
-
-
-def _widest(metric: Metric) -> tuple[float, float]:
-    low, high = metric.bounds
-    return low - high, high - low
-
-
-def _without_noise(a: Measurement, b: Measurement, difference: float) -> tuple[float, float, float]:
-    """The interval and p-value at a standard error of 0: certain only if the scores are one."""
-    first, second = (rank(m.scores).levels() if m.ignores_scale else m.scores for m in (a, b))
-    if np.array_equal(first, second):
-        return 0.0, 0.0, 1.0
-    warn_of_no_spread(f"the difference in {a.metric.name}")
-    return math.nan, math.nan, 1.0 if abs(difference) < ZERO else math.nan

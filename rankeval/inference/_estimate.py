@@ -1,13 +1,14 @@
 """One score's value, with its interval and a test against chance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from numpy.typing import ArrayLike
 
-from rankeval._utils import Ids, check_confidence
-from rankeval.inference._intervals import describe, warn_of_no_spread
-from rankeval.inference._spread import Method, Spread, spread_of, warn_of_target
-from rankeval.metrics import MetricSpec, NanPolicy, get_metric, measure_each
+from rankeval._utils import Ids
+from rankeval.inference._design import Design, Method
+from rankeval.inference._intervals import describe
+from rankeval.inference._leaderboard import measured_for, sampling_of
+from rankeval.metrics import MetricSpec, NanPolicy, get_metric
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,16 +21,20 @@ class Estimate:
         The metric's name or spec.
     value, se : float
         The value and its standard error. Where that is 0, the data cannot show their own noise,
-        and the interval and the p-value are NaN.
+        and the interval is NaN.
     low, high, confidence : float
         The interval and its level.
     n, n_clusters : int
         The rows that were used, and their clusters, or None without `cluster`.
-    method : {"jackknife", "delong", "bootstrap"}
+    method : {"jackknife", "delong", "bootstrap", "corrected-t"}
         Where the standard error comes from.
     chance, p_value : float
         What a useless score gets, and the two-sided test against it. They are None and NaN for a
         metric with no chance level.
+    test : {"t", "permutation", "bootstrap", "none"}
+        Where the p-value comes from. The scores are permuted where few rows decide the value.
+    notes : tuple of str
+        What to know before relying on the numbers. Those that matter most were also warnings.
     """
 
     metric: str
@@ -43,6 +48,8 @@ class Estimate:
     chance: float | None
     p_value: float
     n_clusters: int | None
+    test: str = "t"
+    notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         clusters = "" if self.n_clusters is None else f" in {self.n_clusters:,} clusters"
@@ -59,6 +66,7 @@ def estimate(
     confidence: float = 0.95,
     cluster: Ids | None = None,
     *,
+    fold: Ids | None = None,
     method: Method = "auto",
     n_resamples: int = 1000,
     seed: int = 0,
@@ -70,7 +78,8 @@ def estimate(
 
     The analytic standard error is the infinitesimal jackknife's, the root of Σ (w ∂value/∂w)² over
     rows or clusters, and for a plain AUC it is DeLong's. It takes O(n log n) time, and its
-    interval is symmetric on the logit scale.
+    interval is symmetric on the logit scale. With few rows or very unequal weights the interval is
+    widened, and the p-value is a permutation test's.
 
     Parameters
     ----------
@@ -84,12 +93,15 @@ def estimate(
         The level of the interval.
     cluster : array-like of shape (n,), optional
         An id that is shared by rows that are not independent, such as one patient's.
+    fold : array-like of shape (n,), optional
+        Each row's fold, where the scores are the held-out predictions of one cross-validation.
+        The metric is then the mean over the folds, with Nadeau and Bengio's corrected t.
     method : {"auto", "analytic", "bootstrap"}, default="auto"
         "auto" is analytic where the metric has a formula, and otherwise the percentile bootstrap.
     n_resamples : int, default=1000
         The number of bootstrap samples.
     seed : int, default=0
-        Fixes the bootstrap samples.
+        Fixes the bootstrap samples and the permutations.
     sample_weight, nan_policy
         As in `iauc`.
     **options
@@ -102,19 +114,14 @@ def estimate(
     Examples
     --------
     >>> estimate([1, 2, 3, 4, 5, 6, 7, 8], [3, 1, 2, 6, 4, 8, 5, 7], "concordance")
-    concordance 0.7857 (95% interval 0.6707 to 0.8684; se 0.051; 8 rows)
+    concordance 0.7857 (95% interval 0.6022 to 0.8988; se 0.051; 8 rows)
     """
-    check_confidence(confidence)
-    found, scores = get_metric(metric).with_options(**options), {"y_score": y_score}
-    (measured,) = measure_each(found, y_true, scores, sample_weight, nan_policy, cluster=cluster)
-    warn_of_target(measured)
-    return estimate_from(spread_of(measured, method, n_resamples, seed), confidence)
-
-
-def estimate_from(spread: Spread, confidence: float) -> Estimate:
-    metric, rows = spread.measured.metric, len(spread.measured.target)
-    se, low, high, p_value = spread.infer(confidence, metric.bounds, metric.chance, curved=True)
-    if se == 0:
-        warn_of_no_spread(metric.name)
-    design = (rows, confidence, spread.method, metric.chance)
-    return Estimate(metric.name, spread.value, se, low, high, *design, p_value, spread.clusters)
+    design = Design(confidence, method, n_resamples, seed, folds=fold is not None)
+    chosen = get_metric(metric).with_options(**options)
+    rows = (y_true, {"y_score": y_score}, sample_weight, nan_policy)
+    (measured,) = measured_for(design, chosen, *rows, cluster=cluster, fold=fold)
+    sampling = sampling_of({"": measured}, design)
+    found = sampling.finding(0)._asdict() | {"notes": sampling.warn()}
+    return Estimate(
+        chosen.name, **{field.name: found[field.name] for field in fields(Estimate)[1:]}
+    )

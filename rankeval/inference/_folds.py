@@ -1,38 +1,55 @@
 """Nadeau and Bengio's corrected t, for the overlapping folds of a cross-validation."""
 
+import itertools
 import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rankeval._utils import Floats
-from rankeval.inference._intervals import ZERO, critical, two_sided
+from rankeval._utils import Array, Floats
+from rankeval.inference._intervals import UNBOUNDED, ZERO, Tests, t_tests
+from rankeval.inference._multiple import pair_table
+from rankeval.inference._sampling import gap_columns
 
-
-def corrected_se(values: Floats, test_share: float, scale: float) -> float:
-    """s·√(1/J + n_test/n_train) over J folds; NaN where the folds show no spread to go by."""
-    if len(values) < 2 or not np.isfinite(values).all():
-        return math.nan
-    spread = float(np.std(values, ddof=1))
-    if spread <= ZERO * scale:
-        return math.nan
-    return spread * math.sqrt(1 / len(values) + test_share)
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def corrected_interval(values: Floats, test_share: float, confidence: float) -> tuple[float, float]:
     """An interval for the mean of the folds. ``test_share`` is n_test/n_train."""
-    se = corrected_se(values, test_share, float(np.abs(values).max(initial=0)))
-    if math.isnan(se):
-        return math.nan, math.nan
-    half = critical(confidence, len(values) - 1) * se
-    return float(values.mean()) - half, float(values.mean()) + half
+    return _corrected(values, np.abs(values).max(initial=0), test_share, confidence).first()[2:4]
 
 
 def corrected_p_value(first: Floats, second: Floats, test_share: float) -> float:
-    """The two-sided p-value of two learners' values on the same folds."""
-    if len(first) < 2 or not (np.isfinite(first).all() and np.isfinite(second).all()):
-        return math.nan
-    differences, scale = first - second, float(np.abs([first, second]).max())
-    if np.abs(differences).max() <= ZERO * scale:
-        return 1.0
-    t = float(differences.mean()) / corrected_se(differences, test_share, scale)
-    return two_sided(t, len(differences) - 1)
+    return float(_pair(first, second, test_share, 0.95)["p_value"][0])
+
+
+def fold_pairs(
+    names: Sequence[str], values: Floats, test_share: float, confidence: float
+) -> "pd.DataFrame":
+    """Every pair of learners, on the folds that both have. `values` has a row for each learner."""
+    pairs = itertools.combinations(values, 2)
+    return pair_table(names, [_pair(*pair, test_share, confidence) for pair in pairs])
+
+
+def _pair(first: Floats, second: Floats, test_share: float, confidence: float) -> dict[str, Array]:
+    both = np.array([first, second])
+    both = both[:, ~np.isnan(both).any(axis=0)]
+    count, scale = both.shape[1], np.abs(both).max(initial=0)
+    with np.errstate(invalid="ignore"):  # An error may be infinite, and a learner have no folds.
+        gaps, means = both[0] - both[1], both.sum(axis=1) / count
+    tests = _corrected(gaps, scale, test_share, confidence)
+    if tests.se[0] == 0 and abs(tests.value[0]) <= ZERO * scale:
+        tests.low[0], tests.high[0], tests.p_value[0] = 0, 0, 1
+    return gap_columns(means[0], means[1:], tests, count)
+
+
+def _corrected(values: Floats, scale: float, test_share: float, confidence: float) -> Tests:
+    """The standard error is s·√(1/J + n_test/n_train) over J folds."""
+    count, se = len(values), math.nan
+    if count > 1 and np.isfinite(values).all():
+        spread = float(np.std(values, ddof=1))
+        se = 0 if spread <= ZERO * scale else spread * math.sqrt(1 / count + test_share)
+    mean = sum(values.tolist()) / count if count else math.nan
+    return t_tests(np.array([mean]), np.array([se], float), count - 1, 0, UNBOUNDED, confidence)

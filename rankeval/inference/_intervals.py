@@ -1,76 +1,86 @@
-"""From a standard error to an interval and a p-value, and Holm's correction."""
+"""From standard errors to intervals and p-values, for many quantities at once."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from rankeval._utils import Floats
-from rankeval.exceptions import Note
 
-# A smaller standard error is rounding.
+# A smaller standard error, relative to the values, is rounding.
 ZERO = 1e-12
+Bounds = tuple[float, float]
+UNBOUNDED = (-math.inf, math.inf)
 
 
-def warn_if_dominated(sizes: Floats, units: str) -> None:
-    """A unit that decides the value cannot also show how far the value is from the truth."""
-    shares = sizes / sizes.sum()
-    effective = 1 / float((shares**2).sum())
-    if effective < min(10, len(sizes) / 3):
-        Note(
-            "unequal-units",
-            "The {count:,} {units} are so unequal in size that they count as about "
-            "{effective:.1f}. The standard error is too small, and p-values are too low.",
-            count=len(sizes),
-            units=units,
-            effective=effective,
-        ).warn()
+class Tests(NamedTuple):
+    """Some quantities, each with its standard error, interval and two-sided p-value."""
+
+    value: Floats
+    se: Floats
+    low: Floats
+    high: Floats
+    p_value: Floats
+
+    def first(self) -> tuple[float, float, float, float, float]:
+        value, se, low, high, p_value = (column.item(0) for column in self)
+        return value, se, low, high, p_value
 
 
-def warn_of_no_spread(subject: str) -> None:
-    Note(
-        "no-spread",
-        "The standard error of {subject} is zero on these data, as happens with a perfect or "
-        "constant score or very few rows. That is not certainty, so no interval is given.",
-        subject=subject,
-    ).warn()
-
-
-def critical(confidence: float, df: float = math.inf) -> float:
+def critical(confidence: ArrayLike, df: ArrayLike = math.inf) -> Floats:
     """The two-sided critical value of Student's t, or of the normal where `df` is infinite."""
-    return float(special.stdtrit(df, (1 + confidence) / 2))
+    return np.asarray(special.stdtrit(np.asarray(df, float), (1 + np.asarray(confidence)) / 2))
 
 
-def two_sided(statistic: float, df: float = math.inf) -> float:
+def two_sided(statistic: ArrayLike, df: ArrayLike = math.inf) -> Floats:
     """The two-sided p-value of a t or z statistic."""
-    return float(2 * special.stdtr(df, -abs(statistic)))
+    return np.asarray(2 * special.stdtr(np.asarray(df, float), -np.abs(statistic)))
 
 
-def plain_interval(value: float, margin: float, bounds: tuple[float, float]) -> tuple[float, float]:
-    """`value ± margin`, cut off at the bounds."""
-    return max(value - margin, bounds[0]), min(value + margin, bounds[1])
+def t_tests(
+    value: Floats, se: Floats, df: ArrayLike, null: float, bounds: Bounds, confidence: float
+) -> Tests:
+    """`value ± t · se`, cut off at the bounds. A standard error of 0 supports no conclusion."""
+    usable = np.where(se > 0, se, np.nan)
+    margin = critical(confidence, df) * usable
+    low, high = np.clip([value - margin, value + margin], *bounds)
+    return Tests(value, se, low, high, two_sided((value - null) / usable, df))
 
 
-def on_logit_scale(
-    value: float, se: float, null: float, bounds: tuple[float, float], confidence: float, df: float
-) -> tuple[float, float, float]:
-    """An interval that is symmetric on the logit scale, and the p-value that agrees with it."""
-    least, width = bounds[0], bounds[1] - bounds[0]
-    centre, against = special.logit((np.array([value, null]) - least) / width)
-    se *= 1 / (value - least) + 1 / (bounds[1] - value)
-    low, high = least + width * special.expit(centre + np.r_[-se, se] * critical(confidence, df))
-    return float(low), float(high), two_sided((centre - against) / se, df)
+def curved_tests(
+    value: Floats, se: Floats, df: ArrayLike, null: float, bounds: Bounds, confidence: float
+) -> Tests:
+    """`t_tests` on the logit scale, or the log scale if there is no upper bound.
+
+    An interval then stays in range, and leans away from the nearer bound as the noise does.
+    """
+    least, most = bounds
+    if least == -math.inf:
+        return t_tests(value, se, df, null, bounds, confidence)
+    # A value on a bound has no place on that scale, and no spread either.
+    inside = np.where((least < value) & (value < most), value, np.nan)
+    slope = 1 / (inside - least) + 1 / (most - inside)
+    is_logit = most < math.inf
+    width, there, back = (
+        (most - least, special.logit, special.expit) if is_logit else (1, np.log, np.exp)
+    )
+    with np.errstate(divide="ignore", over="ignore"):
+        centre, against = there((inside - least) / width), float(there((null - least) / width))
+        found = t_tests(centre, se * slope, df, against, UNBOUNDED, confidence)
+        low, high = least + width * back([found.low, found.high])
+    return Tests(value, se, low, high, found.p_value)
 
 
-def holm(p_values: ArrayLike) -> Floats:
-    """Holm's step-down correction. A NaN stays NaN, and does not count as a test."""
-    raw = np.asarray(p_values, dtype=np.float64)
-    tests = int(np.count_nonzero(~np.isnan(raw)))
-    order = np.argsort(raw)[:tests]
-    adjusted = np.full(len(raw), np.nan)
-    adjusted[order] = np.minimum(np.maximum.accumulate(raw[order] * np.arange(tests, 0, -1)), 1)
-    return adjusted
+def difference_bounds(bounds: Bounds) -> Bounds:
+    return bounds[0] - bounds[1], bounds[1] - bounds[0]
+
+
+def effective_count(weights: Floats) -> float:
+    """Kish's (Σw)² / Σw²: how many equal weights would give a mean that is as precise."""
+    shares = weights / weights.sum()
+    return 1 / float(shares @ shares)
 
 
 def describe(low: float, high: float, confidence: float) -> str:

@@ -21,7 +21,7 @@ def influences(definition, y, s, w):
     return np.array([definition(y, s, w + h) - definition(y, s, w - h) for h in steps]) / 2e-5
 
 
-@pytest.mark.filterwarnings("ignore:The standard error")
+@pytest.mark.filterwarnings("ignore:The standard error", "ignore:.*unequal weights")
 @pytest.mark.parametrize("key", DEFINITIONS)
 def test_standard_errors_equal_numerical_differentiation(key):
     name, options, definition = DEFINITIONS[key]
@@ -91,7 +91,7 @@ def test_no_spread_is_not_certainty(s):
     with pytest.warns(rk.RankevalWarning, match="not certainty"):
         found = rk.estimate(range(8), s, "concordance")
     assert found.se == 0
-    assert np.isnan([found.low, found.high, found.p_value]).all()
+    assert np.isnan([found.low, found.high]).all()
     assert "no interval" in repr(found)
 
 

@@ -7,8 +7,7 @@ import pytest
 from scipy import stats
 
 import rankeval as rk
-from rankeval.inference._intervals import holm
-from rankeval.inference._series import series_mean
+from rankeval.inference._multiple import holm
 from tests.oracles import DEFINITIONS, function, ones, samples
 
 pytestmark = pytest.mark.filterwarnings("ignore::rankeval.metrics.TiedLabelsWarning")
@@ -106,22 +105,36 @@ def test_ids_that_cannot_be_sorted():
     )
 
 
+def mean_of(values, ids, **options):
+    """`by_group` of a metric whose value in each group is given."""
+    metric = rk.Metric("given", lambda y, s: s[0], chance=0)
+    return rk.by_group(np.zeros(len(values)), values, ids, metric, min_size=1, **options)
+
+
 def test_newey_west():
     values = np.array([0.1] * 4 + [0.0] * 4)
-    ts = [0.05 / series_mean(values, None, lags, are_dates=True).se for lags in (0, 2)]
-    assert np.round(ts, 3).tolist() == [2.646, 1.871]
-    p_value = series_mean(values, None, 2, are_dates=True).infer(0.95, (-1, 1), 0)[3]
-    assert p_value == pytest.approx(2 * stats.t.sf(ts[1], 7 / 3))
+    plain, lagged = (mean_of(values, range(8), lags=lags) for lags in (0, 2))
+    assert np.round([plain.t, lagged.t], 3).tolist() == [2.646, 1.871]
+    assert lagged.p_value == pytest.approx(2 * stats.t.sf(lagged.t, 7 / 3))
 
 
-def test_automatic_lags_are_for_dates_and_other_ids_get_a_warning():
-    s = Y * np.sin(IDS / 6) + 0.3 * (A - Y)
-    dated = rk.by_group(Y, s, DAYS)
-    with pytest.warns(rk.RankevalWarning, match="autocorrelated"):
-        numbered = rk.by_group(Y, s, IDS)
-    assert numbered.lags == 0 < dated.lags
-    assert numbered.se < dated.se / 2
-    assert rk.by_group(Y, s, IDS, lags=dated.lags).se == dated.se
+def test_dates_get_the_cosine_estimator_and_other_ids_a_warning():
+    values = np.convolve(Y[:509], np.ones(10), "valid") + 1
+    days, centred = np.datetime64("2020-01-01") + np.arange(500), values - values.mean()
+    rho = np.correlate(centred, centred, "full")[500:] / (centred @ centred)
+    memory = 1 + 2 * rho[: np.argmax(rho <= 0)].sum()
+    terms = int(500 / (4 * memory))
+    cosines = np.cos(np.pi * np.outer(np.arange(1, terms + 1), np.arange(500) + 0.5) / 500)
+    se = np.sqrt(np.mean(2 / 500 * (cosines @ values) ** 2) / 500)
+    dated = mean_of(values, days)
+    assert (dated.method, dated.lags) == ("cosine", round(memory - 1))
+    assert (dated.se, dated.p_value) == pytest.approx((se, 2 * stats.t.sf(dated.mean / se, terms)))
+    with pytest.warns(rk.RankevalWarning, match="autocorrelated.*pass them as dates"):
+        assert mean_of(values, range(500)).se < se / 2
+    with pytest.warns(rk.RankevalWarning, match="with 3 lags the standard error is too small"):
+        assert mean_of(values, days, lags=3).method == "newey-west"
+    with pytest.warns(rk.RankevalWarning, match="the 40 count as about 3"):
+        mean_of(np.sin(np.arange(40) / 6), days[:40])
 
 
 @pytest.mark.parametrize("design", [{}, {"within": IDS}, {"cluster": IDS}, {"method": "bootstrap"}])
@@ -130,10 +143,10 @@ def test_a_score_does_not_differ_from_itself(design):
     assert (found.difference, found.p_value) == (0, 1)
 
 
-def test_a_comparison_within_groups_is_a_paired_t_test_on_those_with_both_values():
-    b = np.where(IDS == 0, 1.0, B)
-    found = rk.compare(Y, A, b, "spearman", within=IDS)
-    first, second = (rk.by_group(Y, s, IDS, "spearman").table.value[-39:] for s in (A, b))
+def test_a_comparison_within_groups_is_a_paired_t_test_on_those_that_have_an_order():
+    y = np.where(IDS == 0, 1.0, Y)
+    found = rk.compare(y, A, B, "spearman", within=IDS)
+    first, second = (rk.by_group(y, s, IDS, "spearman").table.value for s in (A, B))
     test = stats.ttest_rel(first, second)
     assert (found.value_a, found.p_value) == pytest.approx((first.mean(), test.pvalue))
     assert (found.low, found.high) == pytest.approx(tuple(test.confidence_interval()))
@@ -159,7 +172,7 @@ def test_all_pairs_are_on_the_same_rows_with_holms_correction():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"within": IDS, "cluster": IDS}, "not both"),
+        ({"fold": IDS, "cluster": IDS}, "not both"),
         ({"lags": 3}, "needs within"),
         ({"average": "size"}, "need within"),
         ({"within": IDS, "lags": -1}, "lags must be"),

@@ -1,0 +1,154 @@
+"""Scores measured inside each group or fold, and the means of those values."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from rankeval._utils import Array, Floats, Mask, quoted
+from rankeval.exceptions import InputError, option
+from rankeval.inference._design import Design
+from rankeval.inference._intervals import ZERO, Tests, difference_bounds
+from rankeval.inference._means import Layout, Means
+from rankeval.inference._per_group import (
+    PerGroup,
+    chance_by_group,
+    groups_of,
+    per_group,
+    with_chance,
+)
+from rankeval.inference._sampling import Finding, Sampling, gap_columns, group_weights
+from rankeval.metrics import Measurement, warn_undefined
+
+
+class Grouped(Sampling):
+    """The independent units are the clusters or folds that hold the groups, or else the groups.
+
+    In a comparison, a group in which a score has no value by its own doing counts as chance.
+    """
+
+    def __init__(
+        self, scores: Mapping[str, Measurement], design: Design, *, is_comparison: bool = True
+    ) -> None:
+        super().__init__(scores, design)
+        self.groups = groups_of(self.target)
+        self.rows = self.target.cached("group sizes", self.groups.sizes)
+        self.clusters, self.chance = self._clusters(), chance_by_group(self.measured[0])
+        self.sizes = np.ones(len(self.rows))
+        if design.average == "size":
+            self.sizes = group_weights(self.target, self.groups.codes, len(self.rows))
+        self.own: list[PerGroup] = []
+        for place, measured in enumerate(self.measured):
+            with self.about(place):
+                own = per_group(measured, design.min_size)
+                if is_comparison:
+                    own = with_chance(measured, own, self.chance, design.min_size)
+            self.own.append(own)
+        self.values = np.array([own.values for own in self.own])
+        self.has_value = ~np.isnan(self.values)
+        self.test_share = self._test_share() if design.folds else 0.0
+        self.method = self._layout(self.rows > 0).method
+
+    def _clusters(self) -> Array | None:
+        """The cluster that each group lies in."""
+        if (clusters := self.target.clusters) is None:
+            return None
+        codes, found = self.groups.codes, np.zeros(len(self.rows), np.intp)
+        found[codes] = clusters.codes
+        if (astray := found[codes] != clusters.codes).any():
+            row, outer = astray.argmax(), "fold" if self.design.folds else "cluster"
+            raise InputError.of(
+                "Each group must lie inside one {outer}, but the group {group} has rows in both "
+                "{first} and {second}. Leave {option} out, or make each {outer} hold whole groups.",
+                outer=outer,
+                group=quoted(self.groups.ids[[codes[row]]].astype(str)[0]),
+                first=quoted(clusters.ids[clusters.codes[row]]),
+                second=quoted(clusters.ids[found[codes[row]]]),
+                option=option(outer),
+            )
+        return found
+
+    def _test_share(self) -> float:
+        """n_test / n_train, where each fold was predicted by a model fitted on the others."""
+        folds = np.count_nonzero((self.target.clusters or self.groups).sizes())
+        if folds < 2:
+            raise InputError.of("{@fold} has one value only. An interval needs at least two folds.")
+        return 1 / (int(folds) - 1)
+
+    def _layout(self, used: Mask) -> Layout:
+        sizes, clusters = self.sizes[used], None
+        if self.clusters is not None:
+            clusters = np.unique(self.clusters[used], return_inverse=True)[1]
+            if self.design.average == "cluster":
+                sizes = 1 / np.bincount(clusters)[clusters]
+        series = (self.design.lags, self.groups.are_dates)
+        return Layout(sizes / sizes.sum(), clusters, *series, self.test_share)
+
+    def interval(self, place: int, confidence: float) -> tuple[float, float]:
+        used = self.has_value[place]
+        means = self._layout(used).means(self.values[[place]][:, used])
+        return means.tests(math.nan, self.metric.bounds, confidence).first()[2:4]
+
+    def _finding(self, place: int) -> Finding:
+        used, confidence = self.has_value[place], self.design.confidence
+        layout, values = self._layout(used), self.values[[place]][:, used]
+        if not used.any():
+            first = self.own[place].reasons[0]
+            reason = f"every group was skipped, the first because of this: {first}"
+            warn_undefined(f"The mean {self.metric.name}", reason)
+        means = layout.means(values)
+        mean, se, low, high, _ = means.tests(math.nan, self.metric.bounds, confidence).first()
+        chance, test, p_value, t, share = self.metric.chance, "none", math.nan, math.nan, math.nan
+        if self.chance is not None and used.any():
+            if chance is None:
+                chance = float(self.chance[used] @ layout.shares)
+            excess = values - self.chance[used]
+            means_of_excess = layout.means(excess, np.abs(values).max())
+            tests, is_flipped = self._against_zero(layout, excess, means_of_excess, confidence)
+            test, p_value = "sign-flip" if is_flipped[0] else "t", tests.p_value.item()
+            t = tests.value.item() / (tests.se.item() or math.nan)
+            share = float((excess * (1 if self.metric.higher_is_better else -1) > ZERO).mean())
+        count = int(used.sum())
+        return Finding(
+            *(mean, low, high, int(self.rows[used].sum()), se, chance, p_value, confidence),
+            method=self.method,
+            test=test,
+            n_clusters=_count(layout.clusters),
+            n_groups=count,
+            n_skipped=len(used) - count,
+            lags=int(means.lags[0]),
+            t=t,
+            share_above_chance=share,
+        )
+
+    def gaps(self, place: int, others: Array, confidence: float) -> dict[str, Array]:
+        shared = self.has_value[place] & self.has_value[others]
+        if (shared != shared[0]).any():
+            each = [self.gaps(place, others[[at]], confidence) for at in range(len(others))]
+            return {key: np.hstack([one[key] for one in each]) for key in each[0]}
+        used = shared[0]
+        layout, first, second = self._layout(used), self.values[place, used], self.values[others]
+        if not used.any():
+            warn_undefined("The difference", "no group has a value for both scores")
+        gaps = first - second[:, used]
+        means = layout.means(gaps, np.abs(first).max(initial=0))
+        tests, _ = self._against_zero(layout, gaps, means, confidence)
+        own = layout.mean(np.vstack([first, second[:, used]]))
+        return gap_columns(own[0], own[1:], tests, int(self.rows[used].sum())) | {
+            "n_groups": np.full(len(others), used.sum()),
+            "n_clusters": np.full(len(others), _count(layout.clusters)),
+            "lags": means.lags,
+        }
+
+    def _against_zero(
+        self, layout: Layout, gaps: Floats, means: Means, confidence: float
+    ) -> tuple[Tests, Mask]:
+        """Tests that each row's mean is 0, and which of them flipped signs."""
+        tests = means.tests(0, difference_bounds(self.metric.bounds), confidence)
+        flipped = layout.flipped_p(gaps, self.design.seed)
+        is_flipped = ~np.isnan(flipped)
+        return tests._replace(p_value=np.where(is_flipped, flipped, tests.p_value)), is_flipped
+
+
+def _count(clusters: Array | None) -> int | None:
+    return None if clusters is None else int(clusters.max(initial=-1)) + 1

@@ -1,0 +1,144 @@
+"""Standard errors from each row's influence, and all pairs of scores from one matrix product."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from rankeval._utils import Array, Floats, both
+from rankeval.exceptions import collecting
+from rankeval.inference._design import Design
+from rankeval.inference._intervals import (
+    ZERO,
+    Tests,
+    curved_tests,
+    difference_bounds,
+    effective_count,
+    t_tests,
+)
+from rankeval.inference._pooled import FEW, Pooled
+from rankeval.metrics import Measurement, sum_by
+
+# So many of the heaviest units are really left out, where there are few or they are unequal.
+DELETED = 40
+LEAST_DF = 20
+
+
+class _Lengths:
+    """The length of each row of a matrix, and of the difference of any two."""
+
+    def __init__(self, rows: Floats) -> None:
+        self.rows, self.products = rows, rows @ rows.T
+        self.own: Floats = np.sqrt(self.products.diagonal())
+
+    def between(self, place: int, others: Array) -> Floats:
+        total = self.own[place] ** 2 + self.own[others] ** 2
+        squares = total - 2 * self.products[place, others]
+        # For two scores that are nearly one, that subtraction leaves mostly rounding.
+        for at in np.flatnonzero(squares < 1e-4 * total):
+            gap = self.rows[place] - self.rows[others[at]]
+            squares[at] = gap @ gap
+        return np.asarray(np.sqrt(squares))
+
+
+class Jackknife(Pooled):
+    """The infinitesimal jackknife gives the standard error.
+
+    It takes each unit's effect to be small. Where that is untrue, intervals and paired tests use
+    the effect of really leaving the unit out, and t on the effective number of units.
+    """
+
+    def __init__(self, scores: Mapping[str, Measurement], design: Design) -> None:
+        super().__init__(scores, design)
+        count, self.method = len(self.measured), self.measured[0].method
+        self.values, self.informative = np.empty(count), np.full(count, math.inf)
+        self.influences = np.empty((count, self.units))
+        self.order = np.arange(0)  # the unit in each column of `influences`
+        if count > 1:
+            halves = range(0, count, 2), range(1, count, 2)
+            both(lambda: self._fill(halves[0]), lambda: self._fill(halves[1]), len(self.target))
+        else:
+            self._fill(range(1))
+        if self.n_clusters:
+            self.influences *= math.sqrt(self.units / (self.units - 1))
+        self.plain = self.wide = _Lengths(self.influences)
+        self.df = np.where(self.informative < LEAST_DF / 2, 2 * self.informative, math.inf)
+        is_unequal = self.effective < min(0.8 * self.units, 2 * FEW)
+        is_few = is_unequal or len(self.target) <= DELETED
+        if is_few:
+            self.wide = _Lengths(self._with_deletions())
+            self.df = np.full(count, math.inf) if len(self.target) <= DELETED else self.df
+        if is_few or self.n_clusters:
+            self.df = np.minimum(self.df, max(self.effective - 1, 1))
+        is_bounded = math.isfinite(difference_bounds(self.metric.bounds)[0])
+        self.rounding = ZERO * (np.ones(count) if is_bounded else np.abs(self.values))
+
+    def _fill(self, places: range) -> None:
+        for place in places:
+            measured = self.measured[place]
+            with self.about(place):
+                self.values[place] = value = measured.value()
+                if not math.isfinite(value):
+                    self.influences[place] = math.nan
+                    continue
+                self.order, self.influences[place] = self._influence(measured, value)
+            if not self.n_clusters:
+                self.informative[place] = self._informative_rows(measured, self.influences[place])
+
+    def _influence(self, measured: Measurement, value: float) -> tuple[Array, Floats]:
+        rows, slopes = measured.influence(value)
+        if self.clusters is None:
+            return rows, slopes
+        return np.arange(self.units), sum_by(self.clusters[rows], slopes)
+
+    def _informative_rows(self, measured: Measurement, influences: Floats) -> float:
+        """How many rows share the variance, if the scores are shuffled: (Σa²)² / Σa⁴.
+
+        It is small for a rare class, few events, a short top, or a score that is nearly constant.
+        """
+        if influences @ influences > FEW / 2 * max(influences.max(), -influences.min()) ** 2:
+            return math.inf
+        # Sorting first makes the shuffle the same whatever the order of the rows.
+        scores = np.empty_like(measured.scores)
+        scores[self.order] = np.random.default_rng(0).permutation(np.sort(measured.scores))
+        with collecting():
+            shuffled = measured.with_scores(scores)
+            value = shuffled.value()
+            squares = shuffled.influence(value)[1] ** 2 if math.isfinite(value) else np.zeros(1)
+        return effective_count(squares) if squares.max() > 0 else math.inf
+
+    def _with_deletions(self) -> Floats:
+        """The influences, with the change from leaving it out for each of the heaviest units."""
+        weights = np.ones(self.units) if self.unit_weights is None else self.unit_weights
+        units = np.arange(self.units) if self.clusters is None else self.clusters
+        effects = self.influences.copy()
+        heaviest = np.argsort(-weights[self.order], kind="stable")[:DELETED]
+        for place in np.flatnonzero(np.isfinite(self.values)):
+            without = [self.measured[place].resampled(units != self.order[k]) for k in heaviest]
+            changes = (self.values[place] - np.array(without)) * math.sqrt(1 - 1 / self.units)
+            is_defined = np.isfinite(changes)
+            effects[place, heaviest[is_defined]] = changes[is_defined]
+        return effects
+
+    def _rests_on_few(self, place: int) -> bool:
+        return bool(self.effective < FEW or self.informative[place] < FEW / 4)
+
+    def _own(self, place: int, confidence: float) -> Tests:
+        at, chance = np.array([place]), self.metric.chance
+        se, wide = _errors(self.plain.own[at], self.wide.own[at], self.rounding[at])
+        against = (math.nan if chance is None else chance, self.metric.bounds, confidence)
+        return curved_tests(self.values[at], wide, self.df[at], *against)._replace(se=se)
+
+    def _gaps(self, place: int, others: Array, confidence: float) -> Tests:
+        plain = self.plain.between(place, others)
+        wide = plain if self.wide is self.plain else self.wide.between(place, others)
+        se, wide = _errors(plain, wide, self.rounding[others])
+        gaps = self.values[place] - self.values[others]
+        df, bounds = np.minimum(self.df[place], self.df[others]), self.metric.bounds
+        return t_tests(gaps, wide, df, 0, difference_bounds(bounds), confidence)._replace(se=se)
+
+
+def _errors(plain: Floats, wide: Floats, rounding: Floats) -> tuple[Floats, Floats]:
+    """The standard errors that are reported, and those that intervals use."""
+    is_zero = plain <= rounding
+    return np.where(is_zero, 0, plain), np.where(is_zero, 0, np.maximum(plain, wide))
