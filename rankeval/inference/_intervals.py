@@ -73,6 +73,20 @@ def curved_tests(
     return Tests(value, se, low, high, found.p_value)
 
 
+def skewed_tests(
+    value: Floats, se: Floats, df: ArrayLike, null: float, skew: Floats, confidence: float
+) -> Tests:
+    """`t_tests` for an unbounded value, with a longer arm on the side of its long tail.
+
+    That arm is q·se·(1 + |skew|·q/3), from the first term of t's Cornish–Fisher expansion.
+    """
+    usable, q, bend = np.where(se > 0, se, np.nan), critical(confidence, df), np.abs(skew) / 3
+    below, above = (q * usable * (1 + bend * np.abs(q) * side) for side in (skew < 0, skew > 0))
+    z = (null - value) / usable
+    z = np.where(z * skew > 0, 2 * z / (1 + np.sqrt(1 + 4 * bend * np.abs(z))), z)
+    return Tests(value, se, value - below, value + above, two_sided(z, df))
+
+
 def difference_bounds(bounds: Bounds) -> Bounds:
     return bounds[0] - bounds[1], bounds[1] - bounds[0]
 

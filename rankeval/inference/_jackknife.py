@@ -9,11 +9,13 @@ from rankeval._utils import Array, Floats, both
 from rankeval.exceptions import collecting
 from rankeval.inference._design import Design
 from rankeval.inference._intervals import (
+    UNBOUNDED,
     ZERO,
     Tests,
     curved_tests,
     difference_bounds,
     effective_count,
+    skewed_tests,
     t_tests,
 )
 from rankeval.inference._pooled import FEW, Pooled
@@ -126,8 +128,13 @@ class Jackknife(Pooled):
     def _own(self, place: int, confidence: float) -> Tests:
         at, chance = np.array([place]), self.metric.chance
         se, wide = _errors(self.plain.own[at], self.wide.own[at], self.rounding[at])
-        against = (math.nan if chance is None else chance, self.metric.bounds, confidence)
-        return curved_tests(self.values[at], wide, self.df[at], *against)._replace(se=se)
+        value, df, null = self.values[at], self.df[at], math.nan if chance is None else chance
+        if self.measured[0].has_heavy_tails:
+            tail_df, skew = _tails(self.influences[at])
+            df = np.minimum(df, tail_df)
+            if self.metric.bounds == UNBOUNDED:
+                return skewed_tests(value, wide, df, null, skew, confidence)._replace(se=se)
+        return curved_tests(value, wide, df, null, self.metric.bounds, confidence)._replace(se=se)
 
     def _gaps(self, place: int, others: Array, confidence: float) -> Tests:
         plain = self.plain.between(place, others)
@@ -135,7 +142,25 @@ class Jackknife(Pooled):
         se, wide = _errors(plain, wide, self.rounding[others])
         gaps = self.values[place] - self.values[others]
         df, bounds = np.minimum(self.df[place], self.df[others]), self.metric.bounds
+        if self.measured[0].has_heavy_tails:
+            df = np.minimum(
+                df, [_tails(self.influences[[place]] - self.influences[k])[0][0] for k in others]
+            )
         return t_tests(gaps, wide, df, 0, difference_bounds(bounds), confidence)._replace(se=se)
+
+
+def _tails(effects: Floats) -> tuple[Floats, Floats]:
+    """Satterthwaite's degrees of freedom for each row's sum of squares, and its sum's skewness."""
+    count = effects.shape[1]
+    with np.errstate(invalid="ignore"):
+        scaled = effects / np.abs(effects).max(axis=1, keepdims=True)
+    squares = scaled * scaled
+    second, third, fourth = (
+        np.vecdot(*pair) for pair in ((scaled, scaled), (squares, scaled), (squares, squares))
+    )
+    return 2 / np.maximum(
+        fourth / second**2 - 1 / count, 2 / max(count - 1, 1)
+    ), third / second**1.5
 
 
 def _errors(plain: Floats, wide: Floats, rounding: Floats) -> tuple[Floats, Floats]:
