@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rankeval._utils import Array, Floats
-from rankeval.exceptions import InputError
+from rankeval.exceptions import InputError, Note
 from rankeval.metrics._criteria import sum_by
 from rankeval.metrics._inputs import Grouping, as_numbers
 from rankeval.metrics._metric import BUILT_IN, Measurement, Metric, built_in, measure_each
 from rankeval.metrics._sample import rescaled
 from rankeval.metrics._statistics import ONE_LABEL, ONE_SCORE
 from rankeval.metrics._target import NanPolicy, Target
+
+# With fewer, tests/benchmarks/top_coverage.py finds intervals too narrow.
+_FEWEST_DECIDING = 8
 
 
 def value_of(
@@ -46,10 +49,27 @@ def _finite(name: str, values: Array, noun: str) -> Floats:
     return values.astype(np.float64, copy=False)
 
 
+def warn_if_few_decide(name: str, gains: Floats) -> None:
+    """Say where a handful of rows hold the labels' variance: a few hits, or a few huge claims."""
+    if not np.ptp(gains):
+        return
+    squares = ((gains - gains.mean()) / np.ptp(gains)) ** 2
+    effective = squares.sum() ** 2 / (squares @ squares)
+    if effective < min(_FEWEST_DECIDING, len(gains) / 10):
+        Note(
+            "few-labels-differ",
+            "Most of the labels' variance lies in about {effective:.0f} of the {rows:,} rows. That "
+            "is too few to show their own noise, so the interval of {metric} can be too narrow.",
+            effective=effective,
+            rows=len(gains),
+            metric=name,
+        ).warn()
+
+
 class _OfMeans(Measurement):
     """A metric that is made of weighted means, in one group or in many at once."""
 
-    method = "jackknife"
+    method, has_heavy_tails = "jackknife", True
 
     def __init__(self, metric: Metric, target: Target, scores: Array, /) -> None:
         super().__init__(metric, target, scores)
@@ -72,6 +92,9 @@ class _OfMeans(Measurement):
         values = self.values(*self.columns, self.weights, self.codes)[wanted]
         undefined = np.flatnonzero(np.isnan(values))
         return values, dict(zip(undefined.tolist(), self.reasons(wanted[undefined]), strict=True))
+
+    def warn_of_few_rows(self) -> None:
+        warn_if_few_decide(self.metric.name, self.columns[0])
 
     def why_undefined(self) -> str:
         return self.reasons(self.codes[:1])[0]

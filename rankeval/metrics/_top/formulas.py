@@ -87,7 +87,7 @@ def bedroc(
         )
     discount = Discount(EXPONENTIAL, alpha=float(alpha))
     actives = _classes(target, pos_label, level)
-    return Formula(actives, "lowest", discount, orders.best, orders.worst, _ONE_CLASS)
+    return Formula(actives, "middle", discount, orders.best, orders.worst, _ONE_CLASS)
 
 
 def gini(name: str, target: Target) -> Formula:

@@ -16,18 +16,21 @@ import numpy as np
 from rankeval._utils import Array, Floats
 from rankeval.exceptions import Note
 from rankeval.metrics._inputs import Grouping
+from rankeval.metrics._means import warn_if_few_decide
 from rankeval.metrics._metric import Measurement, Metric, warn_undefined
 from rankeval.metrics._sample import Sample, ranked
 from rankeval.metrics._statistics import ONE_LABEL
 from rankeval.metrics._target import Target
 from rankeval.metrics._top import orders
-from rankeval.metrics._top.discounts import BOTH_ENDS, TOP, Discount
+from rankeval.metrics._top.discounts import BOTH_ENDS, LOGARITHMIC, TOP, Discount
 from rankeval.metrics._top.orders import Order
 
 Ordering = Callable[[Sample], Order]
 
 # Sums round; this close to a bound, a value is the bound.
 _ROUNDING = 1e-13
+# With fewer rows in the top, tests/benchmarks/top_coverage.py finds intervals too narrow.
+_FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -71,20 +74,23 @@ class Formula:
         divisor = total(self.ceiling) - floor if self.ceiling else np.ones(len(starts))
         return total(ordering) - floor, divisor
 
-    def slopes(self, sample: Sample, ordering: Ordering, gains: Floats) -> Floats:
-        """∂S/∂w of each row of one list, up to a constant."""
+    def influence(self, sample: Sample, ordering: Ordering, gains: Floats) -> Floats:
+        """w ∂S/∂w of each row of one list."""
         order, weights = ordering(sample), sample.row_weights()
         discounts = order.discounts(self.discount)
         slopes = gains * discounts - order.displaced(self.discount, gains, weights)
         if self.gain == "share":  # A row also pushes others out of the labels' own top.
             slopes -= orders.best(sample).displaced(self.discount, discounts, weights)
-        return slopes
+        if self.gain == "lowest" and len(gains) > 1:  # The lowest label lifts every other gain.
+            slopes[0] += gains[1] * discounts.sum()
+        # Scaling all weights changes no value, so the influences add up to 0.
+        return weights * (slopes - np.average(slopes, weights=weights))
 
 
 class TopMeasurement(Measurement):
     """`formula` is called with the metric's name, the target and the metric's options."""
 
-    method, ignores_scale = "jackknife", True
+    method, ignores_scale, has_heavy_tails = "jackknife", True, True
 
     def __init__(
         self,
@@ -125,15 +131,17 @@ class TopMeasurement(Measurement):
         return float(self._values(self.sample.reweighted(counts))[0])
 
     def influence(self, value: float) -> tuple[Array, Floats]:
-        formula, sample, weights = self.formula, self.sample, self.sample.row_weights()
+        formula, sample = self.formula, self.sample
         gains = formula.gains(sample)
-        slopes = formula.slopes(sample, orders.by_score, gains)
-        for ordering, share in ((formula.ceiling, value), (formula.floor, 1 - value)):
-            if ordering:
-                slopes -= share * formula.slopes(sample, ordering, gains)
-        # Scaling all weights changes nothing, which settles the constant.
-        slopes -= np.average(slopes, weights=weights)
-        return sample.order, weights * slopes / formula.sums(sample, orders.by_score)[1]
+        own, ceiling, floor = (
+            formula.influence(sample, ordering, gains) if ordering else 0.0
+            for ordering in (orders.by_score, formula.ceiling, formula.floor)
+        )
+        divisor = formula.sums(sample, orders.by_score)[1]
+        if formula.discount.shape == LOGARITHMIC:
+            # The first rows weigh so much that the divisor without each must be used.
+            divisor = np.maximum(divisor - ceiling, divisor / 2)
+        return sample.order, (own - value * ceiling - (1 - value) * floor) / divisor
 
     def by_group(self, groups: Grouping, wanted: Array) -> tuple[Floats, dict[int, str]]:
         values = self._values(self.sample)[(np.cumsum(groups.sizes() > 0) - 1)[wanted]]
@@ -154,3 +162,18 @@ class TopMeasurement(Measurement):
                 there=" there" if len(rows) > 1 else "",
                 metric=self.metric.name,
             ).warn()
+
+    def warn_of_few_rows(self) -> None:
+        rows = len(self.target)
+        if (depth := self.formula.discount.depth(rows)) < min(_FEWEST_ROWS, rows):
+            Note(
+                "few-rows-in-top",
+                "{metric} rests on the top {depth:.3g} of the {rows:,} rows. With fewer than "
+                "{fewest}, its interval can be too narrow. Take a larger top, or more rows.",
+                metric=self.metric.name,
+                depth=depth,
+                rows=rows,
+                fewest=_FEWEST_ROWS,
+            ).warn()
+        else:
+            warn_if_few_decide(self.metric.name, self.formula.gains(self.sample))

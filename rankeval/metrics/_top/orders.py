@@ -43,6 +43,7 @@ class Order(NamedTuple):
         edges, gains, mass = (np.append(0.0, np.cumsum(own)) for own in (rows, sums, self.mass))
         middle = edges[blocks] + rows[blocks] / 2
         reach = np.maximum(np.sqrt(np.minimum(middle, edges[-1] - middle)), rows[blocks] / 2)
+        middle = np.maximum(middle - 1, 0.5)  # A row's place would go to the one below it.
         gain, weight = (
             np.interp(middle + reach, edges, own) - np.interp(middle - reach, edges, own)
             for own in (gains, mass)
