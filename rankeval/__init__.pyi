@@ -41,6 +41,7 @@ from .metrics import (
     concordance as concordance,
     cpa as cpa,
     enrichment as enrichment,
+    eval_metric as eval_metric,
     evaluate as evaluate,
     get_metric as get_metric,
     gini as gini,

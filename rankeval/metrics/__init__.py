@@ -87,3 +87,7 @@ from rankeval.metrics._top.functions import (
     spread as spread,
     top_recall as top_recall,
 )
+
+# The registry reads the metrics above when it is imported.
+# isort: split
+from rankeval.metrics._eval_metric import eval_metric as eval_metric

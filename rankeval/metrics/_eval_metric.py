@@ -1,0 +1,166 @@
+"""Our metrics in the forms that LightGBM, XGBoost and CatBoost call while they train."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from rankeval._utils import Array, Floats, check_choice
+from rankeval.exceptions import UNDEFINED, Note, collecting
+from rankeval.metrics._metric import Measurement, Metric, measure_each
+from rankeval.metrics._registry import MetricSpec, get_metric
+
+
+class _Monitor:
+    """A metric that is never NaN, since no later round can improve on that."""
+
+    def __init__(self, metric: Metric) -> None:
+        self.metric = metric
+        self._warned: set[str] = set()
+
+    def __repr__(self) -> str:
+        return f"<eval_metric {self.metric.name}>"
+
+    def __deepcopy__(self, _: object) -> Self:
+        # CatBoost's get_params copies, and scikit-learn's clone insists on the same object.
+        return self
+
+    def value(
+        self,
+        y: Array,
+        scores: Array,
+        weights: Array | None = None,
+        sizes: Array | None = None,
+        query_weights: Array | None = None,
+    ) -> float:
+        """The value on all rows, or its mean over consecutive queries of these sizes."""
+        queries = None if sizes is None else np.repeat(np.arange(len(sizes)), sizes)
+        with collecting() as notes:
+            (measured,) = measure_each(self.metric, y, {"y_score": scores}, weights, within=queries)
+            measured.warn_of_labels()
+            values, stand_in = _values(measured), self.metric.chance or 0.0
+            if np.isnan(values).any():
+                # Queries that the labels themselves cannot rank are left out for every round
+                # alike. The others lack a value because this round's scores are constant.
+                possible = ~np.isnan(_values(measured.with_scores(measured.target.labels)))
+                values[possible & np.isnan(values)] = stand_in
+        notes = [note for note in notes if note.code != UNDEFINED]
+        counted = ~np.isnan(values)
+        if not counted.any():
+            text = "{metric} is undefined on the labels of a set or query, which counts as {value}."
+            notes.append(Note(UNDEFINED, text, metric=self.metric.name, value=stand_in))
+        for note in notes:
+            if note.code not in self._warned:
+                self._warned.add(note.code)
+                note.warn()
+        if not counted.any():
+            return stand_in
+        shares = None if query_weights is None else query_weights[counted]
+        return float(np.average(values[counted], weights=shares))
+
+
+def _values(measured: Measurement) -> Floats:
+    """The one value, or each query's. A single row is not a ranking."""
+    if (queries := measured.target.groups) is None:
+        return np.array([measured.value()])
+    wanted, values = np.flatnonzero(queries.sizes() > 1), np.full(len(queries.ids), np.nan)
+    values[wanted] = measured.by_group(queries, wanted)[0]
+    return values
+
+
+class _ForLightGBM(_Monitor):
+    def __call__(
+        self, first: Array, second: Any, weight: Array | None = None, group: Array | None = None
+    ) -> tuple[str, float, bool]:
+        """`train` gives the scores and a Dataset; an estimator gives the labels and the scores."""
+        if hasattr(second, "get_label"):
+            return self(second.get_label(), first, second.get_weight(), second.get_group())
+        value = self.value(first, second, weight, group)
+        return self.metric.name, value, self.metric.higher_is_better
+
+
+class _ForXGBoost(_Monitor):
+    """XGBoost guesses the direction from the start of a name, and minimises all that it does not
+    know. It also splits its log at spaces and colons.
+    """
+
+    def __init__(self, metric: Metric) -> None:
+        super().__init__(metric)
+        self._sign, prefix = (-1, "neg_") if metric.higher_is_better else (1, "loss_")
+        self.__name__ = prefix + re.sub(r"\s", "", metric.name).replace(":", ".")
+
+    def __call__(
+        self, first: Array, second: Any, sample_weight: Array | None = None
+    ) -> float | tuple[str, float]:
+        """`train` gives the scores and a DMatrix; an estimator gives the labels and the scores."""
+        if not hasattr(second, "get_label"):
+            return self._sign * self.value(first, second, sample_weight)
+        weights, sizes = (
+            own if len(own) else None for own in (second.get_weight(), second.get_group())
+        )
+        # With queries, XGBoost has a weight for each query and none for rows.
+        roles = (weights,) if sizes is None else (None, sizes, weights)
+        return self.__name__, self._sign * self.value(second.get_label(), first, *roles)
+
+
+class RankevalMetric(_Monitor):
+    """For CatBoost, whose log shows the name of the class."""
+
+    no_jit = True  # CatBoost would try to compile the methods, and warn that it cannot.
+
+    def is_max_optimal(self) -> bool:
+        return self.metric.higher_is_better
+
+    def evaluate(
+        self, approxes: Sequence[Array], target: Array, weight: Array | None
+    ) -> tuple[float, float]:
+        return self.value(target, np.column_stack(approxes), weight), 1.0
+
+    def get_final_error(self, error: float, weight: float) -> float:
+        return error
+
+
+_FORMS = {"lightgbm": _ForLightGBM, "xgboost": _ForXGBoost, "catboost": RankevalMetric}
+
+
+def eval_metric(
+    library: Literal["lightgbm", "xgboost", "catboost"],
+    metric: MetricSpec = "iauc",
+    **options: object,
+) -> Any:
+    """A metric for a boosting library to watch, so that early stopping goes the right way.
+
+    It uses the evaluation set's weights, and is the mean over its queries if it has any. A round
+    whose scores are constant counts as chance.
+
+    Parameters
+    ----------
+    library : {"lightgbm", "xgboost", "catboost"}
+        For LightGBM, pass the result as ``eval_metric`` to ``fit``, or as ``feval`` to ``train``.
+        Also set ``metric="None"``, or LightGBM stops on its own default metric too.
+
+        For XGBoost, pass it as ``eval_metric`` to the estimator, or as ``custom_metric`` to
+        ``train``. XGBoost minimises, so the log shows minus the value, as ``neg_iauc``. Do not
+        set ``maximize``.
+
+        For CatBoost, pass it as ``eval_metric``. CatBoost gives a custom metric no queries, so
+        the rows are pooled, and it gives raw scores, such as a classifier's logits.
+    metric : str or Metric, default="iauc"
+        A name or a spec, as for `get_metric`.
+    **options
+        The metric's own options.
+
+    Returns
+    -------
+    object
+        What the library expects. It can be pickled, with the model that holds it.
+
+    Examples
+    --------
+    >>> watch = eval_metric("lightgbm", "concordance")
+    >>> watch(np.array([1, 2, 3, 4, 5]), np.array([2, 1, 3, 5, 4]))
+    ('concordance', 0.8, True)
+    """
+    check_choice("library", library, _FORMS)
+    return _FORMS[library](get_metric(metric).with_options(**options))

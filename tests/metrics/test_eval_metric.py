@@ -1,0 +1,166 @@
+"""Early stopping in real fits keeps the round that is best by our metric."""
+
+import pickle
+
+import catboost
+import lightgbm
+import numpy as np
+import pytest
+import xgboost
+from sklearn.base import clone
+
+import rankeval as rk
+
+RANDOM = np.random.default_rng(0)
+X, HELD_X = RANDOM.normal(size=(2, 300, 4))
+Y, HELD_Y = (
+    np.digitize(rows.sum(axis=1) + RANDOM.normal(size=300), np.arange(-4, 4, 0.5)) * 1.0
+    for rows in (X, HELD_X)
+)
+WEIGHTS = RANDOM.integers(1, 9, 300) * 1.0
+SIZES = np.full(30, 10)
+QUERIES = np.repeat(np.arange(30), SIZES)
+ROUNDS = 25
+LIGHTGBM = {"metric": "None", "verbose": -1, "learning_rate": 0.5, "min_child_samples": 3}
+CATBOOST = {"iterations": ROUNDS, "learning_rate": 0.9, "verbose": 0, "thread_count": 1}
+CATBOOST |= {"allow_writing_files": False, "early_stopping_rounds": ROUNDS, "use_best_model": False}
+
+
+def stop():
+    return [lightgbm.early_stopping(ROUNDS, verbose=False)]
+
+
+def of_lightgbm(booster):
+    scores = [booster.predict(HELD_X, num_iteration=n + 1) for n in range(booster.num_trees())]
+    return booster.best_iteration - 1, scores
+
+
+def of_xgboost(booster):
+    held = xgboost.DMatrix(HELD_X)
+    scores = [booster.predict(held, iteration_range=(0, n + 1)) for n in range(ROUNDS)]
+    return booster.best_iteration, scores
+
+
+def lightgbm_train(spec, w, sizes=None):
+    data = lightgbm.Dataset(X, Y, group=sizes)
+    held = lightgbm.Dataset(HELD_X, HELD_Y, weight=w, group=sizes)
+    options = {"feval": rk.eval_metric("lightgbm", spec), "keep_training_booster": True}
+    return of_lightgbm(lightgbm.train(LIGHTGBM, data, ROUNDS, [held], callbacks=stop(), **options))
+
+
+def xgboost_train(spec, w, sizes=None):
+    data = xgboost.DMatrix(X, Y, group=sizes)
+    held = [(xgboost.DMatrix(HELD_X, HELD_Y, weight=w, group=sizes), "held")]
+    options = {"custom_metric": rk.eval_metric("xgboost", spec), "early_stopping_rounds": ROUNDS}
+    settings = {"disable_default_eval_metric": True}
+    return of_xgboost(
+        xgboost.train(settings, data, ROUNDS, evals=held, verbose_eval=False, **options)
+    )
+
+
+def xgboost_fit(spec, w):
+    watch = rk.eval_metric("xgboost", spec)
+    model = xgboost.XGBRegressor(
+        n_estimators=ROUNDS, eval_metric=watch, early_stopping_rounds=ROUNDS
+    )
+    weights = None if w is None else [w]
+    model.fit(X, Y, eval_set=[(HELD_X, HELD_Y)], sample_weight_eval_set=weights, verbose=False)
+    return of_xgboost(pickle.loads(pickle.dumps(model)).get_booster())
+
+
+def catboost_fit(spec, w):
+    model = catboost.CatBoostRegressor(eval_metric=rk.eval_metric("catboost", spec), **CATBOOST)
+    model = clone(model).fit(X, Y, eval_set=catboost.Pool(HELD_X, HELD_Y, weight=w))
+    return model.best_iteration_, list(model.staged_predict(HELD_X))
+
+
+def catboost_train(spec, w):
+    settings = CATBOOST | {"eval_metric": rk.eval_metric("catboost", spec)}
+    held = catboost.Pool(HELD_X, HELD_Y, weight=w)
+    model = catboost.train(catboost.Pool(X, Y), settings, eval_set=held)
+    return model.best_iteration_, list(model.staged_predict(HELD_X))
+
+
+@pytest.mark.parametrize(
+    "fit", [lightgbm_train, xgboost_train, xgboost_fit, catboost_fit, catboost_train]
+)
+@pytest.mark.parametrize(
+    ("spec", "w"),
+    [
+        ("iauc", None),
+        ("gini", WEIGHTS),
+        ("ndcg(k=50, gain='minmax')", None),
+        ("auc(level=8)", None),
+        ("mae", WEIGHTS),
+        ("sklearn.metrics:mean_squared_error", None),
+    ],
+)
+def test_the_best_round_is_kept(fit, spec, w):
+    metric, (kept, scores) = rk.get_metric(spec), fit(spec, w)
+    values = [metric.function(HELD_Y, own, sample_weight=w) for own in scores]
+    assert len(values) == ROUNDS
+    assert 0 < kept == (np.argmax if metric.higher_is_better else np.argmin)(values)
+
+
+@pytest.mark.parametrize(
+    ("fit", "w"), [(lightgbm_train, None), (xgboost_train, None), (xgboost_train, WEIGHTS[:30])]
+)
+def test_queries_are_averaged(fit, w):
+    kept, scores = fit("ndcg(k=3)", w, SIZES)
+    by_query = [rk.by_group(HELD_Y, own, QUERIES, "ndcg(k=3)").table.value for own in scores]
+    assert 0 < kept == np.average(by_query, axis=1, weights=w).argmax()
+
+
+@pytest.mark.filterwarnings("ignore:The argument .eval_set. is deprecated")
+@pytest.mark.parametrize("ranks", [False, True])
+def test_lightgbm_estimators_give_their_weights_and_queries(ranks):
+    kind = lightgbm.LGBMRanker if ranks else lightgbm.LGBMRegressor
+    options = {"group": SIZES, "eval_group": [SIZES]} if ranks else {}
+    options |= {"eval_metric": rk.eval_metric("lightgbm", "gini"), "eval_sample_weight": [WEIGHTS]}
+    model = kind(n_estimators=ROUNDS, **LIGHTGBM)
+    model.fit(X, Y, eval_set=[(HELD_X, HELD_Y)], callbacks=stop(), **options)
+    scores, logged = model.predict(HELD_X), model.evals_result_["valid_0"]["gini"]
+    if ranks:
+        expected = rk.by_group(HELD_Y, scores, QUERIES, "gini", sample_weight=WEIGHTS).mean
+    else:
+        expected = rk.gini(HELD_Y, scores, sample_weight=WEIGHTS)
+    assert max(logged) == pytest.approx(expected)
+
+
+def test_a_query_with_one_label_does_not_stop_xgboosts_ranker():
+    watch, labels = rk.eval_metric("xgboost", "ndcg", k=3), HELD_Y * (QUERIES > 1)
+    model = xgboost.XGBRanker(n_estimators=ROUNDS, eval_metric=watch, early_stopping_rounds=ROUNDS)
+    held = {"eval_set": [(HELD_X, labels)], "eval_qid": [QUERIES], "verbose": False}
+    with pytest.warns(rk.UndefinedMetricWarning, match="counts as 0"):
+        model.fit(X, Y, qid=QUERIES, **held)
+    kept, scores = of_xgboost(model.get_booster())
+    assert (
+        0 < kept == np.argmax([rk.by_group(labels, s, QUERIES, "ndcg", k=3).mean for s in scores])
+    )
+
+
+def test_constant_scores_count_as_chance_and_queries_of_one_label_do_not_count():
+    watch = rk.eval_metric("lightgbm", "spearman")
+    assert watch(Y, np.zeros(300)) == ("spearman", 0, True)
+    y, scores = np.array([1, 2, 1, 2, 5, 5, 7]), np.array([1, 2, 3, 3, 1, 2, 1])
+    assert watch(y, scores, None, np.array([2, 2, 2, 1]))[1] == 0.5
+
+
+def test_a_note_on_the_labels_is_given_once():
+    watch = rk.eval_metric("lightgbm")
+    with pytest.warns(rk.TiedLabelsWarning):
+        first = watch(Y // 6, Y)
+    assert watch(Y // 6, Y) == first
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost", "catboost"])
+def test_every_metric_can_be_pickled(library):
+    for name in rk.available_metrics():
+        assert pickle.loads(pickle.dumps(rk.eval_metric(library, name))).metric.name == name
+
+
+def test_bad_arguments_are_refused_before_any_fit():
+    with pytest.raises(rk.InputError, match="Did you mean 'lightgbm'"):
+        rk.eval_metric("lightgmb")
+    with pytest.raises(rk.InputError, match="k is not an option of gini"):
+        rk.eval_metric("xgboost", "gini", k=3)
