@@ -3,20 +3,22 @@
 import os
 import secrets
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], content: bytes | Iterable[bytes]) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one as it was."""
-    target = Path(path).resolve()
+    target, pieces = Path(path).resolve(), [content] if isinstance(content, bytes) else content
     if target.exists() and not target.is_file() and not target.is_dir():
         # A device or a pipe cannot be replaced, only written to.
-        target.write_bytes(content)
+        with target.open("wb") as file:
+            file.writelines(pieces)
         return
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:
-            file.write(content)
+            file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
         if target.is_file():

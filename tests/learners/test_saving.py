@@ -1,16 +1,24 @@
 import json
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import learners
 import rankeval as rk
-from learners import CRank, RankingForest, TreeRank, _saving
+from learners import CRank, RankingForest, TreeRank
+from learners._saving import as_data, file
+from tests.learners.formats import record
 from tests.learners.tables import houses
 
 X, y = houses(300)
@@ -47,13 +55,52 @@ def test_a_loaded_model_is_the_saved_one(model, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["tree", "forest"])
-def test_files_of_every_released_format_still_load(name):
-    # Python's own float() reads every digit, which pandas 2 does not.
-    exact = dict.fromkeys(["noise", f"{name}-1"], float)
-    rows = pd.read_csv(FORMATS / "rows.csv", parse_dates=["sold"], converters=exact)
-    for version in range(1, _saving.VERSION + 1):
+def test_files_of_format_1_still_load_and_save_again(name, tmp_path):
+    model, rows = learners.load(FORMATS / f"{name}-1.json"), record.rows()
+    learners.save(model, tmp_path / "again.json")
+    for own in (model, learners.load(tmp_path / "again.json")):
+        np.testing.assert_array_equal(own.predict(rows[X.columns]), rows[f"{name}-1"])
+
+
+@pytest.mark.parametrize("version", range(2, file.VERSION + 1))
+def test_files_of_later_formats_still_load(version):
+    scores = pd.read_csv(FORMATS / f"scores-{version}.csv")
+    for name, expected in scores.items():
         model = learners.load(FORMATS / f"{name}-{version}.json")
-        np.testing.assert_array_equal(model.predict(rows[X.columns]), rows[f"{name}-{version}"])
+        np.testing.assert_allclose(model.predict(record.rows()[X.columns]), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", record.MODELS)
+def test_what_a_fitted_model_holds_is_what_the_current_format_holds(name):
+    """If this fails, the format has changed: see the top of `as_data.py`."""
+
+    def layout(node):
+        if isinstance(node, list):
+            return set().union(*map(layout, node))
+        if not isinstance(node, dict):
+            return set()
+        own = {(node["type"], key) for key in node.get("state", ())} if "type" in node else set()
+        return own | layout(list(node.values()))
+
+    stored = json.loads((FORMATS / f"{name}-{file.VERSION}.json").read_text())["model"]["model"]
+    assert layout(as_data.encode(clone(record.MODELS[name]).fit(*houses(200)))) == layout(stored)
+
+
+@pytest.mark.parametrize("model", record.MODELS.values(), ids=record.MODELS)
+def test_our_rankers_load_without_pickle(model, tmp_path, monkeypatch):
+    model = clone(model).fit(X, y)
+    for name in ("load", "loads", "Unpickler"):
+        monkeypatch.setattr(pickle, name, None)
+    learners.save(model, tmp_path / "model.json")
+    loaded = learners.load(tmp_path / "model.json")
+    np.testing.assert_array_equal(loaded.predict(NEW_X), model.predict(NEW_X))
+    assert repr(loaded) == repr(model)
+
+
+def test_what_only_a_fit_needs_does_not_force_a_pickle(tmp_path):
+    model = learners.Calibrated(CRank(2), cv=KFold(3), random_state=np.random.RandomState(0))
+    learners.save(model.fit(X, y), tmp_path / "model.json")
+    assert repr(learners.load(tmp_path / "model.json")) == "Calibrated(ranker=CRank(max_depth=2))"
 
 
 @pytest.mark.parametrize(
@@ -62,7 +109,7 @@ def test_files_of_every_released_format_still_load(name):
         (lambda text: text[:-40], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: "[]", "not a model"),
-        (lambda text: text.replace('"version":1', '"version":2'), "newer"),
+        (lambda text: text.replace('"version":2', '"version":3'), "newer"),
         (lambda text: text.replace('"max_depth":3', '"max_depth":4'), "checksum"),
         (lambda text: text.replace('"model":', '"other":'), "damaged"),
     ],
@@ -77,11 +124,23 @@ def test_a_damaged_or_newer_file_is_refused(saved, change, message):
     ("field", "value"), [("yes", 0), ("no", 9999), ("no", -9999), ("feature", 6), ("last", 9999)]
 )
 def test_a_tree_that_points_outside_itself_is_refused_whatever_its_checksum(saved, field, value):
-    document = json.loads(saved.read_text())
-    document["model"]["trees"][0]["conditions"][field][0] = value
-    saved.write_text(json.dumps({**document, "sha256": _saving._digest(document["model"])}))
-    with pytest.raises(rk.InputError, match="points outside"):
-        learners.load(saved)
+    old = json.loads((FORMATS / "tree-1.json").read_text())
+    old["model"]["trees"][0]["conditions"][field][0] = value
+    new, model = json.loads(saved.read_text()), learners.load(saved)
+    model._tree.conditions.table[field][0] = value
+    new["model"]["model"] = as_data.encode(model)
+    for document in (old, new):
+        saved.write_text(json.dumps({**document, "sha256": file._digest(document["model"])}))
+        with pytest.raises(rk.InputError, match="points outside"):
+            learners.load(saved)
+
+
+def test_a_file_cannot_name_a_class_of_its_own(saved):
+    body = {"model": {"type": "os:system", "params": {"command": "true"}}, "columns": None}
+    document = json.loads(saved.read_text()) | {"model": body, "sha256": file._digest(body)}
+    saved.write_text(json.dumps(document))
+    with pytest.raises(rk.InputError, match="damaged"):
+        learners.load(saved, trusted=True)
 
 
 def test_a_failed_write_leaves_the_old_file(saved, monkeypatch):
@@ -96,12 +155,54 @@ def test_a_failed_write_leaves_the_old_file(saved, monkeypatch):
     assert list(saved.parent.iterdir()) == [saved]
 
 
-def test_other_models_are_sent_to_pickle(tmp_path):
-    for model in (CRank(1, splitter=LogisticRegression()), learners.create("ridge")):
-        with pytest.raises(rk.InputError, match="Use pickle"):
-            learners.save(model.fit(X, y), tmp_path / "model.json")
-    renamed = CRank(1, splitter=LogisticRegression()).fit(X, y).set_params(splitter="cut")
-    with pytest.raises(rk.InputError, match="Use pickle"):
-        learners.save(renamed, tmp_path / "model.json")
+class OwnTree(CRank):
+    """A user's subclass, whose code no data file could hold."""
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        CRank(1, splitter=LogisticRegression()),
+        learners.create("ridge"),
+        OwnTree(1),
+        make_pipeline(make_column_transformer((OneHotEncoder(), ["state"])), Ridge()),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_other_models_are_pickled_and_load_only_if_trusted(model, tmp_path):
+    path = tmp_path / "model.json"
+    learners.save(model.fit(X, y), path)
+    with pytest.raises(rk.InputError, match="trusted=True"):
+        learners.load(path)
+    np.testing.assert_array_equal(learners.load(path, trusted=True).predict(X), model.predict(X))
+
+
+def test_a_plain_pickle_loads_only_if_trusted(tmp_path):
+    (path := tmp_path / "model.pickle").write_bytes(pickle.dumps(CRank(2).fit(X, y)))
+    with pytest.raises(rk.InputError, match="trusted=True"):
+        learners.load(path)
+    assert learners.load(path, trusted=True).max_depth == 2
+
+
+def test_a_pickle_names_the_libraries_that_have_changed(tmp_path, monkeypatch):
+    learners.save(Ridge().fit(X[["noise"]], y), tmp_path / "model.json")
+    monkeypatch.setattr(np, "__version__", "99.0")
+    with pytest.warns(rk.RankevalWarning, match=r"pickled with numpy [\d.]+ \(now 99.0\), so"):
+        learners.load(tmp_path / "model.json", trusted=True)
+
+
+class Forgetful(Ridge):
+    def __getstate__(self):
+        return super().__getstate__() | {"intercept_": 0.0}
+
+
+def test_nothing_is_written_that_would_score_differently(tmp_path, monkeypatch):
+    for rows in (None, X[["noise"]]):
+        with pytest.raises(rk.InputError, match="same scores"):
+            learners.save(Forgetful().fit(X[["noise"]], y), tmp_path / "model.json", rows)
+    monkeypatch.setattr(as_data, "_LEFT_OUT", ("_tilt",))
+    with pytest.raises(rk.InputError, match="same scores"):
+        learners.save(learners.Calibrated(CRank(2)).fit(X, y), tmp_path / "model.json")
     with pytest.raises(NotFittedError):
         learners.save(CRank(), tmp_path / "model.json")
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,123 @@
+"""What any fitted model must know of its training table to score another."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from learners._features import Feature, Schema, json_value
+from rankeval._utils import Array, Estimator, Features
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A model keeps this as `columns_`, and its file does too."""
+
+    schema: Schema
+    are_named: bool = True  # False for an array's columns
+    are_typed: bool = True  # False if only their names are known
+    categoricals: tuple[str, ...] = ()  # those that were pandas categoricals
+    label: str | None = None
+    within: str | None = None  # the column of the groups that rows were ranked inside
+    reading: dict[str, object] = field(default_factory=dict)  # options of `read_table`
+
+    def attach_to(self, model: Estimator) -> None:
+        vars(model)["columns_"] = self
+
+    def made_up_rows(self, count: int) -> pd.DataFrame | Array:
+        random = np.random.default_rng(0)
+        frame = pd.DataFrame({f.name: _made_up(f, count, random) for f in self.schema.features})
+        if self.are_named:
+            return self.as_in_training(frame)
+        return frame.to_numpy()
+
+    def as_in_training(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The features in their order, with categoricals whose codes mean what they did."""
+        return pd.DataFrame(
+            {
+                f.name: _categorical(frame[f.name], f)
+                if f.name in self.categoricals
+                else frame[f.name]
+                for f in self.schema.features
+            },
+            copy=False,
+        )
+
+    def unseen(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
+        """For each column with categories that training never saw, how many rows have each."""
+        found = {}
+        for feature in self.schema.features:
+            if feature.categories:
+                counts, known = frame[feature.name].value_counts(), set(feature.categories)
+                is_new = np.array([json_value(value) not in known for value in counts.index], bool)
+                found[feature.name] = counts[is_new & (counts > 0)]
+        return {name: counts for name, counts in found.items() if len(counts)}
+
+
+def _categorical(column: pd.Series, feature: Feature) -> pd.Series:
+    known = pd.Index(feature.categories)
+    unseen = pd.Index(column.dropna().unique().tolist()).difference(known, sort=False)
+    is_ordered = feature.kind == "ordered"
+    categories = known if is_ordered or unseen.empty else known.append(unseen)
+    codes = categories.get_indexer(pd.Index(column))
+    return pd.Series(pd.Categorical.from_codes(codes, categories, is_ordered), column.index)
+
+
+def _made_up(feature: Feature, count: int, random: np.random.Generator) -> pd.Series:
+    """Numbers span many scales, so that they fall on both sides of a tree's thresholds."""
+    column: pd.Series[Any] = pd.Series(random.lognormal(1, 4, count))
+    if feature.categories:
+        column = pd.Series(feature.categories).sample(count, replace=True, random_state=random)
+    elif feature.kind == "date":
+        column = pd.to_datetime(pd.Series(random.integers(0, 25_000, count)), unit="D")
+    elif feature.kind == "duration":
+        column = pd.to_timedelta(column.clip(upper=1e9), unit="s")
+    elif feature.kind == "category":
+        column = column.astype(str).mask(column > 0)
+    column = column.reset_index(drop=True)
+    return column.mask(random.random(count) < 0.1) if feature.has_gaps else column
+
+
+def columns_of(model: Estimator, X: Features | None = None) -> Columns | None:
+    """What the model was told to remember, or else what its training rows or its fit show."""
+    if isinstance(kept := getattr(model, "columns_", None), Columns):
+        return kept
+    return _of_model(model) if X is None else _of_table(X)
+
+
+def remember_columns(
+    model: Estimator,
+    X: Features,
+    label: str | None = None,
+    within: str | None = None,
+    reading: dict[str, object] | None = None,
+) -> None:
+    """Have a model keep the types, categories and roles of the table that it was fitted on."""
+    replace(_of_table(X), label=label, within=within, reading=reading or {}).attach_to(model)
+
+
+def _of_table(X: Any) -> Columns:
+    X = X.to_pandas() if hasattr(type(X), "to_pandas") else X
+    if not isinstance(X, pd.DataFrame):
+        return _unnamed(np.shape(X)[1])
+    schema = Schema.of(X, pool=False)
+    pairs = zip(schema.features, X.dtypes, strict=True)
+    categoricals = tuple(f.name for f, dtype in pairs if f.categories and dtype == "category")
+    return Columns(schema, all(isinstance(name, str) for name in X.columns), True, categoricals)
+
+
+def _unnamed(count: int) -> Columns:
+    return Columns(Schema(tuple(Feature(f"x{k}") for k in range(count))), False, False)
+
+
+def _of_model(model: Any) -> Columns | None:
+    names = getattr(model, "feature_names_in_", None)
+    if isinstance(schema := getattr(model, "_schema", None), Schema):
+        return Columns(schema, names is not None)
+    for wrapped in ("regressor_", "ranker_", "best_estimator_"):
+        if hasattr(model, wrapped) and (found := _of_model(getattr(model, wrapped))):
+            return found
+    if names is not None:
+        return Columns(Schema(tuple(Feature(str(name)) for name in names)), True, False)
+    return _unnamed(model.n_features_in_) if getattr(model, "n_features_in_", 0) else None

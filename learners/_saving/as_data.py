@@ -1,0 +1,126 @@
+"""A fitted model of ours as JSON, and back. Reading it runs no code but the classes listed here.
+
+Renaming or reshaping anything that a fitted model holds changes the format. That takes a new
+version, and a step in `file.py` that brings older files up to it.
+"""
+
+import base64
+import dataclasses
+import io
+import math
+import pkgutil
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from learners._saving import format_1
+from learners._tree.tree import Tree
+
+# Where each class is, by the name that files know it by.
+_CLASSES = {
+    "CRank": "learners._crank:CRank",
+    "TreeRank": "learners._treerank:TreeRank",
+    "RankingForest": "learners._forest:RankingForest",
+    "RankBooster": "learners._booster:RankBooster",
+    "Calibrated": "learners._calibrated:Calibrated",
+    "RankTarget": "learners._rank_target:RankTarget",
+    "Column": "rankeval:Column",
+    "Columns": "learners._columns:Columns",
+    "Schema": "learners._features:Schema",
+    "Feature": "learners._features:Feature",
+    "Tree": "learners._tree.tree:Tree",
+    "Conditions": "learners._tree.conditions:Conditions",
+}
+# No prediction needs a number for each training row, and the columns are saved beside the model.
+_LEFT_OUT = ("oob_prediction_", "columns_")
+# A generator or a splitter matters only to a fit, so the default stands in for it.
+_FOR_FITTING = ("random_state", "cv")
+
+
+class NotDataError(Exception):
+    """The model holds an object that only a pickle can."""
+
+
+def encode(value: Any) -> object:
+    """A list or a plain value stays as it is. Anything else becomes a dict with a "type"."""
+    value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+    kind = type(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"type": "float", "text": str(value)}
+    if value is None or kind in (bool, int, float, str):
+        return value
+    if kind is list:
+        return list(map(encode, value))
+    if kind is tuple:
+        return {"type": "tuple", "items": list(map(encode, value))}
+    if kind is dict:
+        return {"type": "dict", "items": [list(map(encode, pair)) for pair in value.items()]}
+    if kind is np.ndarray and value.dtype == object and value.ndim == 1:
+        return {"type": "objects", "items": list(map(encode, value))}
+    if kind is np.ndarray and not value.dtype.hasobject:
+        np.save(buffer := io.BytesIO(), value, allow_pickle=False)
+        return {"type": "array", "npy": base64.b64encode(zlib.compress(buffer.getvalue())).decode()}
+    if kind.__name__ not in _CLASSES or pkgutil.resolve_name(_CLASSES[kind.__name__]) is not kind:
+        raise NotDataError(kind.__name__)
+    if isinstance(value, BaseEstimator):
+        params = value.get_params(deep=False)
+        state = {k: v for k, v in vars(value).items() if k not in (*params, *_LEFT_OUT)}
+        return {"type": kind.__name__, "params": dict(_params(params)), "state": _each(state)}
+    names = getattr(kind, "_fields", None) or [field.name for field in dataclasses.fields(kind)]
+    return {"type": kind.__name__, "params": _each({name: getattr(value, name) for name in names})}
+
+
+def _each(values: Mapping[str, object]) -> dict[str, object]:
+    return {name: encode(value) for name, value in values.items()}
+
+
+def _params(params: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    for name, value in params.items():
+        with suppress(*[NotDataError] * (name in _FOR_FITTING)):
+            yield name, encode(value)
+
+
+def decode(node: Any) -> Any:
+    """What `encode` was given. A damaged node raises one of Python's own errors."""
+    if isinstance(node, list):
+        return list(map(decode, node))
+    if not isinstance(node, dict):
+        return node
+    match node["type"]:
+        case "float":
+            return float(node["text"])
+        case "tuple":
+            return tuple(map(decode, node["items"]))
+        case "dict":
+            return dict(map(decode, node["items"]))
+        case "objects":
+            return np.fromiter(map(decode, node["items"]), object)
+        case "array":
+            content = zlib.decompress(base64.b64decode(node["npy"]))
+            return np.load(io.BytesIO(content), allow_pickle=False)
+    kind = pkgutil.resolve_name(_CLASSES[node["type"]])
+    made = kind(**{name: decode(value) for name, value in node["params"].items()})
+    if isinstance(made, BaseEstimator):
+        vars(made).update({name: decode(value) for name, value in node["state"].items()})
+        check_indices(made)
+    return made
+
+
+def check_indices(model: BaseEstimator) -> None:
+    """Kernels do not check their indices, so each record that has some checks them here."""
+
+    def visit(value: object) -> None:
+        if isinstance(value, Tree):
+            format_1.check_tree(value, len(model._schema.features))
+        elif hasattr(value, "check"):
+            value.check(len(model._schema.features))
+        if dataclasses.is_dataclass(value):
+            value = tuple(vars(value).values())
+        for part in value if isinstance(value, list | tuple) else ():
+            visit(part)
+
+    visit(tuple(vars(model).values()))

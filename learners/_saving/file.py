@@ -1,0 +1,174 @@
+"""The model file: JSON with a format version and a checksum."""
+
+import hashlib
+import json
+import os
+import pickle
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from learners._columns import Columns, columns_of
+from learners._saving import as_data, as_pickle, format_1
+from rankeval._utils import Estimator, Features, write_atomically
+from rankeval._version import __version__
+from rankeval.exceptions import InputError, collecting
+from rankeval.metrics import model_scores
+
+FORMAT, VERSION = "rankeval-model", 2
+_CHECKED_ROWS = 1000
+_DAMAGE = (LookupError, TypeError, ValueError, OverflowError, AttributeError, EOFError, zlib.error)
+
+
+def save(model: Estimator, path: str | os.PathLike[str], X: Features | None = None) -> None:
+    """Write a fitted model to a file, once a copy read back from it has given the same scores.
+
+    Our own rankers are written as data, which loads without running code, in every later release
+    and under any library versions. Any other learner is written as a pickle.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model.
+    path : str or path-like
+        The file to write. An existing one is replaced in one step, so a crash leaves it whole.
+    X : array or data frame, optional
+        The training rows. The scores are compared on the first 1,000, and otherwise on made-up
+        rows. For a learner that is not ours, they also give `rankeval.predict_table` the types
+        and categories of the columns. They are not saved.
+
+    Examples
+    --------
+    >>> import tempfile, learners
+    >>> tree = learners.CRank(max_depth=1).fit([[1], [2], [3], [4]], [1, 2, 3, 4])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(tree, f"{folder}/tree.json")
+    ...     load(f"{folder}/tree.json")
+    CRank(max_depth=1)
+    """
+    if hasattr(model, "__sklearn_tags__"):
+        check_is_fitted(model)
+    columns = columns_of(model, X)
+    try:
+        encoded = as_data.encode(model)
+    except as_data.NotDataError:
+        encoded = as_pickle.encode(model)
+    body = {"model": encoded, "columns": as_data.encode(columns)}
+    header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+    content = _text({**header, "sha256": _digest(body), "model": body})
+    _compare(model, _read(content, path, trusted=True), X, columns)
+    write_atomically(path, content)
+
+
+def saves_as_data(model: Estimator) -> bool:
+    """Whether its file loads without being trusted."""
+    try:
+        as_data.encode(model)
+    except as_data.NotDataError:
+        return False
+    return True
+
+
+def _compare(model: Estimator, copy: Estimator, X: Any, columns: Columns | None) -> None:
+    if X is not None:
+        rows = (X.tocsr() if hasattr(X, "tocsr") else X)[:_CHECKED_ROWS]
+    else:
+        rows = columns and columns.made_up_rows(_CHECKED_ROWS)
+    with collecting():
+        try:
+            expected = model_scores(model, rows)
+        except Exception:
+            if X is not None or (columns is not None and columns.are_typed):
+                raise
+            return  # Nothing says what rows it takes, so all that can be known is that it loads.
+        try:
+            # Threads may add up a forest's trees in another order.
+            is_same = np.allclose(model_scores(copy, rows), expected, 1e-9, 0, equal_nan=True)
+        except Exception:
+            is_same = False
+    if not is_same:
+        raise InputError(
+            f"A saved copy of {type(model).__name__} does not give the same scores as the model, "
+            "so nothing was written. Some of its state is not kept by pickle, or it is random."
+        )
+
+
+def load(path: str | os.PathLike[str], trusted: bool = False) -> Estimator:
+    """Read a model that `save`, ``rankeval fit`` or ``rankeval bench --save-best`` wrote.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file to read.
+    trusted : bool, default=False
+        Whether to load a pickle, which can run any code. Our own rankers do not need it.
+
+    Returns
+    -------
+    estimator
+        The fitted model. A pickle warns if its libraries' versions have changed.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, is not a saved model, has a newer format than this release reads,
+        or is a pickle that is not trusted.
+
+    Examples
+    --------
+    >>> import tempfile, learners
+    >>> tree = learners.CRank(max_depth=1).fit([[1], [2], [3], [4]], [1, 2, 3, 4])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(tree, f"{folder}/tree.json")
+    ...     load(f"{folder}/tree.json").predict([[1], [4]])
+    array([0.5, 1. ])
+    """
+    model: Estimator = _read(Path(path).read_bytes(), path, trusted)
+    return model
+
+
+def _read(content: bytes, path: object, trusted: bool) -> Any:
+    if content.startswith(pickle.PROTO):
+        return as_pickle.unpickle(content, {}, path, trusted)
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or is not a saved model: it is not JSON.") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is not a model that learners.save wrote.")
+    version = document.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(
+            f"{path} has format version {version}, which is newer than this release reads "
+            f"({VERSION}). Upgrade rankeval-toolkit."
+        )
+    try:
+        body = document["model"]
+        if document["sha256"] != _digest(body):
+            raise ValueError("its checksum does not match")
+        if version == 1:
+            return format_1.decode(body)
+        if version != VERSION:
+            raise ValueError("its format version is unknown")
+        columns, node = as_data.decode(body["columns"]), body["model"]
+        is_pickle = node["type"] == "pickle"
+        model = as_pickle.decode(node, path, trusted) if is_pickle else as_data.decode(node)
+        if columns is not None:
+            columns.attach_to(model)
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        reason = error if isinstance(error, ValueError) else f"a part is invalid ({error!r})"
+        raise InputError(f"{path} is damaged: {reason}. Restore it, or fit it again.") from error
+    return model
+
+
+def _text(document: object) -> bytes:
+    return json.dumps(document, separators=(",", ":"), sort_keys=True, allow_nan=False).encode()
+
+
+def _digest(body: object) -> str:
+    return hashlib.sha256(_text(body)).hexdigest()

@@ -1,0 +1,81 @@
+"""Reading format 1, which holds one tree or forest as lists of numbers."""
+
+from typing import Any, get_args
+
+import numpy as np
+
+from learners._crank import CRank
+from learners._features import Feature, Kind, Schema
+from learners._forest import RankingForest
+from learners._tree.conditions import CONDITION, Conditions
+from learners._tree.tree import CELL, Tree
+from learners._treerank import TreeRank
+from rankeval._utils import Array
+
+_Model = CRank | TreeRank | RankingForest
+_CLASSES = {kind.__name__: kind for kind in get_args(_Model)}
+
+
+def decode(body: dict[str, Any]) -> _Model:
+    model: _Model = _CLASSES[body["class"]](**body["params"])
+    features = [Feature(**{**f, "categories": tuple(f["categories"])}) for f in body["features"]]
+    _require(all(f.kind in get_args(Kind) for f in features), "a column is of no known kind")
+    model._schema, model.n_features_in_ = Schema(tuple(features)), len(features)
+    if body["named_columns"]:
+        model.feature_names_in_ = np.array([feature.name for feature in features], dtype=object)
+    trees = [_tree_from_json(tree, len(features)) for tree in body["trees"]]
+    _require(len(trees) > 0, "it has no tree")
+    if isinstance(model, RankingForest):
+        ranks = [np.array(own, np.float64) for own in body["leaf_ranks"]]
+        _require([r.shape for r in ranks] == [t.cells.shape for t in trees], "ranks are missing")
+        model._trees, model._leaf_ranks = trees, ranks
+        if "oob_score" in body:
+            model.oob_score_ = float(body["oob_score"])
+    else:
+        model._tree, model._leaf_labels = trees[0], body["leaf_labels"]
+        model.prune_price_ = float(body["prune_price"])
+    model._fitted = True
+    return model
+
+
+def _table(columns: dict[str, list[float | str]], dtype: np.dtype[np.void]) -> Array:
+    names = dtype.names or ()
+    table = np.zeros(len(columns[names[0]]), dtype)
+    for name in names:
+        _require(len(columns[name]) == len(table), f"the list {name!r} has the wrong length")
+        table[name] = np.array(columns[name], dtype=object)
+    return table
+
+
+def _tree_from_json(saved: dict[str, Any], features: int) -> Tree:
+    cells, table = _table(saved["cells"], CELL), _table(saved["conditions"], CONDITION)
+    tree = Tree(cells, Conditions(table, np.array(saved["members"], np.int32).ravel()))
+    check_tree(tree, features)
+    return tree
+
+
+def check_tree(tree: Tree, features: int) -> None:
+    """Kernels do not check their indices, so every one is checked here, whatever the checksum."""
+    cells, (table, members) = tree.cells, tree.conditions
+    _require(len(cells) > 0, "a tree has no cell")
+
+    def leads_on(edges: Array, after: Array | int) -> bool:
+        to_a_later_condition = (after < edges) & (edges < len(table))
+        return bool(np.where(edges < 0, ~edges < len(cells), to_a_later_condition).all())
+
+    higher, places = cells["higher"], np.arange(len(table))
+    checks = [
+        leads_on(table["yes"], places) and leads_on(table["no"], places),
+        leads_on(cells["entry"], -1),
+        ((higher == -1) | ((higher > np.arange(len(cells))) & (higher < len(cells) - 1))).all(),
+        ((table["feature"] >= 0) & (table["feature"] < features)).all(),
+        ((table["cell"] >= 0) & (table["cell"] < len(cells))).all(),
+        ((table["first"] >= 0) & (table["first"] <= table["last"])).all(),
+        (table["last"] <= len(members)).all(),
+    ]
+    _require(all(checks), "a tree points outside itself")
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)
