@@ -2,11 +2,18 @@
 
 from learners._booster import RankBooster
 from learners._calibrated import Calibrated
+from learners._columns import (
+    Columns as Columns,
+    columns_of as columns_of,
+    remember_columns as remember_columns,
+)
 from learners._crank import CRank
 from learners._encoded import Encoded
 from learners._fitting import fit_model as fit_model, seeded as seeded, takes as takes
 from learners._forest import RankingForest
+from learners._labels import FOR_CENSORED as FOR_CENSORED
 from learners._rank_target import RankTarget
+from learners._raw_column import Column as Column
 from learners._registry.names import (
     available,
     create,
@@ -14,7 +21,7 @@ from learners._registry.names import (
     parse_spec as parse_spec,
     register,
 )
-from learners._saving import load, save
+from learners._saving import load, save, saves_as_data as saves_as_data
 from learners._treerank import TreeRank
 
 __all__ = [

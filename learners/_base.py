@@ -9,7 +9,7 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from learners._features import Schema, as_table
-from learners._fitting import Wrapping
+from learners._fitting import Wrapping, name_of
 from learners._labels import FOR_CENSORED, Training, check_target
 from rankeval._utils import Array, Estimator, Features, Ids
 from rankeval.metrics import concordance, iauc, split_limits
@@ -50,7 +50,7 @@ class TableRanker(Ranker):
     # A fit that fails midway must not leave the last model to read the new table's columns.
     _fitted = False
     _pools_rare_categories = False
-    accepts_censored = False
+    accepts_censored = _keeps_sparse = False
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted
@@ -72,10 +72,11 @@ class TableRanker(Ranker):
     ) -> tuple[Array, Training]:
         """Start a fit. Gives the matrix and the target of the rows that have a positive weight."""
         self._fitted = False
-        table = as_table(self, X, reset=True)
+        vars(self).pop("columns_", None)
+        table = as_table(self, X, reset=True, keep_sparse=self._keeps_sparse)
         target = check_target(X, y, sample_weight, groups, split_by, time, gap)
         if not self.accepts_censored:
-            target.refuse_limits(type(self).__name__, FOR_CENSORED)
+            target.refuse_limits(name_of(self), FOR_CENSORED)
         if (unused := target.weightless()) is not None:
             table, target = table[~unused], target.take(~unused)
         self._schema = Schema.of(table, self._pools_rare_categories)
@@ -83,7 +84,10 @@ class TableRanker(Ranker):
 
     def _matrix(self, X: Features) -> Array:
         check_is_fitted(self)
-        return self._schema.encode(as_table(self, X, reset=False))
+        return self._encoded(X)
+
+    def _encoded(self, X: Features) -> Array:
+        return self._schema.encode(as_table(self, X, reset=False, keep_sparse=self._keeps_sparse))
 
 
 class Wrapper(Wrapping, Ranker):
@@ -97,6 +101,7 @@ class Wrapper(Wrapping, Ranker):
         return tags
 
     def _adopt_columns(self, fitted: Estimator) -> None:
+        vars(self).pop("columns_", None)
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
             if hasattr(fitted, name):

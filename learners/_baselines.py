@@ -1,94 +1,172 @@
 """The baseline regressors. Keywords go to each library's own class, over these defaults."""
 
-from typing import Self
+import inspect
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import Ridge, RidgeCV
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils import Tags
 
+from learners._design import Encoding, root_mean_square, rounded
 from learners._encoded import Encoded
 from learners._fitting import fit_model
-from rankeval._utils import Array, Floats, thread_limit
+from learners._folds import inner_folds
+from learners._labels import Training, check_target
+from learners._queries import query_keyword
+from learners._validation import converted
+from rankeval._utils import Array, Estimator, Features, Floats, did_you_mean, thread_limit
 from rankeval.exceptions import collecting
 from rankeval.metrics import cma
+
+_E = TypeVar("_E")
+# Parameters whose meaning rests on the labels', or the features', own values.
+_ABOUT_LABELS = re.compile(
+    r"loss|objective|^app|criterion|alpha|l1|gamma|gain|impurity|delta|output|base_score|tol"
+)
+_ABOUT_FEATURES = re.compile(r"cat(egorical)?_(feat|col)|feature_types|missing|linear")
+_UNITLESS_LOSS = re.compile(r"(squared|absolute)_?error|^(regression|l1|l2|RMSE|MAE)$")
+# The labels' spread as trees see it. XGBoost makes no split that gains under 1e-6.
+_LABEL_SPREAD = 1024
+# Leave-one-out on a sparse table makes several dense ones of the same shape.
+_LEAVE_ONE_OUT_VALUES = 10_000_000
 
 
 def constant(**params: object) -> Encoded:
     """The same score for every row: what chance looks like."""
-    return Encoded(DummyRegressor(**params), "native")
+    return Encoded(_made(DummyRegressor, params), "native")
 
 
 def ridge(**params: object) -> Encoded:
     """Ridge regression, with the penalty chosen by leave-one-out."""
     if "alpha" in params:
-        return Encoded(Ridge(**params))
-    return Encoded(RidgeCV(**{"alphas": tuple(10.0**k for k in range(-3, 6)), **params}))
+        return Encoded(_made(Ridge, params))
+    return _Ridge(_made(RidgeCV, {"alphas": tuple(10.0**k for k in range(-3, 6)), **params}))
 
 
 def knn(**params: object) -> Encoded:
     """The ten nearest neighbours on standardised features, the nearer counting more."""
-    return Encoded(KNeighborsRegressor(**{"n_neighbors": 10, "weights": "distance", **params}))
+    model = _made(KNeighborsRegressor, {"n_neighbors": 10, "weights": "distance", **params})
+    return Unitless(model, "scaled", scale_labels=False)
 
 
 def cart(**params: object) -> Encoded:
     """A regression tree, with its size chosen by cross-validation unless one is given."""
     sized = any(key.startswith(("max_depth", "max_leaf", "min_", "ccp_")) for key in params)
-    tree = DecisionTreeRegressor(**params)
-    return Encoded(tree if sized else SizedTree(tree), "one-hot")
+    tree = _made(DecisionTreeRegressor, params)
+    return for_trees(tree if sized else SizedTree(tree), "one-hot", params)
 
 
 def random_forest(**params: object) -> Encoded:
     """scikit-learn's random forest."""
-    return Encoded(RandomForestRegressor(**params), "one-hot")
+    return for_trees(_made(RandomForestRegressor, params), "one-hot", params)
 
 
 def gradient_boosting(**params: object) -> Encoded:
     """scikit-learn's histogram gradient boosting."""
-    return Encoded(HistGradientBoostingRegressor(**params), "native")
+    return for_trees(_made(HistGradientBoostingRegressor, params), "native", params)
 
 
-def lightgbm(**params: object) -> Encoded:
-    """LightGBM, with its defaults."""
-    from lightgbm import LGBMRegressor
-
-    # n_jobs=0 follows OpenMP's limit, which the harness sets; the default takes every core.
-    quiet = {"n_jobs": 0, "verbose": -1, "deterministic": True, "force_col_wise": True}
-    return Encoded(LGBMRegressor(**{**quiet, **params}), "native")
-
-
-def xgboost(**params: object) -> Encoded:
-    """XGBoost, with its defaults."""
-    from xgboost import XGBRegressor
-
-    return Encoded(XGBRegressor(**{"enable_categorical": True, **params}), "native")
+def for_trees(model: Estimator, encoding: Encoding, params: Mapping[str, object]) -> Encoded:
+    """Take the units out of the features and the labels, unless a parameter is written in them."""
+    if any(map(_ABOUT_FEATURES.search, [*params, str(params.get("booster"))])):
+        return Encoded(model, encoding)
+    names = (key for key, value in params.items() if not _UNITLESS_LOSS.search(str(value)))
+    keeps_labels = any(map(_ABOUT_LABELS.search, names)) or query_keyword(model)
+    return Unitless(model, encoding, scale_labels=not keeps_labels)
 
 
-def catboost(random_state: int | None = None, **params: object) -> Encoded:
-    """CatBoost, with its defaults."""
-    from catboost import CatBoostRegressor
-
-    CatBoostRegressor(**params)  # refuses a wrong keyword
-    return Encoded(CatBoost(params, random_state), "native")
+def check_keywords(params: Iterable[str], known: Iterable[str]) -> None:
+    for name in sorted(set(params).difference(known)):
+        raise TypeError(f"It has no parameter {name!r}.{did_you_mean(name, sorted(known))}")
 
 
-class SizedTree(RegressorMixin, BaseEstimator):
+def _made(kind: type[_E], params: Mapping[str, object]) -> _E:
+    check_keywords(params, inspect.signature(kind).parameters)
+    return kind(**params)
+
+
+class Unitless(Encoded):
+    """`Encoded`, with numbers that are the same whatever their unit and origin.
+
+    Tree libraries round to float32 and have absolute tolerances, which would otherwise hide a
+    feature in molar units, or a label that varies only in its eighth digit.
+    """
+
+    _is_unitless = True
+
+    def __init__(
+        self, regressor: Estimator, encoding: Encoding = "scaled", scale_labels: bool = True
+    ) -> None:
+        super().__init__(regressor, encoding)
+        self.scale_labels = scale_labels
+
+    def _learn_labels(self, target: Training) -> ArrayLike:
+        if not self.scale_labels:
+            return super()._learn_labels(target)
+        labels = target.labels.astype(float)
+        self._origin = float(np.quantile(labels, 0.5, method="lower"))
+        self._unit = root_mean_square(labels - self._origin, None) / _LABEL_SPREAD
+        return self._scaled(labels)
+
+    def _scaled(self, y: ArrayLike) -> Floats:
+        return rounded((np.asarray(y, float) - self._origin) / self._unit)
+
+    def _validation_set(self, X: Features, y: ArrayLike) -> tuple[Features, ArrayLike]:
+        return super()._validation_set(X, self._scaled(y) if self.scale_labels else y)
+
+    def predict(self, X: Features) -> Floats:
+        found = np.asarray(super().predict(X), float)
+        return self._origin + self._unit * found if self.scale_labels else found
+
+
+class _Ridge(Encoded):
+    """`Encoded` for `RidgeCV`, which on a large sparse table holds out five folds."""
+
+    def _regressor_for(self, table: Any) -> Estimator:
+        model: Any = super()._regressor_for(table)
+        if issparse(table) and model.cv is None and np.prod(table.shape) > _LEAVE_ONE_OUT_VALUES:
+            model.cv = 5
+        return model
+
+
+class _TakesSparse(RegressorMixin, BaseEstimator):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class SizedTree(_TakesSparse):
     """A tree whose `min_samples_leaf` is chosen by five-fold cross-validation, on CMA."""
 
     def __init__(self, tree: DecisionTreeRegressor) -> None:
         self.tree = tree
 
-    def fit(self, X: Array, y: Floats, sample_weight: Floats | None = None) -> Self:
+    def fit(
+        self,
+        X: Array,
+        y: Floats,
+        sample_weight: Floats | None = None,
+        split_by: Array | None = None,
+        time: Array | None = None,
+        gap: int = 0,
+    ) -> Self:
         sizes = [size for size in (1, 2, 4, 8, 16, 32, 64, 128, 256) if size <= len(y) / 2]
         # Small leaves never win on large tables, and they are the slowest to try.
         smallest = min(len(y) / 5000, 16)
         grid = {"min_samples_leaf": [size for size in sizes if size >= smallest] or [1]}
-        folds = KFold(min(5, max(len(y), 2)), shuffle=True, random_state=0)
+        folds = inner_folds(check_target(X, y, None, None, split_by, time, gap), 5, 0)
         search = GridSearchCV(self.tree, grid, scoring=_held_out_cma, cv=folds, error_score="raise")
         self.tree_ = fit_model(search, X, y, sample_weight=sample_weight).best_estimator_
         return self
@@ -105,29 +183,57 @@ def _held_out_cma(
     return 0.5 if np.isnan(value) else value
 
 
-class CatBoost(RegressorMixin, BaseEstimator):
+class CatBoost(_TakesSparse):
     """CatBoost names its categorical columns at the fit, and ignores OpenMP's thread limit."""
 
-    def __init__(self, params: dict[str, object], random_state: int | None = None) -> None:
+    library_class = "CatBoostRegressor"
+    monotone_constraints: object = None  # for pickles that lack it
+
+    def __init__(
+        self,
+        params: dict[str, object],
+        random_state: int | None = None,
+        monotone_constraints: object = None,
+    ) -> None:
         self.params = params
         self.random_state = random_state
+        self.monotone_constraints = monotone_constraints
 
-    def fit(self, X: pd.DataFrame, y: Floats, sample_weight: Floats | None = None) -> Self:
-        from catboost import CatBoostRegressor
+    def fit(
+        self, X: Features, y: Floats, sample_weight: Floats | None = None, eval_set: object = None
+    ) -> Self:
+        sets = converted({"eval_set": eval_set}, lambda rows, labels: (_coded(rows), labels))
+        return self._fit(X, y, sample_weight=sample_weight, **sets)
 
-        settings = {"thread_count": thread_limit(), "allow_writing_files": False}
+    def _fit(self, X: Features, y: Array, **fit_params: object) -> Self:
+        import catboost
+
+        settings: dict[str, object] = {"thread_count": thread_limit(), "allow_writing_files": False}
         if not self.params.keys() & {"verbose", "silent", "logging_level"}:
             settings["verbose"] = False
         if self.random_state is not None and "random_seed" not in self.params:
             settings["random_seed"] = self.random_state
-        categorical = list(X.select_dtypes("category"))
-        self.model_ = CatBoostRegressor(**{**settings, **self.params})
-        self.model_.fit(_coded(X), y, cat_features=categorical, sample_weight=sample_weight)
+        signs = self.monotone_constraints
+        settings["monotone_constraints"] = list(signs) if isinstance(signs, tuple) else signs
+        self.model_ = getattr(catboost, self.library_class)(**{**settings, **self.params})
+        self.model_.fit(_coded(X), y, cat_features=_categorical(X), **fit_params)
         return self
 
-    def predict(self, X: pd.DataFrame) -> Floats:
+    def predict(self, X: Features) -> Floats:
         return np.asarray(self.model_.predict(_coded(X), thread_count=thread_limit()))
 
 
-def _coded(X: pd.DataFrame) -> pd.DataFrame:
-    return X.assign(**{name: X[name].cat.codes for name in X.select_dtypes("category").columns})
+class CatBoostRanker(CatBoost):
+    library_class = "CatBoostRanker"
+
+    def fit(self, X: Features, y: Array, group_id: Array) -> Self:  # type: ignore[override]
+        return self._fit(X, y, group_id=group_id)
+
+
+def _categorical(X: Features) -> list[str]:
+    return list(X.select_dtypes("category").columns) if isinstance(X, pd.DataFrame) else []
+
+
+def _coded(X: Any) -> Any:
+    codes = {name: X[name].cat.codes for name in _categorical(X)}
+    return X.assign(**codes) if codes else X

@@ -7,13 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
-from sklearn.base import clone
 from sklearn.model_selection import BaseCrossValidator, check_cv
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_is_fitted
 
 from learners._base import Seed, Wrapper, draw_seed
-from learners._fitting import FOLD_ROLES, fit_model, passed_on
+from learners._fitting import FOLD_ROLES, fit_model, passed_on, unfitted
 from learners._folds import inner_folds
 from learners._labels import FOR_CENSORED, Training, check_target, mid_ranks, row_weights
 from rankeval._utils import Array, Estimator, Features, Floats, Ids, check_count
@@ -133,7 +132,7 @@ class Calibrated(Wrapper):
         return self
 
     def _fit_ranker(self, X: Features, target: Training) -> Estimator:
-        return fit_model(clone(self.ranker), X, target.labels, **passed_on(self.ranker, target))
+        return fit_model(unfitted(self.ranker), X, target.labels, **passed_on(self.ranker, target))
 
     def _folds(self, X: Features, target: Training, used: Array) -> list[tuple[Array, Array]]:
         if hasattr(self.cv, "split") or isinstance(self.cv, list | tuple):

@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csc_array, csr_array, csr_matrix, hstack, issparse
 
 from rankeval._utils import Array, Floats
 from rankeval.metrics import sum_by
@@ -12,6 +13,10 @@ Encoding = Literal["scaled", "one-hot", "native"]
 
 # Categories rarer than these many share one code. Histogram boosting takes at most 255.
 _MOST_CATEGORIES = {"scaled": 128, "one-hot": 128, "native": 253}
+# One-hot columns are sparse if they would otherwise hold more values than this.
+_MANY_VALUES = 10_000_000
+# The largest size of a unitless number, well inside float32's range.
+_LARGEST = 1e30
 
 
 class Numbers(NamedTuple):
@@ -25,7 +30,7 @@ class Numbers(NamedTuple):
     has_gaps: bool
 
     @classmethod
-    def of(cls, column: Array, weights: Floats, scaled: bool) -> "Numbers":
+    def of(cls, column: Array, weights: Floats, scaled: bool, unitless: bool) -> "Numbers":
         finite = np.isfinite(column)
         if not finite.any():
             return cls(0.0, 0.0, 0.0, 0.0, 1.0, True)
@@ -38,22 +43,37 @@ class Numbers(NamedTuple):
             centre = float(median)
         if scaled:
             centre = np.average(values, weights=mass) if low < high else low
-            spread = np.sqrt(np.average((values - centre) ** 2, weights=mass)) or 1.0
+            spread = root_mean_square(values - centre, mass)
+        elif unitless:
+            # Trees take numbers within 1e-7 for equal, so the unit is the median's nearest step.
+            steps = np.abs(values - median)
+            nearest = steps.min(where=steps > 1e-14 * abs(median), initial=high - low)
+            centre, spread = float(median), max(nearest, 1e6 * (high - low) / _LARGEST) or 1.0
         return cls(low, high, float(median), centre, spread, bool(np.isnan(column).any()))
 
     def bounded(self, column: Array) -> Floats:
         floats = column.astype(np.float64)
         return np.nan_to_num(floats, copy=False, nan=np.nan, neginf=self.low, posinf=self.high)
 
-    def native(self, column: Array) -> Floats:
+    def native(self, column: Array, unitless: bool) -> Floats:
         values = self.bounded(column)
-        # Some boosters fail on a column that had no value at all, so a constant one is filled.
-        return values if self.low < self.high else np.where(np.isnan(values), 1.0, 0.0)
+        if self.low == self.high:
+            # Some boosters fail on a column that had no value at all, so a constant one is filled.
+            return np.where(np.isnan(values), 1.0, 0.0)
+        return rounded((values - self.centre) / self.spread) if unitless else values
 
-    def dense(self, column: Array) -> Array:
+    def dense(self, column: Array, unitless: bool) -> Array:
         missing = np.isnan(column)
         values = (np.where(missing, self.median, self.bounded(column)) - self.centre) / self.spread
-        return np.column_stack([values, missing]) if self.has_gaps else values
+        values = rounded(values) if unitless else values
+        return np.column_stack([values, missing]) if self.has_gaps else values[:, None]
+
+    def sparse(self, column: Array, unitless: bool) -> csr_array:
+        return csr_array(self.dense(column, unitless))
+
+    @property
+    def width(self) -> int:
+        return 1 + self.has_gaps
 
 
 class Categories(NamedTuple):
@@ -68,15 +88,25 @@ class Categories(NamedTuple):
         top = np.argsort(-mass, kind="stable")[: min(most, np.count_nonzero(mass))]
         return cls(np.sort(top).astype(np.float64))
 
-    def native(self, column: Array) -> "pd.Categorical[int]":
+    def native(self, column: Array, _: bool) -> "pd.Categorical[int]":
         rare = len(self.common)
         codes = np.where(np.isin(column, self.common), np.searchsorted(self.common, column), rare)
         return pd.Categorical.from_codes(
             np.where(np.isnan(column), -1, codes), pd.RangeIndex(rare + 1)
         )
 
-    def dense(self, column: Array) -> Array:
+    def dense(self, column: Array, _: bool) -> Array:
         return np.column_stack([column[:, None] == self.common, np.isnan(column)]).astype(float)
+
+    def sparse(self, column: Array, _: bool) -> csr_array:
+        rows = np.flatnonzero(np.isin(column, self.common) | np.isnan(column)).astype(np.int32)
+        # NaN sorts last, which is where its flag is.
+        places = np.searchsorted(self.common, column[rows]).astype(np.int32)
+        return csr_array((np.ones(len(rows)), (rows, places)), (len(column), self.width))
+
+    @property
+    def width(self) -> int:
+        return len(self.common) + 1
 
 
 class Design:
@@ -85,23 +115,87 @@ class Design:
     "scaled": categories one-hot; numbers standardised, with the median and a flag for missing.
     "one-hot": the same, with numbers not stretched.
     "native": a data frame with categorical columns and NaN, for learners that handle both.
-    Infinities become the extreme finite values of their column.
+    Infinities become the extreme finite values of their column. With `unitless`, numbers come out
+    the same whatever their unit and origin. With `may_be_sparse`, so may many one-hot columns.
     """
 
+    unitless = is_sparse = False  # for pickles that lack them
+
     def __init__(
-        self, X: Array, categorical: Array, encoding: Encoding, weights: Floats | None = None
+        self,
+        X: Array,
+        categorical: Array,
+        encoding: Encoding,
+        weights: Floats | None = None,
+        *,
+        unitless: bool = False,
+        may_be_sparse: bool = False,
     ) -> None:
         mass = np.ones(len(X)) if weights is None else weights
-        self.encoding = encoding
+        self.encoding, self.unitless = encoding, unitless
         self.columns = [
             Categories.of(column, mass, _MOST_CATEGORIES[encoding])
             if is_category
-            else Numbers.of(column, mass, encoding == "scaled")
+            else Numbers.of(column, mass, encoding == "scaled", unitless)
             for column, is_category in zip(X.T, categorical, strict=True)
         ]
+        width = int(self.widths.sum())
+        self.is_sparse = may_be_sparse and width > max(4 * X.shape[1], _MANY_VALUES / len(X))
 
-    def transform(self, X: Array) -> Any:
-        pairs = list(zip(self.columns, X.T, strict=True))
+    @property
+    def widths(self) -> Array:
+        """How many columns each feature becomes. A number is the first of its own."""
+        return np.array([1 if self.encoding == "native" else own.width for own in self.columns])
+
+    def transform(self, X: Any) -> Any:
+        X = X.toarray() if issparse(X) else X
+        pairs, unitless = list(zip(self.columns, X.T, strict=True)), self.unitless
         if self.encoding == "native":
-            return pd.DataFrame({f"x{k}": own.native(x) for k, (own, x) in enumerate(pairs)})
-        return np.column_stack([own.dense(x) for own, x in pairs])
+            return pd.DataFrame(
+                {f"x{k}": own.native(x, unitless) for k, (own, x) in enumerate(pairs)}
+            )
+        if self.is_sparse:
+            return hstack([own.sparse(x, unitless) for own, x in pairs], "csr")
+        return np.hstack([own.dense(x, unitless) for own, x in pairs])
+
+
+class SparseDesign:
+    """`Design` for a sparse matrix with no missing value. Nothing is centred, so zeros stay."""
+
+    def __init__(self, X: Any, encoding: Encoding, weights: Floats | None, unitless: bool) -> None:
+        mass = np.ones(X.shape[0]) if weights is None else weights
+        self.unitless, self.widths = unitless, np.ones(X.shape[1], int)
+        self.spreads = np.ones(X.shape[1])
+        X = csc_array(X, dtype=np.float64)
+        for place in np.flatnonzero(np.diff(X.indptr)):
+            own = slice(*X.indptr[place : place + 2])
+            values, stored = X.data[own], mass[X.indices[own]]
+            if encoding == "scaled":
+                # The zeros count as one more value, which has all their weight.
+                rest = mass.sum() - stored.sum() if len(stored) < len(mass) else 0
+                values, stored = np.append(values, 0), np.append(stored, max(rest, 0))
+                mean = np.average(values - values[0], weights=stored)
+                self.spreads[place] = root_mean_square(values - values[0] - mean, stored)
+            elif unitless and values.any():
+                sizes = np.abs(values[values != 0])
+                self.spreads[place] = max(sizes.min(), 1e6 * sizes.max() / _LARGEST)
+
+    def transform(self, X: Any) -> csr_matrix:
+        table = csr_matrix(X, dtype=np.float64, copy=True)
+        values = np.nan_to_num(
+            np.clip(table.data / self.spreads[table.indices], -_LARGEST, _LARGEST)
+        )
+        table.data = rounded(values) if self.unitless else values
+        table.eliminate_zeros()  # XGBoost tells a stored zero from an absent one.
+        return table
+
+
+def rounded(values: Floats) -> Floats:
+    """To float32's precision. The last digits change with the unit, and would break ties."""
+    return np.clip(values, -_LARGEST, _LARGEST).astype(np.float32).astype(np.float64)
+
+
+def root_mean_square(values: Floats, weights: Floats | None) -> float:
+    """It is 1 if all are 0, and its squares neither overflow nor underflow."""
+    size = np.ldexp(1.0, np.frexp(np.abs(values).max())[1])
+    return float(size * np.sqrt(np.average((values / size) ** 2, weights=weights))) or 1.0

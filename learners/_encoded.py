@@ -1,22 +1,29 @@
 """Any regressor, on tables with text and missing values."""
 
+from collections.abc import Mapping
 from typing import Any, Self, get_args
 
+import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 
 from learners._base import TableRanker
-from learners._design import Design, Encoding
-from learners._fitting import Wrapping, fit_model, passed_on
-from learners._labels import averaging_one
-from rankeval._utils import Estimator, Features, Ids, check_choice
+from learners._design import Design, Encoding, SparseDesign
+from learners._fitting import Wrapping, fit_model, passed_on, takes, unfitted
+from learners._labels import Training, averaging_one
+from learners._validation import converted
+from rankeval._utils import Array, Estimator, Features, Ids, check_choice
+from rankeval.metrics import join_limits
 
 
 class Encoded(Wrapping, TableRanker):
     """Let any regressor take text, dates and missing values.
 
     The encoding is learnt from the training rows alone. Dates become seconds, and infinities become
-    the extreme finite values of their column.
+    the extreme finite values of their column. A sparse matrix stays sparse if the regressor takes
+    one. Monotonic constraints that are given as a dict may name the columns of `X`.
 
     Parameters
     ----------
@@ -45,10 +52,21 @@ class Encoded(Wrapping, TableRanker):
     """
 
     _inner = "regressor"
+    _is_unitless = False
 
     def __init__(self, regressor: Estimator, encoding: Encoding = "scaled") -> None:
         self.regressor = regressor
         self.encoding = encoding
+
+    @property
+    def accepts_censored(self) -> bool:  # type: ignore[override]
+        """Whether the labels may be `rankeval.Censored`, which is up to the regressor."""
+        return takes(self.regressor, "censored")
+
+    @property
+    def _keeps_sparse(self) -> bool:  # type: ignore[override]
+        inner = self.regressor
+        return isinstance(inner, BaseEstimator) and get_tags(inner).input_tags.sparse
 
     def fit(
         self,
@@ -60,6 +78,7 @@ class Encoded(Wrapping, TableRanker):
         split_by: Ids | None = None,
         time: ArrayLike | None = None,
         gap: int = 0,
+        **fit_params: object,
     ) -> Self:
         """Learn the encoding, and fit the regressor to the encoded table.
 
@@ -81,6 +100,8 @@ class Encoded(Wrapping, TableRanker):
             Each row's date. Whatever holds rows out then holds out blocks of dates.
         gap : int, default=0
             How many distinct dates to leave between held-out rows and training rows.
+        **fit_params
+            For the regressor's `fit`. The rows of an `eval_set` are encoded as `X` is.
 
         Returns
         -------
@@ -90,14 +111,39 @@ class Encoded(Wrapping, TableRanker):
         check_choice("encoding", self.encoding, get_args(Encoding))
         self._warn_unless_grouped(groups)
         matrix, target = self._training(X, y, sample_weight, groups, split_by, time, gap)
-        self._design = Design(matrix, self._schema.categorical, self.encoding, target.weights)
-        table, labels = self._design.transform(matrix), target.labels.astype(float)
-        roles = passed_on(self.regressor, target)
+        self._design = self._learn_design(matrix, target)
+        labels, roles = self._learn_labels(target), passed_on(self.regressor, target)
         if target.weights is not None:
             roles["sample_weight"] = averaging_one(target)
-        self.regressor_ = fit_model(clone(self.regressor), table, labels, **roles)
+        roles |= converted(fit_params, self._validation_set)
+        table = self._design.transform(matrix)
+        self.regressor_ = fit_model(self._regressor_for(table), table, labels, **roles)
         self._fitted = True
         return self
+
+    def _learn_design(self, matrix: Array, target: Training) -> Design | SparseDesign:
+        if issparse(matrix):
+            return SparseDesign(matrix, self.encoding, target.weights, self._is_unitless)
+        options = {"unitless": self._is_unitless, "may_be_sparse": self._keeps_sparse}
+        return Design(matrix, self._schema.categorical, self.encoding, target.weights, **options)
+
+    def _learn_labels(self, target: Training) -> ArrayLike:
+        return join_limits(target.labels.astype(float), target.censoring)
+
+    def _validation_set(self, X: Features, y: ArrayLike) -> tuple[Features, ArrayLike]:
+        return self._design.transform(self._encoded(X)), y
+
+    def _regressor_for(self, table: Features) -> Estimator:
+        """A new regressor, with constraints by name turned into a sign for each encoded column."""
+        regressor: Any = unfitted(self.regressor)
+        for key, value in regressor.get_params().items():
+            if key.rpartition("__")[2].startswith("monoton") and isinstance(value, Mapping):
+                widths = self._design.widths
+                signs = np.zeros(widths.sum(), int)
+                signs[np.cumsum(widths) - widths] = self._schema.signs(value, key.split("__")[-1])
+                regressor.set_params(**{key: tuple(signs.tolist())})
+        model: Estimator = regressor
+        return model
 
     def predict(self, X: Features) -> Any:
         """Encode the rows, and predict their labels.

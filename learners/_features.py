@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
@@ -149,15 +149,16 @@ class Schema:
 
     def signs(self, monotonic: Mapping[str, int] | None, name: str = "monotonic") -> Array:
         """For each column, 1 if the score may only rise with it, −1 if only fall, or else 0."""
-        places = {feature.name: place for place, feature in enumerate(self.features)}
+        names = {feature.name: place for place, feature in enumerate(self.features)}
+        places = {f"x{place}": place for place in range(len(self.features))} | names
         signs = np.zeros(len(self.features), np.int8)
         if not isinstance(monotonic, Mapping | None):
             raise InputError(f"{name} must be a dict such as {{'age': 1}}; got {monotonic!r}.")
         for key, sign in (monotonic or {}).items():
-            # An array's columns are x0, x1 and so on, and may go by their numbers.
+            # A column may also go by its position, as 0 or as x0.
             place = places.get(key if isinstance(key, str) else f"x{key}")
             if place is None:
-                near = did_you_mean(key, places)
+                near = did_you_mean(key, names)
                 raise InputError(f"{name} names {key!r}, which is not a feature.{near}")
             if sign not in (-1, 0, 1):
                 raise InputError(f"{name} must give 1, -1 or 0 for {key!r}; got {sign!r}.")
@@ -172,6 +173,8 @@ class Schema:
     @classmethod
     def of(cls, table: Table, pool: bool) -> "Schema":
         """From the output of `as_table`."""
+        if issparse(table):
+            return cls(tuple(Feature(f"x{k}") for k in range(table.shape[1])))
         if isinstance(table, np.ndarray):
             gaps = np.isnan(table.min(axis=0)).tolist()
             return cls(tuple(Feature(f"x{k}", has_gaps=gap) for k, gap in enumerate(gaps)))
@@ -180,7 +183,10 @@ class Schema:
 
     def encode(self, table: Table) -> Array:
         """A read-only matrix in row order, which kernels need compile only once."""
-        if isinstance(table, np.ndarray) and all(f.kind == "number" for f in self.features):
+        are_numbers = all(feature.kind == "number" for feature in self.features)
+        if issparse(table):
+            return table if are_numbers else self.encode(table.toarray())
+        if isinstance(table, np.ndarray) and are_numbers:
             matrix = np.ascontiguousarray(table).view()
         else:
             frame = pd.DataFrame(table, copy=False)
@@ -191,8 +197,8 @@ class Schema:
         return matrix
 
 
-def as_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
-    """X as a float array or a pandas frame, with its columns recorded or checked."""
+def as_table(estimator: BaseEstimator, X: Any, *, reset: bool, keep_sparse: bool = False) -> Table:
+    """X as a float array, a pandas frame or a sparse matrix. Its columns are noted or checked."""
     if hasattr(type(X), "to_pandas") and hasattr(X, "columns"):  # Polars and PyArrow
         X = X.to_pandas()
     elif not isinstance(X, pd.DataFrame) and _holds_text(X):
@@ -203,12 +209,21 @@ def as_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
             X, "csr", dtype=dtypes, ensure_all_finite=False, estimator=estimator
         )
         validate_data(estimator, floats, reset=reset, skip_check_array=True)
-        return floats.toarray() if sparse.issparse(floats) else floats
+        return _dense_unless(keep_sparse, floats) if issparse(floats) else floats
     if not X.size:
         raise InputError(f"X has shape {X.shape}. It needs at least one row and one column.")
     validate_data(estimator, X, reset=reset, skip_check_array=True)
     plain = all(isinstance(dtype, np.dtype) and dtype == np.float64 for dtype in X.dtypes)
     return X.to_numpy() if plain and not reset else X
+
+
+def _dense_unless(keep_sparse: bool, X: Any) -> Table:
+    if not (keep_sparse and np.isfinite(X.data).all()):
+        # Bits and counts lose nothing in float32, which takes half the memory.
+        is_small = np.abs(X.data).max(initial=0) < 2**24 and not (X.data % 1).any()
+        X = X.astype(np.float32 if is_small else X.dtype).toarray()
+    table: Table = X
+    return table
 
 
 def _holds_text(X: Features) -> bool:

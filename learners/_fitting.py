@@ -4,18 +4,20 @@ import copy
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from learners._folds import inner_folds, whole_units
 from learners._labels import FOR_CENSORED, Training, check_target, count_rows
+from learners._queries import by_query, query_keyword
+from learners._validation import VALIDATION_ROWS
 from rankeval._utils import Estimator, Features
 from rankeval.exceptions import InputError, Note
 from rankeval.metrics import Target, split_limits
@@ -42,13 +44,20 @@ class Wrapping:
         """
         return takes(getattr(self, self._inner), "sample_weight")
 
+    def __sklearn_clone__(self) -> Self:
+        shell = copy.copy(self)
+        setattr(shell, self._inner, None)
+        twin: Self = BaseEstimator.__sklearn_clone__(shell)
+        setattr(twin, self._inner, unfitted(getattr(self, self._inner)))
+        return twin
+
     def _warn_unless_grouped(self, groups: object) -> None:
         if groups is not None and not takes(self, "groups"):
             template = (
                 "{name} cannot learn inside groups, so it learns the differences between them too. "
                 "Wrap it in RankTarget, or choose a learner whose name ends in -on-ranks."
             )
-            Note("pooled-fit", template, name=type(getattr(self, self._inner)).__name__).warn()
+            Note("pooled-fit", template, name=name_of(self)).warn()
 
 
 def takes(estimator: object, role: str) -> bool:
@@ -62,7 +71,7 @@ def takes(estimator: object, role: str) -> bool:
     """
     if role == "censored":
         *_, last = _nested(estimator)
-        return bool(getattr(last, "accepts_censored", False))
+        return bool(getattr(last, "accepts_censored", False)) or _ranker(estimator) is not None
     if role in FOLD_ROLES and _cross_validator(estimator) is not None:
         return True
     return _route(estimator, role) is not None
@@ -80,15 +89,20 @@ def fit_model(estimator: _E, X: Features, y: ArrayLike, **metadata: Any) -> _E:
     if not takes(estimator, "censored"):
         labels, limits = split_limits(y)
         if limits is not None:
-            Target.of(y, censored=True).refuse_limits(type(estimator).__name__, FOR_CENSORED)
+            Target.of(y, censored=True).refuse_limits(name_of(estimator), FOR_CENSORED)
         y = labels
+    # Groups may come ready, under the library's own name for them.
+    if (ranker := _ranker(estimator)) is not None and query_keyword(ranker) not in given:
+        target = check_target(X, y, given.get("sample_weight"), given.get("groups"))
+        X, y, ordered = by_query(ranker, X, target)
+        given |= ordered
     routed = {}
     for role, values in given.items():
         if route := _route(estimator, role):
             routed[route] = values
         elif role not in FOLD_ROLES:
             raise InputError(
-                f"{type(estimator).__name__} cannot use {role} here. "
+                f"{name_of(estimator)} cannot use {role} here. "
                 "Leave it out, or choose a learner that takes it."
             )
     with ExitStack() as stack:
@@ -116,6 +130,21 @@ def passed_on(estimator: object, target: Training) -> dict[str, object]:
     elif target.groups is not None and target.time is None:
         roles["split_by"] = whole_units(target, 5)
     return roles | {"sample_weight": target.weights}
+
+
+def unfitted(estimator: _E) -> _E:
+    """A copy to fit. `clone` refuses an estimator that copies its arguments, as CatBoost's do."""
+    try:
+        return cast("_E", clone(estimator))
+    except RuntimeError:
+        return copy.deepcopy(estimator)
+
+
+def name_of(estimator: object) -> str:
+    """The class, with the one inside it, as in ``Encoded(Ridge)``."""
+    name = type(estimator).__name__
+    is_wrapper = isinstance(estimator, Wrapping)
+    return f"{name}({name_of(getattr(estimator, estimator._inner))})" if is_wrapper else name
 
 
 def seeded(estimator: _E, seed: int) -> _E:
@@ -149,19 +178,32 @@ def _cross_validator(estimator: object) -> Any:
     return None
 
 
-def _route(estimator: Any, role: str) -> str | None:
+def _ranker(estimator: object) -> object | None:
+    """The library's ranker at the end, unless a search would cut its queries apart."""
+    *outer, last = _nested(estimator)
+    return last if query_keyword(last) and not any(map(_is_search, outer)) else None
+
+
+def _route(estimator: object, role: str) -> str | None:
     """The name under which the estimator's `fit` takes this keyword, if it does."""
     *outer, last = _nested(estimator)
+    steps = [own.steps[-1][0] for own in outer if isinstance(own, Pipeline)]
+    queries = query_keyword(last) if _ranker(estimator) is not None else None
     if role == "groups" and len(outer) > 1 and _is_search(outer[-1]):
         return None  # `_requesting` reaches only a search that nothing else holds.
-    if role == "sample_weight" and hasattr(last, "accepts_weights"):
+    if role in VALIDATION_ROWS and steps:
+        return None  # They would skip the pipeline's earlier steps.
+    if role == "sample_weight" and queries in ("qid", "group_id"):
+        return None  # XGBoost's and CatBoost's rankers weight whole queries.
+    if role == "groups" and queries:
+        role = queries
+    is_taken = has_fit_parameter(last, role)
+    if isinstance(last, Wrapping):
+        is_taken |= has_fit_parameter(last, "fit_params")
+        is_taken &= role in last._uses or takes(getattr(last, last._inner), role)
+    elif role == "sample_weight" and hasattr(last, "accepts_weights"):
         is_taken = last.accepts_weights()
-    elif isinstance(last, Wrapping) and role not in last._uses:
-        is_taken = takes(getattr(last, last._inner), role)
-    else:
-        is_taken = True
-    steps = [own.steps[-1][0] for own in outer if isinstance(own, Pipeline)]
-    return "__".join([*steps, role]) if is_taken and has_fit_parameter(last, role) else None
+    return "__".join([*steps, role]) if is_taken else None
 
 
 def _requesting(search: Any, routed: Mapping[str, object]) -> dict[str, object]:

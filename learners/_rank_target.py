@@ -1,15 +1,19 @@
 """Regression on the labels' ranks."""
 
+from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from learners._base import Wrapper
-from learners._fitting import fit_model, passed_on
-from learners._labels import check_target, mid_ranks
-from rankeval._utils import Estimator, Features, Ids
+from learners._fitting import fit_model, passed_on, unfitted
+from learners._labels import check_target, mid_ranks, row_weights
+from learners._validation import converted
+from rankeval._utils import Estimator, Features, Floats, Ids
+from rankeval.exceptions import Note
+from rankeval.metrics import Target
 
 
 class RankTarget(Wrapper):
@@ -57,6 +61,8 @@ class RankTarget(Wrapper):
         split_by: Ids | None = None,
         time: ArrayLike | None = None,
         gap: int = 0,
+        eval_set: object = None,
+        **fit_params: object,
     ) -> Self:
         """Rank the labels, and fit the regressor to the ranks.
 
@@ -78,6 +84,12 @@ class RankTarget(Wrapper):
             Each row's date. Whatever holds rows out then holds out blocks of dates.
         gap : int, default=0
             How many distinct dates to leave between held-out rows and training rows.
+        eval_set : list of (X, y), optional
+            Rows for the regressor's early stopping. Each label becomes the rank that it would have
+            among the training labels. Give (X, y, groups) to rank them inside their own groups.
+        **fit_params
+            For the regressor's `fit`, such as `callbacks`. The labels in `y_val` and `eval_y` are
+            ranked as those of `eval_set` are.
 
         Returns
         -------
@@ -86,7 +98,8 @@ class RankTarget(Wrapper):
         """
         target = check_target(X, y, sample_weight, groups, split_by, time, gap)
         roles = passed_on(self.regressor, target)
-        self.regressor_ = fit_model(clone(self.regressor), X, mid_ranks(target), **roles)
+        roles |= converted({**fit_params, "eval_set": eval_set}, partial(_validation_set, target))
+        self.regressor_ = fit_model(unfitted(self.regressor), X, mid_ranks(target), **roles)
         self._adopt_columns(self.regressor_)
         return self
 
@@ -105,3 +118,26 @@ class RankTarget(Wrapper):
         """
         check_is_fitted(self)
         return self.regressor_.predict(X)
+
+
+def _validation_set(
+    training: Target, X: Features, y: ArrayLike, groups: Ids | None = None
+) -> tuple[Features, Floats]:
+    own = check_target(X, y, None, groups)
+    if groups is not None:
+        return X, mid_ranks(own)
+    if training.groups is not None:
+        Note(
+            "pooled-validation",
+            "The training labels are ranked inside groups, but the validation labels have none, "
+            "so early stopping may mislead. Give eval_set=[(X, y, groups)].",
+        ).warn()
+    # Rows of no weight take a rank among the others, and move none of theirs.
+    weights = np.append(row_weights(training), np.zeros(len(own)))
+    both = Target(np.append(training.labels, own.labels), weights)
+    if training.censoring is not None or own.censoring is not None:
+        limits = [
+            np.zeros(len(t), int) if t.censoring is None else t.censoring for t in (training, own)
+        ]
+        both.censoring = np.concatenate(limits)
+    return X, mid_ranks(both)[len(training) :]

@@ -5,7 +5,7 @@ from functools import partial
 
 from scipy.stats import loguniform, uniform
 
-from learners import _baselines
+from learners import _baselines, _boosters
 from learners._booster import RankBooster
 from learners._crank import CRank
 from learners._forest import RankingForest
@@ -34,17 +34,33 @@ _BOOSTED_TREES = {"learning_rate": _RATE, "n_estimators": _ROUNDS, "colsample_by
 _LIGHTGBM = _BOOSTED_TREES | {"num_leaves": _LEAVES, "min_child_samples": _ROWS[2:]}
 _XGBOOST = _BOOSTED_TREES | {"max_depth": [2, 3, 4, 6, 8], "subsample": uniform(0.5, 0.5)}
 _CATBOOST = {"learning_rate": _RATE, "depth": [4, 6, 8], "l2_leaf_reg": loguniform(1, 30)}
+# A spec that sets a tuned parameter under one of these other names has fixed it too.
+OTHER_NAMES = {
+    "alpha": "alphas cv",
+    "colsample_bytree": "feature_fraction sub_feature",
+    "depth": "max_depth",
+    "l2_leaf_reg": "reg_lambda",
+    "learning_rate": "eta shrinkage_rate",
+    "min_child_samples": "min_data_in_leaf min_data_per_leaf min_data min_samples_leaf",
+    "n_estimators": "num_iterations num_iteration n_iter num_trees num_tree num_rounds num_round "
+    "nrounds num_boost_round max_iter",
+    "num_leaves": "num_leaf max_leaves max_leaf max_leaf_nodes",
+}
 
 
 def _on_ranks(factory: Factory, /, **params: object) -> RankTarget:
     return RankTarget(factory(**params))
 
 
+def _entry(name: str, factory: Factory, space: SearchSpace | None, needs: str | None) -> Entry:
+    return Entry(name, factory, space, factory.__doc__ or "", needs)
+
+
 def _baseline(
     name: str, factory: Factory, space: SearchSpace | None = None, needs: str | None = None
 ) -> Iterator[Entry]:
     """A regressor, and its twin that is fitted on the labels' ranks."""
-    yield Entry(name, factory, space, factory.__doc__ or "", needs)
+    yield _entry(name, factory, space, needs)
     twin = partial(_on_ranks, factory)
     yield Entry(f"{name}-on-ranks", twin, space, f"{name}, fitted on the labels' ranks.", needs)
 
@@ -64,8 +80,11 @@ _ENTRIES = [
     *_baseline("cart", _baselines.cart, _CART),
     *_baseline("random-forest", _baselines.random_forest, _RANDOM_FOREST),
     *_baseline("gradient-boosting", _baselines.gradient_boosting, _GRADIENT_BOOSTING),
-    *_baseline("lightgbm", _baselines.lightgbm, _LIGHTGBM, needs="lightgbm"),
-    *_baseline("xgboost", _baselines.xgboost, _XGBOOST, needs="xgboost"),
-    *_baseline("catboost", _baselines.catboost, _CATBOOST, needs="catboost"),
+    *_baseline("lightgbm", _boosters.lightgbm, _LIGHTGBM, needs="lightgbm"),
+    *_baseline("xgboost", _boosters.xgboost, _XGBOOST, needs="xgboost"),
+    *_baseline("catboost", _boosters.catboost, _CATBOOST, needs="catboost"),
+    _entry("lightgbm-ranker", _boosters.lightgbm_ranker, _LIGHTGBM, needs="lightgbm"),
+    _entry("xgboost-ranker", _boosters.xgboost_ranker, _XGBOOST, needs="xgboost"),
+    _entry("catboost-ranker", _boosters.catboost_ranker, _CATBOOST, needs="catboost"),
 ]
 BUILT_IN = {entry.name: entry for entry in _ENTRIES}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Self, TypeAlias
 
-from rankeval._utils import Estimator
+from rankeval._utils import Estimator, did_you_mean
 from rankeval.exceptions import InputError
 
 Factory: TypeAlias = Callable[..., Estimator]
@@ -51,7 +51,10 @@ class Entry:
         try:
             model = self.factory(**params)
         except TypeError as error:
-            raise InputError(f"{self.name} cannot be made with {params}: {error}") from error
+            known = inspect.signature(self.factory).parameters
+            near = "".join(did_you_mean(key, known) for key in params if key not in known)
+            near *= not any(own.kind is own.VAR_KEYWORD for own in known.values())
+            raise InputError(f"{self.name} cannot be made with {params}: {error}{near}") from error
         if not hasattr(model, "fit"):
             raise InputError(f"{self.name} must make an estimator with fit; got {model!r}.")
         return model

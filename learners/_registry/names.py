@@ -1,10 +1,12 @@
 """Finding a learner: among the built-in ones, those that a script registered, and plug-ins."""
 
 from dataclasses import replace
-from importlib import metadata
+from functools import partial
+from importlib import import_module, metadata
 from typing import Any
 
-from learners._registry.catalogue import BUILT_IN
+from learners._raw_column import Column
+from learners._registry.catalogue import BUILT_IN, OTHER_NAMES
 from learners._registry.entry import Entry, Factory, SearchSpace
 from rankeval._utils import NAME, did_you_mean, imported, split_spec
 from rankeval.exceptions import InputError, Note, either
@@ -72,6 +74,7 @@ def create(name: str, /, **params: object) -> Any:
     name : str
         A name from `available`, or ``"module:Class"``. Either may be followed by arguments, as in
         ``"crank(max_depth=3)"``. The arguments are literals, and are never run as code.
+        ``"column:NAME"`` gives a `rankeval.Column`.
     **params
         The learner's parameters, which take precedence over those in `name`. For a baseline, they
         are the parameters of its regressor.
@@ -94,9 +97,16 @@ def create(name: str, /, **params: object) -> Any:
 
 
 def parse_spec(text: str) -> Entry:
-    """The entry of a learner that can be used here, with the parameters in its spec."""
+    """The entry of a learner that can be used here, with the parameters in its spec.
+
+    Those are left out of its search space.
+    """
     if not isinstance(text, str):
         raise InputError(f"A learner's name must be a string, such as 'crank'; got {text!r}.")
+    if text.strip().startswith("column:"):
+        feature = text.strip().removeprefix("column:")
+        column = partial(Column, feature.removeprefix("-"), lower_is_better=feature[:1] == "-")
+        return Entry(text.strip(), column)
     name, params = split_spec(text, "learner", "crank(max_depth=3, splitter='cut')")
     entry = Entry.of(name, imported(name, "learner")) if ":" in name else describe(name)
     if not entry.installed:
@@ -104,7 +114,26 @@ def parse_spec(text: str) -> Entry:
             f"The learner {name!r} needs {entry.needs}, which is not installed. "
             'In a clone of the project, run: pip install ".[boost]"'
         )
-    return replace(entry, params=params)
+    if entry.needs:
+        _load(entry.needs)
+    others = OTHER_NAMES if name in BUILT_IN else {}
+    free = {
+        key: values
+        for key, values in (entry.search_space or {}).items()
+        if not params.keys() & {key, *others.get(key, "").split()}
+    }
+    return replace(entry, params=params, search_space=free or None)
+
+
+def _load(library: str) -> None:
+    try:
+        import_module(library)
+    except (ImportError, OSError, ValueError) as error:  # XGBoost's own error is a ValueError.
+        cause = " ".join(str(error).split())[:160]
+        raise MissingExtraError(
+            f"{library} is installed, but cannot be loaded. It may lack OpenMP (on macOS: brew "
+            f"install libomp; on Debian: apt install libgomp1). The cause: {cause}"
+        ) from error
 
 
 def describe(name: str) -> Entry:

@@ -1,0 +1,87 @@
+"""LightGBM, XGBoost and CatBoost as baselines. Each is imported only when it is asked for."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from learners._baselines import CatBoost, CatBoostRanker, check_keywords, for_trees
+from learners._encoded import Encoded
+from learners._queries import GRADES
+
+# n_jobs=0 follows OpenMP's limit, which the harness sets; the default takes every core.
+_LIGHTGBM = {"n_jobs": 0, "verbose": -1, "deterministic": True, "force_col_wise": True}
+
+
+def lightgbm(**params: object) -> Encoded:
+    """LightGBM, with its defaults."""
+    return _lightgbm("LGBMRegressor", params)
+
+
+def lightgbm_ranker(**params: object) -> Encoded:
+    """LightGBM's LambdaMART, with linear gains."""
+    return _lightgbm("LGBMRanker", {"label_gain": list(range(GRADES)), **params})
+
+
+def xgboost(**params: object) -> Encoded:
+    """XGBoost, with its defaults."""
+    return _xgboost("XGBRegressor", params)
+
+
+def xgboost_ranker(**params: object) -> Encoded:
+    """XGBoost's LambdaMART, with linear gains."""
+    return _xgboost("XGBRanker", {"ndcg_exp_gain": False, **params})
+
+
+def catboost(random_state: int | None = None, **params: object) -> Encoded:
+    """CatBoost, with its defaults."""
+    return _catboost(CatBoost, params, random_state)
+
+
+def catboost_ranker(random_state: int | None = None, **params: object) -> Encoded:
+    """CatBoost's YetiRank, with its defaults."""
+    return _catboost(CatBoostRanker, params, random_state)
+
+
+def _lightgbm(name: str, params: Mapping[str, object]) -> Encoded:
+    import lightgbm
+
+    model, params = getattr(lightgbm, name), _renamed(params)
+    # LightGBM ignores a keyword that it does not know, and has no public list of them.
+    listing = getattr(lightgbm.basic, "_ConfigAliases", None)
+    if hasattr(listing, "_get_all_param_aliases"):
+        aliases = listing._get_all_param_aliases().values()  # type: ignore[union-attr]
+        check_keywords(
+            params, {*model().get_params(), *(alias for own in aliases for alias in own)}
+        )
+    return for_trees(model(**{**_LIGHTGBM, **params}), "native", params)
+
+
+def _xgboost(name: str, params: Mapping[str, object]) -> Encoded:
+    import xgboost
+
+    params = _renamed(params)
+    model = getattr(xgboost, name)(**{"enable_categorical": True, **params})
+    known = set(getattr(xgboost, name)().get_params())
+    if params.keys() - known:
+        # Other keywords depend on the booster and the objective. An empty model lists them.
+        settings = model.get_xgb_params() | {"monotone_constraints": None, "verbosity": 0}
+        empty = xgboost.train(settings, xgboost.DMatrix(np.eye(2), [1, 1]), 0)
+        check_keywords(params, known | set(re.findall(r'"(\w+)":', empty.save_config())))
+    return for_trees(model, "native", params)
+
+
+def _catboost(kind: type[CatBoost], params: Mapping[str, object], seed: int | None) -> Encoded:
+    import catboost
+
+    own = _renamed(params)
+    check_keywords(own, inspect.signature(getattr(catboost, kind.library_class)).parameters)
+    constraints = own.pop("monotone_constraints", None)
+    return for_trees(kind(own, seed, constraints), "native", own)
+
+
+def _renamed(params: Mapping[str, object]) -> dict[str, Any]:
+    """scikit-learn's name for monotonic constraints serves for every baseline."""
+    return {"monotone_constraints" if k == "monotonic_cst" else k: v for k, v in params.items()}
