@@ -45,7 +45,7 @@ class Output:
         taken = [Path(path) for path in inputs if path is not None]
         for flag, path in (("--output", self.output), ("--report", self.report)):
             if path is not None:
-                _check_path(flag, path, taken)
+                check_path(flag, path, taken)
                 taken.append(path)
 
     def send(
@@ -80,7 +80,8 @@ def exit_if_failed(result: "BenchmarkResult | PaperResult") -> None:
         raise typer.Exit(TASK_FAILED)
 
 
-def _check_path(flag: str, path: Path, taken: Iterable[Path]) -> None:
+def check_path(flag: str, path: Path, taken: Iterable[Path]) -> None:
+    """Refuse a path that cannot be written, or that is one of the `taken` ones."""
     if path.is_dir():
         raise InputError(f"{flag} {path} is a folder. Give the name of a file.")
     if path.exists() and not path.is_file():
