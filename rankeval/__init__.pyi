@@ -25,6 +25,7 @@ from .inference import (
     compare_all as compare_all,
     estimate as estimate,
     iroc_band as iroc_band,
+    quantile_table as quantile_table,
     roc_band as roc_band,
 )
 from .metrics import (

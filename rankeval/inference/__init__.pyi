@@ -19,3 +19,4 @@ from ._groups import GroupResult as GroupResult, by_group as by_group
 from ._leaderboard import Leaderboard as Leaderboard, leaderboard as leaderboard
 from ._multiple import correction_notes as correction_notes, holm as holm, standings as standings
 from ._per_group import mean_value as mean_value, values_by_group as values_by_group
+from ._quantiles import quantile_table as quantile_table

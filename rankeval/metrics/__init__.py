@@ -87,6 +87,7 @@ from rankeval.metrics._top.functions import (
     spread as spread,
     top_recall as top_recall,
 )
+from rankeval.metrics._top.quantiles import quantile_mean as quantile_mean
 
 # The registry reads the metrics above when it is imported.
 # isort: split

@@ -14,15 +14,21 @@ from rankeval._utils import Array, Floats, kernel
 # 1 / log2(1 + r) down to the cut; the mean down to the cut; that less the same mean at the bottom;
 # exp(−α r / n); and a straight line through 0 at the middle.
 LOGARITHMIC, TOP, BOTH_ENDS, EXPONENTIAL, LINEAR = range(5)
+# Where a list's discounts start and are cut off, and where the list ends.
+Span = tuple[float, float, float]
 
 
 class Discount(NamedTuple):
-    """A shape, which is cut off after `k` rows or a share `top` of the list, if that is sooner."""
+    """A shape, which is cut off after `k` rows or a share `top` of the list, if that is sooner.
+
+    `TOP` may also pass over the first share `skip` of the list.
+    """
 
     shape: int
     k: float = math.inf
     top: float = 1.0
     alpha: float = 0.0
+    skip: float = 0.0
 
     @property
     def is_smooth(self) -> bool:
@@ -30,7 +36,8 @@ class Discount(NamedTuple):
 
     def depth(self, rows: float) -> float:
         """About how many of a list's rows decide the value."""
-        return min(self.k, self.top * rows, 2 * rows / self.alpha if self.alpha else rows)
+        share = min(self.top - self.skip, 2 / self.alpha if self.alpha else 1)
+        return min(self.k, round(share * rows, 6))
 
     def means(self, mass: Floats, firsts: Array) -> Floats:
         """The mean discount of each block. A list's blocks begin at `firsts`, lowest first."""
@@ -54,6 +61,7 @@ def _fill(
     k: float,
     top: float,
     alpha: float,
+    skip: float,
     at_foot: bool,
     discounts: Floats,
 ) -> None:
@@ -62,20 +70,21 @@ def _fill(
         total = above = 0.0
         for block in blocks:
             total += mass[block]
-        cut = min(k, top * total)
+        span = (skip * total, min(k, top * total), total)
         for block in blocks:
-            if above >= cut and shape in (LOGARITHMIC, TOP):
+            if above >= span[1] and shape in (LOGARITHMIC, TOP):
                 break
             own = mass[block]
             if at_foot:
-                discounts[block] = _at(shape, above + own, total, cut, alpha)
+                discounts[block] = _at(shape, above + own, span, alpha)
             else:
-                discounts[block] = _mean(shape, above, own, total, cut, alpha)
+                discounts[block] = _mean(shape, above, own, span, alpha)
             above += own
 
 
 @kernel
-def _at(shape: int, place: float, total: float, cut: float, alpha: float) -> float:
+def _at(shape: int, place: float, span: Span, alpha: float) -> float:
+    start, cut, total = span
     if shape == LOGARITHMIC:
         # The row on the boundary counts in part.
         return min(cut - place, 1.0) / math.log2(place + 2) if place < cut else 0.0
@@ -83,23 +92,25 @@ def _at(shape: int, place: float, total: float, cut: float, alpha: float) -> flo
         return math.exp(-alpha * place / total)
     if shape == LINEAR:
         return 0.5 - place / total
-    return (int(place < cut) - int(shape == BOTH_ENDS and place >= total - cut)) / cut
+    at_bottom = shape == BOTH_ENDS and place >= total - cut
+    return (int(start <= place < cut) - int(at_bottom)) / (cut - start)
 
 
 @kernel
-def _mean(shape: int, above: float, own: float, total: float, cut: float, alpha: float) -> float:
+def _mean(shape: int, above: float, own: float, span: Span, alpha: float) -> float:
     """Each is worked out on its own, since a difference of running sums would lose light rows."""
+    start, cut, total = span
     if shape == LOGARITHMIC:
         whole = 0.0
         for place in range(int(above), math.ceil(min(above + own, cut))):
-            whole += _at(shape, float(place), total, cut, alpha)
+            whole += _at(shape, float(place), span, alpha)
         return whole / own
     if shape == EXPONENTIAL:
         decay = alpha * own / total
-        return _at(shape, above, total, cut, alpha) * -math.expm1(-decay) / decay
+        return _at(shape, above, span, alpha) * -math.expm1(-decay) / decay
     if shape == LINEAR:
-        return _at(shape, above + own / 2, total, cut, alpha)
-    inside = min(max(cut - above, 0.0), own)
+        return _at(shape, above + own / 2, span, alpha)
+    inside = min(max(cut - above, 0.0), own) - min(max(start - above, 0.0), own)
     if shape == BOTH_ENDS:
         inside -= min(max(cut - (total - (above + own)), 0.0), own)
-    return inside / own / cut
+    return inside / own / (cut - start)

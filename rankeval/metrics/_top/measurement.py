@@ -30,7 +30,7 @@ Ordering = Callable[[Sample], Order]
 # Sums round; this close to a bound, a value is the bound.
 _ROUNDING = 1e-13
 # With fewer rows in the top, tests/benchmarks/top_coverage.py finds intervals too narrow.
-_FEWEST_ROWS = 20
+FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class TopMeasurement(Measurement):
 
     def warn_of_few_rows(self) -> None:
         rows = len(self.target)
-        if (depth := self.formula.discount.depth(rows)) < min(_FEWEST_ROWS, rows):
+        if (depth := self.formula.discount.depth(rows)) < min(FEWEST_ROWS, rows):
             Note(
                 "few-rows-in-top",
                 "{metric} rests on the top {depth:.3g} of the {rows:,} rows. With fewer than "
@@ -173,7 +173,7 @@ class TopMeasurement(Measurement):
                 metric=self.metric.name,
                 depth=depth,
                 rows=rows,
-                fewest=_FEWEST_ROWS,
+                fewest=FEWEST_ROWS,
             ).warn()
         else:
             warn_if_few_decide(self.metric.name, self.formula.gains(self.sample))

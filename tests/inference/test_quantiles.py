@@ -1,0 +1,75 @@
+"""`quantile_table` against pandas, the spread, and the noise of repeated samples."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rankeval as rk
+
+RANDOM = np.random.default_rng(0)
+Y = RANDOM.uniform(size=600)
+S = Y + RANDOM.normal(size=600)
+GROUPS = RANDOM.permutation(600) % 30
+
+
+def test_equals_pandas_where_no_row_is_on_a_boundary():
+    table = rk.quantile_table(Y, S, 5)
+    means = pd.DataFrame({"y": Y, "s": S}).groupby(pd.qcut(S, 5, labels=False)).mean()
+    assert (table["quantile"].tolist(), table.n.tolist()) == ([1, 2, 3, 4, 5], [120] * 5)
+    np.testing.assert_allclose(table[["mean", "mean_score"]], means)
+    np.testing.assert_allclose(table.lift, means.y / Y.mean())
+
+
+def test_within_groups_is_the_mean_of_each_groups_own_table():
+    frame = pd.DataFrame({"y": Y, "s": S + 10 * GROUPS, "group": GROUPS})
+    frame["bin"] = frame.groupby("group").s.transform(pd.qcut, 4, labels=False)
+    means = frame.pivot_table("y", "group", "bin")
+    table = rk.quantile_table(Y, frame.s, 4, GROUPS)
+    np.testing.assert_allclose(table[["mean", "se"]].T, [means.mean(), means.sem()])
+
+
+def test_ties_and_boundary_rows_are_shared_in_any_row_order():
+    y, s = np.array([1, 2, 3, 4, 10]), np.array([1, 2, 2, 2, 3])
+    for rows in ([0, 1, 2, 3, 4], [3, 4, 1, 0, 2]):
+        with pytest.warns(rk.RankevalWarning, match="Each quantile holds 2.5 rows") as caught:
+            table = rk.quantile_table(y[rows], s[rows], 2)
+        assert table["mean"].tolist() == pytest.approx([5.5 / 2.5, 14.5 / 2.5])
+        assert len(caught) == 1
+
+
+def test_weights_are_repeats_and_the_ends_give_the_spread():
+    w, s = np.arange(600) % 3, S.round(1)
+    table = rk.quantile_table(Y, s, 7, sample_weight=w)
+    repeated = rk.quantile_table(np.repeat(Y, w), np.repeat(s, w), 7)
+    np.testing.assert_allclose(*(own[["n", "mean_score", "mean"]] for own in (table, repeated)))
+    gap = table["mean"].iloc[-1] - table["mean"].iloc[0]
+    assert gap == pytest.approx(rk.spread(Y, s, top=1 / 7, sample_weight=w))
+
+
+def test_a_constant_score_gives_each_quantile_the_whole_mean_and_its_error():
+    table = rk.quantile_table(Y, np.zeros(600), 3)
+    np.testing.assert_allclose(table[["mean", "se"]], [[Y.mean(), Y.std() / 600**0.5]] * 3)
+
+
+def test_the_error_allows_for_the_boundaries():
+    """With a perfect score, nearly all of a quantile's noise is in where its boundaries fall."""
+    samples = np.random.default_rng(1).uniform(size=(2000, 600))
+    truth = np.sort(samples).reshape(2000, 5, -1).mean(axis=2).std(axis=0)
+    np.testing.assert_allclose(rk.quantile_table(Y, Y, 5).se, truth, rtol=0.2)
+
+
+def test_repeated_rows_in_clusters_are_no_new_evidence():
+    twice = rk.quantile_table(np.tile(Y, 2), np.tile(S, 2), 3, cluster=np.arange(1200) % 600)
+    np.testing.assert_allclose(twice.se, rk.quantile_table(Y, S, 3).se, rtol=0.1)
+
+
+def test_columns_that_have_no_meaning_are_nan():
+    table = rk.quantile_table(Y - 0.5, np.arange(600).astype("datetime64[D]"))
+    assert table.columns[table.isna().any()].tolist() == ["mean_score", "lift"]
+
+
+def test_refusals():
+    with pytest.raises(rk.InputError, match="q must be a whole number of at least 2"):
+        rk.quantile_table(Y, S, 0.1)
+    with pytest.raises(rk.InputError, match="cannot take censored labels"):
+        rk.quantile_table(rk.Censored(Y, event=S > 0), S)
