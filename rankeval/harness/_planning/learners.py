@@ -11,20 +11,10 @@ import cloudpickle
 from sklearn.base import clone
 from sklearn.model_selection import ParameterSampler
 
-from learners import (
-    Column,
-    CRank,
-    RankBooster,
-    RankingForest,
-    RankTarget,
-    TreeRank,
-    create,
-    parse_spec,
-    takes,
-)
+from learners import CRank, RankBooster, RankingForest, RankTarget, TreeRank, parse_spec
 from rankeval._utils import Estimator
 from rankeval.exceptions import InputError, either
-from rankeval.harness._dataset import Dataset
+from rankeval.harness._column import Column
 from rankeval.harness._planning.fingerprint import Fingerprint, digest
 from rankeval.harness._planning.sources import Sources
 from rankeval.harness._planning.tasks import Candidates
@@ -32,8 +22,6 @@ from rankeval.harness._records import LearnerInfo, described, jsonable
 
 DEFAULT_LEARNERS = (
     "crank",
-    "crank-forest",
-    "rank-booster",
     "treerank",
     "cart",
     "cart-on-ranks",
@@ -44,9 +32,7 @@ DEFAULT_LEARNERS = (
 )
 Learner = str | Estimator
 Learners = Learner | Iterable[Learner] | Mapping[str, Learner]
-_COMPILED = (CRank, TreeRank, RankingForest, RankBooster)
-_UNITLESS = (*_COMPILED, RankTarget)
-_ROLES = ("sample_weight", "groups", "split_by", "time", "censored")
+_UNITLESS = (CRank, TreeRank, RankingForest, RankBooster, RankTarget)
 
 
 @dataclass(frozen=True)
@@ -58,18 +44,10 @@ class PreparedLearner:
     candidates: Candidates
     column: Column | None  # where the learner is a raw feature
     unitless: bool  # whether its scores are known not to be on the label's scale
-    compiles: bool  # whether its first fit may have kernels to compile
-    roles: frozenset[str]  # what it can take, as `learners.takes` names it
-
-
-def default_learners(datasets: Iterable[Dataset]) -> list[str]:
-    """The learners that run if none is named: those of the usual ones that take these labels."""
-    censored = any(dataset.is_censored for dataset in datasets)
-    return [name for name in DEFAULT_LEARNERS if not censored or takes(create(name), "censored")]
 
 
 def prepare_learners(
-    learners: Learners, tune: int, seed: int, sources: Sources
+    learners: Learners | None, tune: int, seed: int, sources: Sources
 ) -> list[PreparedLearner]:
     """Build every learner now, so that a wrong name or parameter stops the run at its start."""
     return [
@@ -101,7 +79,9 @@ def serialize(
     return digest(found.digest, stamps), pickles, stamps
 
 
-def named_learners(learners: Learners) -> dict[str, Learner]:
+def named_learners(learners: Learners | None) -> dict[str, Learner]:
+    if learners is None:
+        learners = DEFAULT_LEARNERS
     if isinstance(learners, Mapping):
         pairs = [(str(name), given) for name, given in learners.items()]
     else:
@@ -123,21 +103,20 @@ def _name_of(given: object) -> str:
     return given.strip() if isinstance(given, str) else type(given).__name__
 
 
-def _spec_of(given: object) -> str | None:
-    """A spec that builds the same learner again, where one can be told."""
-    is_plain = type(given) is Column and not str(given.name).startswith("-")
-    return _name_of(given) if is_plain else None
-
-
 def _prepare(name: str, given: Learner, tune: int, seed: int, sources: Sources) -> PreparedLearner:
     plain: Any = given
     models = None
     settings: list[dict[str, object]] = [{}]
-    if isinstance(given, str):
+    if isinstance(given, str) and given.strip().startswith("column:"):
+        feature = given.strip().removeprefix("column:")
+        plain = Column(feature.removeprefix("-"), lower_is_better=feature.startswith("-"))
+    elif isinstance(given, str):
         spec = parse_spec(given)
         plain = spec.build()
-        if tune and spec.search_space:
-            settings = _draw(spec.search_space, tune, seed)
+        # What the user wrote in the spec stays fixed.
+        space = {k: v for k, v in (spec.search_space or {}).items() if k not in spec.params}
+        if tune and space:
+            settings = _draw(space, tune, seed)
             models = [spec.build(**setting) for setting in settings]
     if isinstance(plain, type) or not callable(getattr(plain, "fit", None)):
         raise InputError(
@@ -150,7 +129,7 @@ def _prepare(name: str, given: Learner, tune: int, seed: int, sources: Sources) 
     params = plain.get_params(deep=False) if hasattr(plain, "get_params") else {}
     info = LearnerInfo(
         name=name,
-        spec=given if isinstance(given, str) else _spec_of(given),
+        spec=given if isinstance(given, str) else None,
         description=described(plain),
         params=jsonable(params),
         tuned=models is not None,
@@ -158,10 +137,7 @@ def _prepare(name: str, given: Learner, tune: int, seed: int, sources: Sources) 
     )
     candidates = Candidates(tuple(pickles), tuple(map(jsonable, settings)), stamps)
     column = plain if isinstance(plain, Column) else None
-    unitless, compiles = isinstance(plain, _UNITLESS), isinstance(plain, _COMPILED)
-    # A raw feature learns nothing, so no role is lost on it.
-    roles = frozenset(role for role in _ROLES if column is not None or takes(plain, role))
-    return PreparedLearner(info, key, candidates, column, unitless, compiles, roles)
+    return PreparedLearner(info, key, candidates, column, isinstance(plain, _UNITLESS))
 
 
 def _draw(space: Mapping[str, object], budget: int, seed: int) -> list[dict[str, object]]:

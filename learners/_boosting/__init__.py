@@ -1,0 +1,1 @@
+"""The parts of `RankBooster`: boosted trees, two smooth models, and their blend."""

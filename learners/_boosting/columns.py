@@ -1,0 +1,99 @@
+"""The features as the columns of a linear model, which no outlier or change of unit can bend."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from learners._features import Schema
+from rankeval._utils import Array, Floats
+
+_KNOTS = 65
+# The value of a category's column, or a missing value's, beside numbers of about unit spread.
+_INDICATOR = 1.5
+
+
+class Scale(NamedTuple):
+    """A rising broken line: the mean of a number's standardised rank and clipped value."""
+
+    knots: Floats
+    heights: Floats
+
+    @classmethod
+    def of(cls, column: Array) -> Self:
+        values = np.sort(column[np.isfinite(column)]).astype(np.float64)
+        if not len(values) or values[0] == values[-1]:
+            return cls(np.zeros(1), np.zeros(1))
+        knots = np.unique(values[np.linspace(0, len(values) - 1, _KNOTS).astype(np.int64)])
+        places = np.searchsorted(values, knots, "left") + np.searchsorted(values, knots, "right")
+        ranks = (places / len(values) - 1) * np.sqrt(3)
+        # Squares of the raw values could overflow or vanish.
+        size = np.abs(knots).max()
+        values /= size
+        standard = np.clip((knots / size - values.mean()) / values.std(), -3, 3)
+        return cls(knots, (ranks + standard) / 2)
+
+    def __call__(self, column: Array) -> Floats:
+        # Rounding could lift a value above the next knot's, and so break a monotonic constraint.
+        ceiling = self.heights.take(np.searchsorted(self.knots, column), mode="clip")
+        return np.minimum(np.interp(column, self.knots, self.heights), ceiling)
+
+
+class Columns(NamedTuple):
+    """A number has a column, and one more if it was ever missing. A category has a column.
+
+    A row thus has one entry for each feature. Products with such a sparse matrix add in one
+    order for every row, whatever the batch, which those of BLAS do not.
+    """
+
+    scales: tuple[Scale | None, ...]  # None for a categorical feature
+    widths: Array
+
+    @classmethod
+    def of(cls, X: Array, rows: Array, schema: Schema) -> Self:
+        scales, widths = [], []
+        for column, feature in zip(X.T, schema.features, strict=True):
+            is_category = feature.kind == "category"
+            scales.append(None if is_category else Scale.of(column[rows]))
+            # The last two categories are the unseen and the missing.
+            widths.append(len(feature.categories) + 2 if is_category else 1 + feature.has_gaps)
+        return cls(tuple(scales), np.array(widths))
+
+    @property
+    def owners(self) -> Array:
+        """The feature of each column."""
+        return np.repeat(np.arange(len(self.widths)), self.widths)
+
+    @property
+    def firsts(self) -> Array:
+        """The first column of each feature."""
+        return np.cumsum(self.widths) - self.widths
+
+    def check(self, features: int) -> None:
+        """Sparse products do not check their indices, so those from a file are checked here."""
+        if self.widths.shape != (features,) or not np.all(
+            (self.widths > 0) & (self.widths < 2**31)
+        ):
+            raise ValueError("a column points outside itself")
+
+    def codes(self, X: Array) -> dict[int, Array]:
+        """Each categorical feature's codes, by its place."""
+        return {
+            k: np.fmin(X[:, k], self.widths[k] - 1).astype(np.int32)
+            for k, scale in enumerate(self.scales)
+            if scale is None
+        }
+
+    def transform(self, X: Array) -> csr_array:
+        values, offsets = np.full(X.T.shape, _INDICATOR), np.zeros(X.T.shape, np.int32)
+        for k, codes in self.codes(X).items():
+            offsets[k] = codes
+        for k, scale in enumerate(self.scales):
+            if scale is not None:
+                column = X[:, k].astype(np.float64)
+                missing, flag = np.isnan(column), self.widths[k] - 1
+                values[k] = np.where(missing, _INDICATOR * flag, scale(column))
+                offsets[k] = missing * flag
+        entries = (values.T.ravel(), (offsets.T + self.firsts).ravel())
+        starts = np.arange(0, X.size + 1, X.shape[1])
+        return csr_array((*entries, starts), shape=(len(X), self.widths.sum()))

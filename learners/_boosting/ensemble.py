@@ -1,0 +1,46 @@
+"""The fitted `RankBooster`, as plain arrays: a linear term, cosines and trees, added together."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from learners._boosting.booster import Binned, Booster
+from learners._boosting.columns import Columns
+from learners._boosting.process import Waves
+from learners._boosting.trees import to_bins
+from rankeval._utils import Array, Floats
+
+
+class Ensemble(NamedTuple):
+    """Each part's values are already multiplied by its weight in the blend."""
+
+    columns: Columns
+    intercept: float
+    slopes: Floats
+    waves: Waves | None
+    edges: tuple[Floats, ...]
+    boosters: tuple[Booster, ...]
+
+    def predict(self, X: Array) -> Floats:
+        return np.concatenate([self._predict(batch) for batch in batches(X)])
+
+    def _predict(self, X: Array) -> Floats:
+        columns, table = self.columns.transform(X), binned(X, self.columns, self.edges)
+        scores: Floats = columns @ self.slopes + self.intercept
+        if self.waves is not None:
+            scores += self.waves.predict(columns)
+        for booster in self.boosters:
+            booster.add(table, scores)
+        return scores
+
+
+def batches(X: Array) -> Iterator[Array]:
+    """A few rows at a time, so that the work needs little memory beside the table."""
+    rows = int(np.clip(2**21 // X.shape[1], 256, 4096))
+    return (X[start : start + rows] for start in range(0, len(X), rows))
+
+
+def binned(X: Array, columns: Columns, edges: tuple[Floats, ...]) -> Binned:
+    bins = np.array([to_bins(column, own) for column, own in zip(X.T, edges, strict=True)])
+    return Binned(bins, columns.codes(X), columns.widths)

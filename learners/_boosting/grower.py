@@ -1,0 +1,179 @@
+"""One regression tree, grown leaf by leaf on binned features.
+
+A row's gradient is one complex number: the real part is the loss's downhill slope, and the
+imaginary part its curvature. One addition then sums both.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rankeval._utils import Array, Floats, kernel
+
+# Below its root, a tree on a wide table tries only this many features: the best at the root.
+_SHORTLIST = 128
+_L2_PENALTY = 10.0
+_LEAST_GAIN = 1e-10
+
+
+class Settings(NamedTuple):
+    """How a booster grows its trees. The arrays have an entry for each feature."""
+
+    categorical: Array
+    signs: Array
+    rounds: int
+    learning_rate: float
+    leaves: int
+    features_tried: int
+    least_weight: float
+    random_cuts: bool = False
+    bin_counts: Array = np.zeros(0, np.int64)
+
+
+class _Split(NamedTuple):
+    gain: float
+    feature: int
+    first: int
+    span: int
+    moved: float
+    stayed: float
+
+
+@kernel
+def grow_tree(
+    bins: Array, gradients: Array, settings: Settings, random: np.random.Generator
+) -> tuple[Array, Floats, Floats]:
+    """The splits as `Trees` holds them, the leaves' values, and the splits' gains."""
+    count = settings.leaves
+    splits, values, gains = np.zeros((count - 1, 4), np.int32), np.zeros(count), np.zeros(count - 1)
+    splits[:, 0] = count
+    # Each leaf's rows lie together, with their gradients beside them.
+    rows, gradients = np.arange(len(gradients), dtype=np.uint32), gradients.copy()
+    starts, stops = np.zeros(count, np.int64), np.full(count, len(rows))
+    lows, highs = np.full(count, -np.inf), np.full(count, np.inf)
+    features, merits = np.arange(len(bins)), np.zeros(len(bins))
+    values[0] = _leaf(gradients.sum(), (lows[0], highs[0]))[0]
+    best = [_best(bins, rows, gradients, features, (lows[0], highs[0]), settings, random, merits)]
+    if settings.features_tried > _SHORTLIST:
+        features = np.argsort(-merits)[:_SHORTLIST]
+    for new in range(1, count):
+        leaf = 0
+        for other in range(new):
+            leaf = other if best[other].gain > best[leaf].gain else leaf
+        split, start, stop = best[leaf], starts[leaf], stops[leaf]
+        if split.gain <= _LEAST_GAIN:
+            break
+        splits[new - 1] = leaf, split.feature, split.first, split.span
+        gains[new - 1], values[leaf], values[new] = split.gain, split.stayed, split.moved
+        middle = start + _partition(bins, rows[start:stop], gradients[start:stop], split)
+        stops[leaf], starts[new], stops[new] = middle, middle, stop
+        lows[new], highs[new] = lows[leaf], highs[leaf]
+        sign = settings.signs[split.feature]
+        if sign != 0:
+            # No later split may carry a value across this one, so the order of the sides holds.
+            lower, upper = (leaf, new) if sign > 0 else (new, leaf)
+            highs[lower] = lows[upper] = (split.moved + split.stayed) / 2
+        best.append(split)
+        for side in range(2 if new < count - 1 else 0):
+            k = new if side else leaf
+            own, bounds = slice(starts[k], stops[k]), (lows[k], highs[k])
+            best[k] = _best(
+                bins, rows[own], gradients[own], features, bounds, settings, random, merits
+            )
+    return splits, settings.learning_rate * values, gains
+
+
+@kernel
+def _best(
+    bins: Array,
+    rows: Array,
+    gradients: Array,
+    features: Array,
+    bounds: tuple[float, float],
+    settings: Settings,
+    random: np.random.Generator,
+    merits: Floats,
+) -> _Split:
+    """The best split of a leaf on a random few of the features. Each one's gain goes to merits."""
+    best, total = _Split(0.0, 0, 0, 0, 0.0, 0.0), gradients.sum()
+    if total.imag < 2 * settings.least_weight:
+        return best
+    buffer = np.empty(256, np.complex128)
+    for drawn in range(min(settings.features_tried, len(features))):
+        place = drawn + int(random.random() * (len(features) - drawn))
+        feature = features[place]
+        features[place], features[drawn] = features[drawn], feature
+        column, histogram = bins[feature], buffer[: settings.bin_counts[feature]]
+        histogram[:] = 0
+        for i in range(len(rows)):
+            histogram[column[rows[i]]] += gradients[i]
+        split = _best_cut(histogram, total, feature, bounds, settings, random.random())
+        merits[feature] = split.gain
+        # Gains that differ by rounding alone are equal, and the first one stands.
+        if split.gain > best.gain + _LEAST_GAIN:
+            best = split
+    return best
+
+
+@kernel
+def _best_cut(
+    histogram: Array,
+    total: complex,
+    feature: int,
+    bounds: tuple[float, float],
+    settings: Settings,
+    draw: float,
+) -> _Split:
+    """Move the bins from some one upwards, with or without the missing; or move one category."""
+    lowest, highest = 1, len(histogram) - 1
+    is_category, sign = settings.categorical[feature], settings.signs[feature]
+    is_random = settings.random_cuts and not is_category
+    if is_random:
+        while lowest < highest and histogram[lowest].imag == 0:
+            lowest += 1
+        while lowest < highest and histogram[highest].imag == 0:
+            highest -= 1
+        # With missing values, the cut below every bin is of use too: it sets them apart.
+        lowest += lowest < highest and histogram[0].imag == 0
+        lowest = highest = lowest + int(draw * (highest + 1 - lowest))
+    best, unsplit = _Split(0.0, 0, 0, 0, 0.0, 0.0), _leaf(total, bounds)[1]
+    above = histogram[highest + 1 :].sum()
+    for first in range(highest, lowest - 1, -1):
+        above += histogram[first]
+        if histogram[first].imag == 0 and not is_random:
+            continue
+        for kind in range(3 if is_category else 2 if histogram[0].imag else 1):
+            part = histogram[first] if kind == 2 else above + histogram[0] if kind else above
+            if min(part.imag, total.imag - part.imag) < settings.least_weight:
+                continue
+            (moved, worth), (stayed, rest) = _leaf(part, bounds), _leaf(total - part, bounds)
+            gain = worth + rest - unsplit
+            if gain > best.gain + _LEAST_GAIN and sign * (moved - stayed) >= 0:
+                span = 0 if kind == 2 else 255 - first + kind
+                best = _Split(gain, feature, first, span, moved, stayed)
+    return best
+
+
+@kernel
+def _leaf(total: complex, bounds: tuple[float, float]) -> tuple[float, float]:
+    """A leaf's best value within the bounds, and twice the fall in the loss that it brings."""
+    weight = total.imag + _L2_PENALTY
+    value = min(max(total.real / weight, bounds[0]), bounds[1])
+    return value, value * (2 * total.real - value * weight)
+
+
+@kernel
+def _partition(bins: Array, rows: Array, gradients: Array, split: _Split) -> int:
+    """Put the rows that stay before those that move, in their order, and count the former."""
+    column, stayed, moved = bins[split.feature], 0, 0
+    moved_rows, moved_gradients = np.empty_like(rows), np.empty_like(gradients)
+    for i in range(len(rows)):
+        row, gradient = rows[i], gradients[i]
+        # Writing to both sides is quicker than a branch that cannot be predicted.
+        rows[stayed] = moved_rows[moved] = row
+        gradients[stayed] = moved_gradients[moved] = gradient
+        moved += (np.int64(column[row]) - split.first) & 255 <= split.span
+        stayed = i + 1 - moved
+    for i in range(moved):
+        rows[stayed + i], gradients[stayed + i] = moved_rows[i], moved_gradients[i]
+    return stayed

@@ -1,0 +1,82 @@
+"""What the scores are fitted to: the labels' ranks, or the hazard of right-censored times."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from learners._labels import averaging_one, cumulative_hazard, mid_ranks
+from rankeval._utils import Array, Floats
+from rankeval.metrics import Target
+
+
+class SquaredError(NamedTuple):
+    """The score is the label's mid-rank, which is what maximises IAUC."""
+
+    ranks: Floats
+    weights: Floats
+
+    def starts(self) -> tuple[Floats, int]:
+        """Scores from which Newton's method fits a linear model, and the steps that it needs."""
+        return self.ranks, 1
+
+    def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:
+        """Each row's downhill slope and curvature."""
+        return self.weights * (self.ranks - scores), self.weights
+
+    def total(self, scores: Floats) -> float:
+        return float((self.weights * (self.ranks - scores) ** 2).sum())
+
+
+class Poisson(NamedTuple):
+    """Proportional hazards on the Nelson–Aalen baseline. The score is −log(relative hazard)."""
+
+    hazards: Floats
+    events: Floats
+    weights: Floats
+
+    def starts(self) -> tuple[Floats, int]:
+        return np.log((self.hazards + 0.5) / (self.events + 0.5)), 4
+
+    def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:
+        expected = self._expected(scores)
+        return self.weights * (expected - self.events), self.weights * expected
+
+    def total(self, scores: Floats) -> float:
+        return float((self.weights * (self._expected(scores) + self.events * scores)).sum())
+
+    def _expected(self, scores: Floats) -> Floats:
+        return self.hazards * np.exp(-scores.clip(-20, 20))
+
+
+Loss: TypeAlias = SquaredError | Poisson
+
+
+def loss_of(target: Target) -> Loss:
+    """Expected ranks suit an assay's limit, which lies beyond every measurement.
+
+    Where follow-up ends among the events, they would learn what its length depends on.
+    """
+    weights = averaging_one(target)
+    if target.censoring is not None and target.is_right_censored:
+        hazards, events = cumulative_hazard(target)
+        if _ends_among_events(target, events):
+            return Poisson(hazards, events.astype(float), weights)
+    return SquaredError(mid_ranks(target), weights)
+
+
+def _ends_among_events(target: Target, events: Array) -> bool:
+    groups = np.zeros(len(target), int) if target.groups is None else target.groups.dense()
+    last = np.full(groups.max() + 1, -np.inf)
+    np.maximum.at(last, groups[events], target.labels[events])
+    return bool((target.labels < last[groups])[~events].any())
+
+
+def on_rows(loss: Loss, rows: Array) -> Loss:
+    return type(loss)(*(values[rows] for values in loss))
+
+
+def linearised(loss: Loss, scores: Floats) -> SquaredError:
+    """The weighted least-squares problem that agrees with the loss near these scores."""
+    slopes, curvatures = loss.derivatives(scores)
+    curvatures = np.maximum(curvatures, 1e-12)
+    return SquaredError(scores + slopes / curvatures, curvatures)

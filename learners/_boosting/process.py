@@ -1,0 +1,100 @@
+"""A Gaussian process with a Matérn 3/2 kernel, as a sum of cosines that holds no training row."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
+from scipy.stats import chi2
+
+from learners._boosting.losses import SquaredError
+from learners._boosting.ridge import ridge_by_fold
+from learners._folds import Fold
+from rankeval._utils import Array, Floats
+
+_FREQUENCIES = 300
+_STEPS, _ROWS_A_STEP = 30, 400
+# The precision of a normal prior on the logarithm of each length scale.
+_PRIOR = 0.5
+_LEAST_NOISE = 1e-3
+
+
+class Waves(NamedTuple):
+    """The score is Σ amplitude · cos(columns · frequency − phase)."""
+
+    frequencies: Floats  # columns × waves
+    phases: Floats
+    amplitudes: Floats
+
+    def predict(self, columns: csr_array) -> Floats:
+        # NumPy's cosine is many times quicker in single precision.
+        waves = np.cos(columns @ self.frequencies - self.phases, dtype=np.float32)
+        return np.asarray((waves * self.amplitudes).sum(axis=1))
+
+    def mean_square_slopes(self, columns: Floats) -> Floats:
+        angles = columns @ self.frequencies - self.phases
+        slopes = (np.sin(angles, dtype=np.float32) * self.amplitudes) @ self.frequencies.T
+        return np.asarray((slopes**2).mean(axis=0))
+
+
+def fit_process(
+    columns: Floats,
+    owners: Array,
+    problem: SquaredError,
+    folds: list[Fold],
+    random: np.random.Generator,
+) -> tuple[Waves, float, Floats]:
+    """The mean of the folds' fits, its intercept, and the scores of their held-out rows."""
+    scales, noise = _fit_kernel(columns, owners, problem, random)
+    # The kernel's spectrum is Student's t with 3 degrees of freedom. Its tail, which holds the
+    # fine detail, is drawn more often than its due, and weighted less.
+    levels = (np.arange(_FREQUENCIES) + 0.5) / _FREQUENCIES
+    frequencies = np.outer(scales, np.sqrt(3 / chi2.ppf(levels**2, 3)))
+    frequencies *= random.standard_normal(frequencies.shape)
+    angles, sizes = columns @ frequencies, np.sqrt(2 * levels / _FREQUENCIES)
+    waves = np.hstack([np.cos(angles) * sizes, np.sin(angles) * sizes])
+    # The likelihood takes rows as independent. Where they are not, a larger penalty wins.
+    penalties, free = noise * np.array([1.0, 4, 30]), np.zeros(waves.shape[1])
+    slopes, intercepts = ridge_by_fold(waves.__getitem__, problem, folds, penalties, free)
+    held_out = [waves[held] @ slopes[k] + intercepts[k] for k, (_, held) in enumerate(folds)]
+    cosines, sines = slopes.mean(axis=0).reshape(2, -1) * sizes
+    fitted = Waves(frequencies, np.arctan2(sines, cosines), np.hypot(sines, cosines))
+    return fitted, float(intercepts.mean()), np.concatenate(held_out)
+
+
+def _fit_kernel(
+    columns: Floats, owners: Array, problem: SquaredError, random: np.random.Generator
+) -> tuple[Floats, float]:
+    """Each column's inverse length scale, and the noise's variance over the signal's.
+
+    Adam climbs the marginal likelihood, of another sample of the rows at each step. The
+    parameters are logarithms: a scale for each feature, the signal, and the noise.
+    """
+    count, weights = owners.max() + 1, problem.weights
+    targets = problem.ranks - np.average(problem.ranks, weights=weights)
+    targets /= np.sqrt(np.mean(weights * targets**2)) or 1.0
+    start = np.append(np.full(count, -np.log(4 * count) / 2), [0.0, -1.0])
+    logs, mean, square = start.copy(), np.zeros(count + 2), np.zeros(count + 2)
+    for step in range(1, _STEPS + 1):
+        rows = random.permutation(len(targets))[:_ROWS_A_STEP]
+        points = columns[rows] * np.exp(logs[owners])
+        signal, noise = np.exp(logs[-2:])
+        distances = np.sqrt(3) * cdist(points, points)
+        decay = signal * np.exp(-distances)
+        covariance = (1 + distances) * decay
+        factor = cho_factor(covariance + np.diag((noise + _LEAST_NOISE) / weights[rows]))
+        precision = cho_solve(factor, np.eye(len(rows)))
+        dual = precision @ targets[rows]
+        # Twice the derivative of the log likelihood with respect to each covariance.
+        pull = np.outer(dual, dual) - precision
+        pairs = pull * decay
+        by_column = (points * (pairs @ points)).sum(axis=0) - pairs.sum(axis=1) @ points**2
+        by_feature = 3 * np.bincount(owners, by_column) - _PRIOR * (logs - start)[:count]
+        by_noise = noise * (pull.diagonal() / weights[rows]).sum()
+        gradient = np.append(by_feature, [np.vdot(pull, covariance) / 2, by_noise / 2])
+        mean += 0.3 * (gradient - mean)
+        square += 0.1 * (gradient**2 - square)
+        direction = mean / (1 - 0.7**step) / (np.sqrt(square / (1 - 0.9**step)) + 1e-6)
+        logs += 0.2 * (1 - 0.7 * step / _STEPS) * direction
+    return np.exp(logs[owners]), float((np.exp(logs[-1]) + _LEAST_NOISE) / np.exp(logs[-2]))
