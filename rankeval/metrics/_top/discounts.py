@@ -1,4 +1,4 @@
-"""What a position in a list is worth, averaged over each block of tied rows.
+"""What a position in a list is worth, and the kernel that adds up discounted gains.
 
 A list is a line from 0 at its top to its total weight at its bottom, on which each row covers its
 own weight. The mean discount over a block is its mean over all ways of breaking the block's ties.
@@ -8,14 +8,16 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64
 
-from rankeval._utils import Array, Floats, kernel
+from rankeval._utils import Array, Floats, Indices, kernel, prefetch
 
 # 1 / log2(1 + r) down to the cut; the mean down to the cut; that less the same mean at the bottom;
 # exp(−α r / n); and a straight line through 0 at the middle.
 LOGARITHMIC, TOP, BOTH_ENDS, EXPONENTIAL, LINEAR = range(5)
 # Where a list's discounts start and are cut off, and where the list ends.
 Span = tuple[float, float, float]
+_AHEAD = 32
 
 
 class Discount(NamedTuple):
@@ -30,86 +32,94 @@ class Discount(NamedTuple):
     alpha: float = 0.0
     skip: float = 0.0
 
-    @property
-    def is_smooth(self) -> bool:
-        return self.shape in (EXPONENTIAL, LINEAR)
-
     def depth(self, rows: float) -> float:
         """About how many of a list's rows decide the value."""
         share = min(self.top - self.skip, 2 / self.alpha if self.alpha else 1)
         return min(self.k, round(share * rows, 6))
 
-    def means(self, mass: Floats, firsts: Array) -> Floats:
-        """The mean discount of each block. A list's blocks begin at `firsts`, lowest first."""
-        return self._filled(mass, firsts, at_foot=False)
-
-    def at_feet(self, mass: Floats, firsts: Array) -> Floats:
-        """The discount just below each block."""
-        return self._filled(mass, firsts, at_foot=True)
-
-    def _filled(self, mass: Floats, firsts: Array, *, at_foot: bool) -> Floats:
-        discounts = np.zeros(len(mass))
-        _fill(mass, firsts.astype(np.int64), *self, at_foot, discounts)
-        return discounts
+    def logarithms(self, rows: float) -> Floats:
+        """log2(1 + r) wherever a list of up to so many rows needs it. NumPy's is the quicker."""
+        places = np.arange(2, self.depth(rows) + 3 if self.shape == LOGARITHMIC else 2, dtype=float)
+        return np.log2(places, out=places)
 
 
 @kernel
-def _fill(
-    mass: Floats,
-    firsts: Array,
-    shape: int,
-    k: float,
-    top: float,
-    alpha: float,
-    skip: float,
-    at_foot: bool,
-    discounts: Floats,
+def add_up(
+    order: tuple[Indices, Indices, Indices],
+    gains: Floats,
+    weights: Floats | None,
+    discount: tuple[int, float, float, float, float],
+    logs: Floats,
+    sums: Floats,
+    by_block: Array | None,
 ) -> None:
-    for group in range(len(firsts) - 1):
-        blocks = range(firsts[group + 1] - 1, firsts[group] - 1, -1)
-        total = above = 0.0
-        for block in blocks:
-            total += mass[block]
+    """Each list's Σ weight × gain × discount.
+
+    The rows of `by_block`, if given, get each block's mean discount and the discount just below it.
+    """
+    rows, bounds, firsts = order
+    shape, k, top, alpha, skip = discount
+    for group in range(len(sums)):
+        low, high = bounds[firsts[group]], bounds[firsts[group + 1]]
+        if low == high:
+            continue
+        total = float(high - low)
+        if weights is not None:
+            total = 0.0
+            for at in range(high, low, -1):
+                total += weights[rows[at - 1]]
         span = (skip * total, min(k, top * total), total)
-        for block in blocks:
-            if above >= span[1] and shape in (LOGARITHMIC, TOP):
-                break
-            own = mass[block]
-            if at_foot:
-                discounts[block] = _at(shape, above + own, span, alpha)
-            else:
-                discounts[block] = _mean(shape, above, own, span, alpha)
-            above += own
+        # Where the discounts add up to 0 the gains' origin is free, and a near one keeps digits.
+        origin = gains[rows[low]] if shape in (BOTH_ENDS, LINEAR) else 0.0
+        block, at, above, whole = uint64(firsts[group + 1]), uint64(high), 0.0, 0.0
+        while at > low and (above < span[1] or shape not in (LOGARITHMIC, TOP)):
+            block -= uint64(1)
+            mass = gain = 0.0
+            while at > bounds[block]:
+                at -= uint64(1)
+                prefetch(gains, rows[max(at, uint64(_AHEAD)) - uint64(_AHEAD)])
+                weight = 1.0 if weights is None else weights[rows[at]]
+                mass += weight
+                gain += weight * (gains[rows[at]] - origin)
+            if mass > 0:
+                mean = _mean(shape, above, mass, span, alpha, logs)
+                whole += gain * mean
+                above += mass
+                if by_block is not None:
+                    by_block[0, block] = mean
+                    by_block[1, block] = _at(shape, above, span, alpha, logs)
+        sums[group] = whole
 
 
 @kernel
-def _at(shape: int, place: float, span: Span, alpha: float) -> float:
+def _at(shape: int, place: float, span: Span, alpha: float, logs: Floats) -> float:
     start, cut, total = span
     if shape == LOGARITHMIC:
         # The row on the boundary counts in part.
-        return min(cut - place, 1.0) / math.log2(place + 2) if place < cut else 0.0
+        return min(cut - place, 1.0) / logs[uint64(place)] if place < cut else 0.0
     if shape == EXPONENTIAL:
         return math.exp(-alpha * place / total)
     if shape == LINEAR:
-        return 0.5 - place / total
+        return total / 2 - place
     at_bottom = shape == BOTH_ENDS and place >= total - cut
     return (int(start <= place < cut) - int(at_bottom)) / (cut - start)
 
 
 @kernel
-def _mean(shape: int, above: float, own: float, span: Span, alpha: float) -> float:
+def _mean(shape: int, above: float, own: float, span: Span, alpha: float, logs: Floats) -> float:
     """Each is worked out on its own, since a difference of running sums would lose light rows."""
     start, cut, total = span
     if shape == LOGARITHMIC:
-        whole = 0.0
-        for place in range(int(above), math.ceil(min(above + own, cut))):
-            whole += _at(shape, float(place), span, alpha)
+        whole, place = 0.0, above
+        while place < min(above + own, cut):
+            whole += _at(shape, place, span, alpha, logs)
+            place += 1
         return whole / own
     if shape == EXPONENTIAL:
         decay = alpha * own / total
-        return _at(shape, above, span, alpha) * -math.expm1(-decay) / decay
+        return _at(shape, above, span, alpha, logs) * -math.expm1(-decay) / decay
     if shape == LINEAR:
-        return _at(shape, above + own / 2, span, alpha)
+        return _at(shape, above + own / 2, span, alpha, logs)
     inside = min(max(cut - above, 0.0), own) - min(max(start - above, 0.0), own)
     if shape == BOTH_ENDS:
         inside -= min(max(cut - (total - (above + own)), 0.0), own)

@@ -37,7 +37,7 @@ def ndcg(
     _refuse_weights(name, target)
     discount, labels = _cut(LOGARITHMIC, target, k, top, 1.0), finite_labels(name, target)
     if gain == "minmax":
-        return Formula(target, "lowest", discount)
+        return Formula(target, "excess", discount)
     scaled = either('gain="minmax"', "--metric 'ndcg(gain=\"minmax\")'")
     _refuse_negative(name, target, Message("Scale them to [0, 1] with {scaled}.", scaled=scaled))
     if gain == "exponential":
@@ -47,7 +47,7 @@ def ndcg(
                 'Use gain="linear".'
             )
         target = target.cached("powers", lambda: _powers(target))
-    return Formula(target, "as is", discount, why_undefined=_NO_GAIN)
+    return Formula(target, "label", discount, why_undefined=_NO_GAIN)
 
 
 def top_recall(
@@ -62,15 +62,15 @@ def enrichment(
     discount = _cut(TOP, target, k, top)
     if level is not None:
         hits = _classes(target, level=level)
-        return Formula(hits, "as is", discount, orders.constant, None, "no label passes the level")
+        return Formula(hits, "label", discount, orders.constant, None, "no label passes the level")
     finite_labels(name, target)
     _refuse_negative(name, target, "Count hits with enrichment(level=VALUE), or use spread.")
-    return Formula(target, "as is", discount, orders.constant, None, _NO_GAIN)
+    return Formula(target, "label", discount, orders.constant, None, _NO_GAIN)
 
 
 def spread(name: str, target: Target, k: int | None = None, top: float | None = None) -> Formula:
     finite_labels(name, target)
-    return Formula(target, "middle", _cut(BOTH_ENDS, target, k, top), None)
+    return Formula(target, "label", _cut(BOTH_ENDS, target, k, top), None)
 
 
 def bedroc(
@@ -87,12 +87,12 @@ def bedroc(
         )
     discount = Discount(EXPONENTIAL, alpha=float(alpha))
     actives = _classes(target, pos_label, level)
-    return Formula(actives, "middle", discount, orders.best, orders.worst, _ONE_CLASS)
+    return Formula(actives, "label", discount, orders.best, orders.worst, _ONE_CLASS)
 
 
 def gini(name: str, target: Target) -> Formula:
     finite_labels(name, target)
-    return Formula(target, "middle", Discount(LINEAR))
+    return Formula(target, "label", Discount(LINEAR))
 
 
 def _is_number(value: object) -> bool:

@@ -13,19 +13,19 @@ from typing import Literal
 
 import numpy as np
 
-from rankeval._utils import Array, Floats
+from rankeval._utils import Array, Floats, both
 from rankeval.exceptions import Note
 from rankeval.metrics._inputs import Grouping
 from rankeval.metrics._means import warn_if_few_decide
 from rankeval.metrics._metric import Measurement, Metric, warn_undefined
-from rankeval.metrics._sample import Sample, ranked
+from rankeval.metrics._sample import rescaled
 from rankeval.metrics._statistics import ONE_LABEL
 from rankeval.metrics._target import Target
 from rankeval.metrics._top import orders
-from rankeval.metrics._top.discounts import BOTH_ENDS, LOGARITHMIC, TOP, Discount
+from rankeval.metrics._top.discounts import BOTH_ENDS, LINEAR, LOGARITHMIC, TOP, Discount
 from rankeval.metrics._top.orders import Order
 
-Ordering = Callable[[Sample], Order]
+Ordering = Callable[[Target], Order]
 
 # Sums round; this close to a bound, a value is the bound.
 _ROUNDING = 1e-13
@@ -37,52 +37,55 @@ FEWEST_ROWS = 20
 class Formula:
     """A metric with its options, for labels that have been checked and turned into gains.
 
-    A row's gain is its label "as is", its label's excess over its list's "lowest", its label's
-    distance from its list's "middle", or its "share" in the labels' own top.
+    A row's gain is its "label", its label's "excess" over the lowest in its list, or its "share"
+    in the labels' own top.
     """
 
     target: Target
-    gain: Literal["as is", "lowest", "middle", "share"]
+    gain: Literal["label", "excess", "share"]
     discount: Discount
     ceiling: Ordering | None = orders.best
     floor: Ordering | None = None
     why_undefined: str = ONE_LABEL
 
-    def gains(self, sample: Sample) -> Floats:
+    def gains(self, weights: Floats | None) -> Floats:
+        """A row of weight 0 is absent, as it is from a bootstrap sample."""
+        target = self.target
+        if self.gain == "label":
+            return target.labels.astype(np.float64, copy=False)
         if self.gain == "share":
-            # Labels that are all equal have no top.
-            varied = orders.per_row(sample, np.diff(sample.groups[0]) > 1)
-            return orders.best(sample).discounts(self.discount) * varied
-        gains: Floats = self.target.labels[sample.order].astype(np.float64, copy=False)
-        if self.gain != "as is":
-            starts = orders.starts(sample)
-            origins = starts[:-1] if self.gain == "lowest" else (starts[:-1] + starts[1:]) // 2
-            gains -= orders.per_row(sample, gains[origins])
-        return gains
+            return orders.best(target).discounts(self.discount, weights)
+        if target.groups is None:
+            present = target.labels if weights is None else target.labels[weights > 0]
+            return np.subtract(target.labels, present.min(), dtype=np.float64)
+        rows, bounds, firsts = orders.best(target)
+        lowest = rows[bounds[firsts[target.groups.codes]]]
+        return np.subtract(target.labels, target.labels[lowest], dtype=np.float64)
 
-    def sums(self, sample: Sample, ordering: Ordering) -> tuple[Floats, Floats]:
+    def sums(self, order: Order, weights: Floats | None) -> tuple[Floats, Floats]:
         """The numerator and the divisor in each list."""
-        gains, starts = self.gains(sample), orders.starts(sample)[:-1]
-        if sample.weights is not None:
-            gains *= sample.weights
+        target, gains = self.target, self.gains(weights)
+        rows = len(target) if weights is None else weights.sum()
+        terms = (self.discount, gains, weights, self.discount.logarithms(rows))
+        if (ceiling := self.ceiling) is None:
+            return order.sums(*terms), np.ones(len(order.firsts) - 1)
+        floor = self.floor(target).sums(*terms) if self.floor else 0
+        own, most = both(
+            lambda: order.sums(*terms), lambda: ceiling(target).sums(*terms), len(target)
+        )
+        if self.gain == "share":  # Labels that are all equal have no top.
+            most[np.diff(orders.best(target).firsts) < 2] = 0
+        return own - floor, most - floor
 
-        def total(own: Ordering) -> Floats:
-            terms = own(sample).discounts(self.discount)
-            return np.add.reduceat(np.multiply(terms, gains, out=terms), starts)
-
-        floor = total(self.floor) if self.floor else 0
-        divisor = total(self.ceiling) - floor if self.ceiling else np.ones(len(starts))
-        return total(ordering) - floor, divisor
-
-    def influence(self, sample: Sample, ordering: Ordering, gains: Floats) -> Floats:
+    def influence(self, order: Order, gains: Floats, weights: Floats) -> Floats:
         """w ∂S/∂w of each row of one list."""
-        order, weights = ordering(sample), sample.row_weights()
-        discounts = order.discounts(self.discount)
+        discounts = order.discounts(self.discount, weights)
         slopes = gains * discounts - order.displaced(self.discount, gains, weights)
         if self.gain == "share":  # A row also pushes others out of the labels' own top.
-            slopes -= orders.best(sample).displaced(self.discount, discounts, weights)
-        if self.gain == "lowest" and len(gains) > 1:  # The lowest label lifts every other gain.
-            slopes[0] += gains[1] * discounts.sum()
+            slopes -= orders.best(self.target).displaced(self.discount, discounts, weights)
+        if self.gain == "excess":  # The lowest label lifts every other gain.
+            lowest, second = orders.best(self.target).rows[:2]
+            slopes[lowest] += gains[second] * discounts.sum()
         # Scaling all weights changes no value, so the influences add up to 0.
         return weights * (slopes - np.average(slopes, weights=weights))
 
@@ -101,11 +104,19 @@ class TopMeasurement(Measurement):
         **options: object,
     ) -> None:
         super().__init__(metric, target, scores)
-        self.formula = formula(metric.name, target, **options)
-        self.sample = ranked(self.formula.target, scores)
+        self.formula = own = formula(metric.name, target, **options)
+        self.weights = None if target.weights is None else rescaled(target.weights)
+        if scores[0] == scores[-1] and (scores == scores[0]).all():  # as for every chance level
+            self.order = orders.constant(own.target)
+        else:
+            self.order, _ = both(
+                lambda: orders.by(target, scores),
+                lambda: own.ceiling and own.ceiling(own.target),
+                len(target),
+            )
 
-    def _values(self, sample: Sample, ordering: Ordering = orders.by_score) -> Floats:
-        numerator, divisor = self.formula.sums(sample, ordering)
+    def _values(self, order: Order, weights: Floats | None) -> Floats:
+        numerator, divisor = self.formula.sums(order, weights)
         values = np.divide(numerator, divisor, out=np.full(len(divisor), np.nan), where=divisor > 0)
         low, high = self.metric.bounds
         values[values < low + _ROUNDING] = low
@@ -113,7 +124,7 @@ class TopMeasurement(Measurement):
         return values
 
     def value(self) -> float:
-        value = float(self._values(self.sample)[0])
+        value = float(self._values(self.order, self.weights)[0])
         if value != value:
             warn_undefined(self.metric.name, self.why_undefined())
         return value
@@ -124,35 +135,40 @@ class TopMeasurement(Measurement):
     def chance(self) -> float | None:
         if self.metric.chance is not None:
             return self.metric.chance
-        values = self._values(self.sample, orders.constant)
+        values = self._values(orders.constant(self.formula.target), self.weights)
         return None if np.isnan(values).all() else float(np.nanmean(values))
 
     def resampled(self, counts: Array) -> float:
-        return float(self._values(self.sample.reweighted(counts))[0])
+        weights = counts * (1.0 if self.weights is None else self.weights)
+        return float(self._values(self.order, weights)[0])
 
     def influence(self, value: float) -> tuple[Array, Floats]:
-        formula, sample = self.formula, self.sample
-        gains = formula.gains(sample)
-        own, ceiling, floor = (
-            formula.influence(sample, ordering, gains) if ordering else 0.0
-            for ordering in (orders.by_score, formula.ceiling, formula.floor)
+        formula, gains = self.formula, self.formula.gains(self.weights)
+        weights = np.ones(len(gains)) if self.weights is None else self.weights
+        if formula.discount.shape in (BOTH_ENDS, LINEAR):
+            gains = gains - gains[0]
+        own = formula.influence(self.order, gains, weights)
+        ceiling, floor = (
+            formula.influence(ordering(formula.target), gains, weights) if ordering else 0.0
+            for ordering in (formula.ceiling, formula.floor)
         )
-        divisor = formula.sums(sample, orders.by_score)[1]
+        divisor = formula.sums(self.order, self.weights)[1]
         if formula.discount.shape == LOGARITHMIC:
             # The first rows weigh so much that the divisor without each must be used.
             divisor = np.maximum(divisor - ceiling, divisor / 2)
-        return sample.order, (own - value * ceiling - (1 - value) * floor) / divisor
+        rows = orders.best(formula.target).rows
+        return rows, ((own - value * ceiling - (1 - value) * floor) / divisor)[rows]
 
     def by_group(self, groups: Grouping, wanted: Array) -> tuple[Floats, dict[int, str]]:
-        values = self._values(self.sample)[(np.cumsum(groups.sizes() > 0) - 1)[wanted]]
+        values = self._values(self.order, self.weights)[wanted]
         undefined = np.flatnonzero(np.isnan(values)).tolist()
         return values, dict.fromkeys(undefined, self.why_undefined())
 
     def warn_of_labels(self) -> None:
-        discount, rows = self.formula.discount, np.diff(orders.starts(self.sample))
+        discount, rows = self.formula.discount, orders.sizes(self.target)
         if discount.shape not in (TOP, BOTH_ENDS) or discount.k == np.inf:
             return
-        if short := np.count_nonzero(rows < discount.k):
+        if short := np.count_nonzero((rows > 0) & (rows < discount.k)):
             Note(
                 "top-is-whole-list",
                 "k={k:.0f} is more than the number of rows{where}, so the top is the whole list, "
@@ -176,4 +192,4 @@ class TopMeasurement(Measurement):
                 fewest=FEWEST_ROWS,
             ).warn()
         else:
-            warn_if_few_decide(self.metric.name, self.formula.gains(self.sample))
+            warn_if_few_decide(self.metric.name, self.formula.gains(self.weights))

@@ -33,7 +33,7 @@ def quantile_mean(place: int, count: int) -> Metric:
 
     def formula(name: str, target: Target) -> Formula:
         finite_labels(name, target)
-        return Formula(target, "as is", discount, None)
+        return Formula(target, "label", discount, None)
 
     measurement = partial(_QuantileMean, formula)
     return Metric("a quantile's mean", float, label_kind="numbers", measurement=measurement)
