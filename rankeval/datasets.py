@@ -1,5 +1,6 @@
-"""Data sets that need no download. Each function returns ``X, y``."""
+"""Data sets by name. Each function returns ``X, y``, and only `openml` downloads anything."""
 
+import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -7,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rankeval._utils import Features, Floats, check_count
+from rankeval.exceptions import InputError, Note
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["available", "diabetes", "friedman", "paper", "paper_function"]
+__all__ = ["available", "diabetes", "friedman", "openml", "paper", "paper_function"]
 
 
 def paper_function(x: ArrayLike) -> Floats:
@@ -129,6 +131,48 @@ def diabetes() -> tuple["pd.DataFrame", Floats]:
 
     X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
     return X, y.to_numpy(dtype=np.float64)
+
+
+def openml(data_id: int) -> tuple[Features, ArrayLike]:
+    """A data set of openml.org, through scikit-learn's ``fetch_openml`` and its cache.
+
+    In ``benchmark``, a suite or ``--dataset``, write it as ``"openml:531"``.
+
+    Parameters
+    ----------
+    data_id : int
+        The data set's number.
+
+    Returns
+    -------
+    X : pandas.DataFrame or sparse matrix
+        The features, without the columns that OpenML marks as ids or to be ignored.
+    y : pandas.Series or ndarray
+        The default label. It is a frame if there are several, and None if there is none.
+
+    Examples
+    --------
+    >>> X, y = openml(531)  # doctest: +SKIP
+    """
+    from http.client import HTTPException
+
+    from sklearn.datasets import fetch_openml
+
+    number = check_count("data_id", data_id, 1)
+    # It warns of each retry, which would bury the one line that says what went wrong.
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        try:
+            found = fetch_openml(data_id=number)
+        except (OSError, HTTPException) as error:
+            raise InputError(
+                f"openml:{number} cannot be downloaded ({getattr(error, 'reason', error)}). "
+                "Check the network, or save the data as a file on a machine that has one."
+            ) from error
+        except (ValueError, KeyError) as error:
+            raise InputError(f"openml:{number} cannot be used: {error}") from error
+    for each in caught:
+        Note("openml", "openml:{number}: {text}", number=number, text=str(each.message)).warn()
+    return found.data, found.target
 
 
 BUILT_IN: dict[str, Callable[[], tuple[Features, Floats]]] = {

@@ -2,31 +2,39 @@
 
 import functools
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rankeval._utils import as_names
 from rankeval.cli import _flags as flags
 from rankeval.cli._flags import columns, running, splitting
-from rankeval.cli._output import Output, exit_if_failed
+from rankeval.cli._output import Output, check_path, exit_if_failed
 from rankeval.cli._specs import allow_local_modules
-from rankeval.cli._terminal import tell_notes
+from rankeval.cli._terminal import tell, tell_notes
 from rankeval.exceptions import InputError
 
+if TYPE_CHECKING:
+    from rankeval.harness import BenchmarkResult
+
+# The flags that override a suite's settings, if they are typed.
+_SETTINGS = ("cv", "repeats", "seed", "tune", "inner_cv", "threads", "timeout")
 _entering = functools.partial(flags.flag, "Learners and data sets")
 
 
 def bench(
     context: typer.Context,
     file: Annotated[
-        str | None,
-        typer.Argument(metavar="FILE", help="A table, or -. Without one, the built-in data sets."),
+        list[str] | None,
+        typer.Argument(
+            metavar="FILE...", help="Tables, or -. Without any, the built-in data sets."
+        ),
     ] = None,
     *,
-    roles: flags.FileColumns,
+    roles: flags.Roles,
     lower_is_better: Annotated[
         list[str] | None,
-        columns("COL", "The label or a baseline, if its low values rank first. Repeatable."),
+        columns("COL", "A label or a baseline, if its low values rank first. Repeatable."),
     ] = None,
     learner: Annotated[
         list[str] | None,
@@ -36,10 +44,14 @@ def bench(
         list[str] | None, _entering("COL", "A raw column that competes too. Repeatable.")
     ] = None,
     dataset: Annotated[
-        list[str] | None, _entering("NAME", "A built-in data set. Repeatable.")
+        list[str] | None, _entering("NAME", "A built-in data set, or openml:ID. Repeatable.")
+    ] = None,
+    suite: Annotated[
+        Path | None, _entering("FILE", "A TOML file of data sets, learners and metrics.")
     ] = None,
     tune: Annotated[int, _entering("N", "Random settings to try for each learner.")] = 0,
     cv: Annotated[int | None, splitting("N", "The number of folds; 5 by default.")] = None,
+    test: Annotated[str | None, splitting("FILE", "A test set, in place of folds.")] = None,
     repeats: Annotated[int, splitting("N", "How often to shuffle and run the folds.")] = 1,
     inner_cv: Annotated[int, splitting("N", "The inner folds of --tune.")] = 3,
     seed: Annotated[int, splitting("N", "Fixes the splits, the search and the learners.")] = 0,
@@ -53,52 +65,78 @@ def bench(
     ] = None,
     scheduler: Annotated[str | None, running("ADDRESS", "Run on this Dask scheduler.")] = None,
     table: flags.WhichBenchTable = None,
+    save_best: Annotated[
+        Path | None, flags.output("MODEL", "Fit the best learner on all rows, and save it.")
+    ] = None,
     destination: Output,
     reading: flags.Reading,
 ) -> None:
-    """Compare learners on the same splits of a file, or of the built-in data sets."""
+    """Compare learners on the same splits of files, a suite or built-in data sets."""
     from rankeval.cli._bench_input import plan_study
-    from rankeval.harness import benchmark
+    from rankeval.harness import benchmark, notes_of
 
-    destination.check(file, roles.test, store)
-    if roles.test is not None and cv is not None and not dataset:
+    files = file or []
+    if test is not None and len(files) > 1:
+        raise InputError("--test belongs to one file. A --suite gives each file its own.")
+    if test is not None and cv is not None and not dataset and not suite:
         raise InputError("--test gives the one split, so --cv has no use. Leave one out.")
     if rerun and store is None:
         raise InputError("--rerun overrides stored results, so it needs --store.")
+    inputs = [Path(path) for path in (*files, test, suite, store) if path is not None]
+    destination.check(*inputs)
     allow_local_modules(learner, metric)
     study = plan_study(
-        file,
-        flags.given(roles, reading),
-        built_in=dataset or (),
+        files,
+        flags.given(roles, reading) | ({} if test is None else {"test": test}),
+        suite=suite,
+        sources=dataset or (),
         learners=learner or (),
         baselines=baseline or (),
         lower_is_better=lower_is_better or (),
-        metrics=metric or ["iauc"],
+        metrics=metric or (),
     )
-    is_single = len(study.learners) < 2 or len(study.datasets or ()) == 1
-    if table in ("ranks", "pairs") and is_single:
+    datasets = study["datasets"]
+    if suite is not None:
+        specs = [spec for spec in study["learners"].values() if isinstance(spec, str)]
+        allow_local_modules(specs, as_names(study.get("metrics")), folder=suite.parent)
+        origins = [each.origin or {} for each in datasets.values()]
+        inputs += [Path(own[key]) for own in origins for key in own.keys() & {"file", "test"}]
+        destination.check(*inputs)
+    if table in ("ranks", "pairs") and min(len(study["learners"]), len(datasets)) < 2:
         raise InputError(f"--table {table} needs at least two learners and two data sets.")
-    # Before the fits, which may take long.
-    for each in (study.datasets or {}).values():
-        tell_notes(getattr(each, "notes", ()))
-    tell_notes(study.notes)
+    if save_best is not None:
+        if len(datasets) > 1:
+            raise InputError(
+                f"--save-best saves one model, and there are {len(datasets)} data sets. Give it "
+                "one, or use `rankeval fit` on each."
+            )
+        outputs = filter(None, (destination.output, destination.report))
+        check_path("--save-best", save_best, [*inputs, *outputs])
+    for name in _SETTINGS:
+        if (source := context.get_parameter_source(name)) and source.name != "DEFAULT":
+            study[name] = context.params[name]
+    tell_notes([*notes_of(datasets), *study["notes"]])  # Before the fits, which may take long.
     result = benchmark(
-        study.learners,
-        study.datasets,
-        metric or "iauc",
-        cv=5 if cv is None else cv,
-        repeats=repeats,
-        seed=seed,
+        **study,
         n_jobs=jobs,
-        timeout=timeout,
         store=store,
-        tune=tune,
-        inner_cv=inner_cv,
-        threads=threads,
         rerun=rerun or (),
         scheduler=scheduler,
         command=context.obj,
-        notes=study.notes,
     )
-    destination.send(result, table)
+    try:
+        destination.send(result, table)
+    finally:
+        # A reader who closes the pipe early still asked for the model.
+        if save_best is not None:
+            _save_best(result, save_best)
     exit_if_failed(result)
+
+
+def _save_best(result: "BenchmarkResult", path: Path) -> None:
+    import learners
+    from rankeval.harness import refit
+
+    fitted = refit(result)
+    learners.save(fitted.model, path, fitted.features)
+    tell(f"Saved {fitted.name!r}, fitted on all {fitted.features.shape[0]:,} rows, as {path}.")

@@ -1,76 +1,124 @@
-"""The flags of `bench` as the harness's data sets and learners."""
+"""The files and flags of `bench` as the arguments of `benchmark`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from rankeval.exceptions import InputError, option
-from rankeval.harness import DEFAULT_LEARNERS, Column, Dataset
+from rankeval.exceptions import InputError, Note, option
+from rankeval.harness import (
+    OPENML,
+    Column,
+    Dataset,
+    default_learners,
+    load_suite,
+    named_datasets,
+    open_entry,
+)
 from rankeval.metrics import get_metrics
 from rankeval.scoring import check_scale, direction_notes, reversed_columns
-from rankeval.tables import find_column
+from rankeval.tables import matches, select_columns
 
 _COLUMN = "column:"
 
 
-@dataclass(frozen=True)
-class Study:
-    learners: list[str | Column]
-    datasets: dict[str, str | Dataset] | None
-    notes: list[str]
-
-
 def plan_study(
-    file: str | None,
-    given: Mapping[str, Any],
+    files: Sequence[str],
+    roles: Mapping[str, Any],
     *,
-    built_in: Sequence[str],
+    suite: Path | None,
+    sources: Sequence[str],
     learners: Sequence[str],
     baselines: Sequence[str],
     lower_is_better: Sequence[str],
     metrics: Sequence[str],
-) -> Study:
-    """Read the file, if there is one. `given` has keywords for `Dataset.from_file`."""
-    specs = [spec.strip() for spec in learners or DEFAULT_LEARNERS]
+) -> dict[str, Any]:
+    """Read the data. `roles` describe the files or, if there are none, the OpenML data sets."""
+    study: dict[str, Any] = {"datasets": {}} if suite is None else load_suite(suite)
+    specs = [spec.strip() for spec in learners]
     written = [spec.removeprefix(_COLUMN) for spec in specs if spec.startswith(_COLUMN)]
     # A learner written as column:NAME has its own direction, so one column can run both ways.
     raw = [(name.removeprefix("-"), name.startswith("-")) for name in written]
     raw += [(name, False) for name in baselines]
-    names = {name: name for name, _ in raw}
-    datasets: dict[str, str | Dataset] = {name: name for name in built_in}
-    label, ranked = "the label", list(names)
-    if file is not None:
-        if "label" not in given:
-            raise InputError(
-                "--label is missing. Name the column that the learners should rank by."
-            )
-        is_lower = given["label"] in reversed_columns(lower_is_better, [given["label"], *names])
-        dataset = Dataset.from_file(file, baseline=ranked, lower_is_better=is_lower, **given)
-        assert isinstance(dataset.X, pd.DataFrame)
-        header = list(dataset.X.columns)
-        names = {name: header[find_column(name, header)] for name in names}
-        label, ranked = str(dataset.y), [str(dataset.y), *names.values()]
-        datasets = {_name_of(file, built_in): dataset, **datasets}
-    elif given:
+    if roles and not files and not any(source.startswith(OPENML) for source in sources):
         text = "{flag} describes a file, but none was given. Write: rankeval bench FILE --label COL"
-        raise InputError.of(text, flag=option(next(iter(given))))
+        raise InputError.of(text, flag=option(next(iter(roles))))
+    roles = {**roles, "baseline": [name for name, _ in raw], "lower_is_better": lower_is_better}
 
-    lower = reversed_columns(lower_is_better, ranked)
-    columns = dict.fromkeys((names[name], minus or names[name] in lower) for name, minus in raw)
-    for metric in get_metrics(metrics).values():
-        for name, is_reversed in columns:
-            check_scale(
-                metric, label, [name], [name] * is_reversed + [label] * (label in lower), {}
-            )
+    described: dict[str, Dataset] = {}
+    others: dict[str, Dataset] = study["datasets"]
+    for name, file in zip(_names(files, [*sources, *others]), files, strict=True):
+        described |= _opened(name, {"file": file, **roles}, is_alone=len(files) == 1)
+    for source in sources:
+        if source in others:
+            raise InputError(f"The data set {source!r} is given twice. Give it once.")
+        if source.startswith(OPENML) and not files:
+            used = {key: value for key, value in roles.items() if value or value == 0}
+            described |= _opened(source, {"dataset": source, **used}, is_alone=len(sources) == 1)
+        else:
+            others |= named_datasets(source)
+    study["datasets"] = described | others or named_datasets(None)
+
+    if metrics:
+        study["metrics"] = metrics
+    if not specs and "learners" not in study:
+        specs = default_learners(study["datasets"].values())
     models = [spec for spec in specs if not spec.startswith(_COLUMN)]
-    notes = direction_notes(label, [names[name] for name in baselines], lower)
-    return Study([*models, *(Column(*column) for column in columns)], datasets or None, [*notes])
+    if repeated := [spec for spec, count in Counter(models).items() if count > 1]:
+        raise InputError(f"Two learners are named {repeated[0]!r}. Give each once.")
+    columns, study["notes"] = _columns(
+        described, raw, baselines, lower_is_better, study.get("metrics", ())
+    )
+    study["learners"] = study.get("learners", {}) | {spec: spec for spec in models} | columns
+    return study
 
 
-def _name_of(file: str, taken: Sequence[str]) -> str:
-    path = Path("stdin" if file == "-" else file)
-    stem = Path(path.stem).stem if path.suffix.lower() in (".gz", ".bz2", ".xz") else path.stem
-    return f"{stem} (file)" if stem in taken else stem
+def _names(files: Sequence[str], taken: Sequence[str]) -> Iterator[str]:
+    """Each file's name without its folder and endings, unless two would then be alike."""
+    paths = [Path("stdin" if file == "-" else file) for file in files]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("A file is given twice. Give each once.")
+    packed = (".gz", ".bz2", ".xz")
+    stems = [Path(p.stem).stem if p.suffix.lower() in packed else p.stem for p in paths]
+    for file, stem in zip(files, stems, strict=True):
+        name = stem if stems.count(stem) == 1 else file
+        yield f"{name} (file)" if name in taken else name
+
+
+def _opened(name: str, entry: Mapping[str, Any], is_alone: bool) -> dict[str, Dataset]:
+    try:
+        return open_entry(name, entry)
+    except InputError as error:
+        if is_alone:
+            raise
+        raise InputError.of("Data set {name!r}: {error}", name=name, error=error) from error
+
+
+def _columns(
+    described: Mapping[str, Dataset],
+    raw: Sequence[tuple[str, bool]],
+    baselines: Sequence[str],
+    lower_is_better: Sequence[str],
+    metrics: Sequence[str],
+) -> tuple[dict[str, Column], list[Note]]:
+    """The raw columns as learners, and notes on which way they and the labels run."""
+    labels = list(dict.fromkeys(str(dataset.y) for dataset in described.values()))
+    spelled = {name: [name] for name, _ in raw}
+    if described:
+        X = next(iter(described.values())).X
+        header = list(X.columns) if isinstance(X, pd.DataFrame) else []
+        taken = [place for label in labels for place in matches(label, header)]
+        spelled = {n: [header[k] for k in select_columns([n], header, taken)] for n in spelled}
+    lower = reversed_columns(lower_is_better, [*labels, *chain(*spelled.values())])
+    columns = [(name, minus or name in lower) for typed, minus in raw for name in spelled[typed]]
+    notes = []
+    for label in labels or ["the label"]:
+        for metric in get_metrics(metrics).values() if metrics else ():
+            for name, is_reversed in columns:
+                turned = [name] * is_reversed + [label] * (label in lower)
+                check_scale(metric, label, [name], turned, {})
+        notes += direction_notes(label, [n for typed in baselines for n in spelled[typed]], lower)
+    return {f"{_COLUMN}{'-' * minus}{n}": Column(n, minus) for n, minus in columns}, notes

@@ -5,10 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 
-def allow_local_modules(*flags: Iterable[str] | None) -> None:
-    """Let `module:name` find a module in the current folder. Workers inherit the path."""
+def allow_local_modules(*flags: Iterable[str] | None, folder: Path = Path()) -> None:
+    """Let `module:name` find a module in a folder, if one of these specs is of that form."""
     names = [spec.partition("(")[0].strip() for specs in flags for spec in specs or ()]
-    folder = str(Path.cwd())
-    if folder not in sys.path and any(":" in n and not n.startswith("column:") for n in names):
+    if any(":" in name and not name.startswith("column:") for name in names):
+        allow_this_folder(folder)
+
+
+def allow_this_folder(folder: Path = Path()) -> None:
+    """Let modules be imported from a folder, the current one by default. Workers inherit it."""
+    if (place := str(folder.resolve())) not in sys.path:
         # Last, so that a stray file cannot stand in for an installed library.
-        sys.path.append(folder)
+        sys.path.append(place)

@@ -4,9 +4,8 @@ import os
 import platform
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import UTC, datetime
-
-from numpy.typing import ArrayLike
 
 from rankeval._utils import as_names, check_choice, check_count
 from rankeval._version import __version__
@@ -14,23 +13,32 @@ from rankeval.exceptions import InputError, option
 from rankeval.harness._execution.dispatch import dispatch
 from rankeval.harness._execution.measure import measured
 from rankeval.harness._execution.progress import show_progress
-from rankeval.harness._planning.arguments import job_count, time_limit
+from rankeval.harness._inputs import Inputs
+from rankeval.harness._planning.arguments import Splits, as_notes, check_cv, job_count, time_limit
 from rankeval.harness._planning.data import Datasets, named_datasets
-from rankeval.harness._planning.learners import Learners, prepare_learners
-from rankeval.harness._planning.plan import Plan, Settings, as_notes, fill
+from rankeval.harness._planning.learners import Learners, default_learners, prepare_learners
+from rankeval.harness._planning.plan import (
+    Plan,
+    Settings,
+    default_metrics,
+    fill,
+    prepare_all,
+)
 from rankeval.harness._planning.sources import Sources
-from rankeval.harness._planning.splits import Splitter, check_cv
 from rankeval.harness._records import Outcome, Run, jsonable
 from rankeval.harness._results import BenchmarkResult, assemble
 from rankeval.harness._storage.store import Store
 from rankeval.metrics import Metric, get_metrics
 
+# Told by its identity from a choice of the same metric.
+_UNLESS_CENSORED = tuple(["iauc"])  # noqa: C409
+
 
 def benchmark(
     learners: Learners | None = None,
     datasets: Datasets | None = None,
-    metrics: str | Metric | Iterable[str | Metric] = ("iauc",),
-    cv: int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]] = 5,
+    metrics: str | Metric | Iterable[str | Metric] = _UNLESS_CENSORED,
+    cv: Splits = 5,
     repeats: int = 1,
     seed: int = 0,
     n_jobs: int | None = -1,
@@ -55,14 +63,15 @@ def benchmark(
     ----------
     learners
         A list of specs (``"crank"``, ``"crank(max_depth=3)"``, ``"module:Class"``,
-        ``"column:NAME"``), or a dict from names to specs or estimators. By default CRANK,
-        TreeRank and six quick baselines.
+        ``"column:NAME"``), or a dict from names to specs or estimators. By default five
+        learners of ours and six quick baselines, or those of them that take censored labels.
     datasets
-        Built-in names, or a dict from names to ``(X, y)`` or a ``Dataset``. By default all the
-        built-in ones.
+        Built-in names and ``"openml:ID"``, or a dict from names to those, ``(X, y)`` or a
+        ``Dataset``. By default all the built-in ones.
     metrics
         Names, specs such as ``"auc(max_fpr=0.1)"`` and ``"module:function"``, or ``Metric``
-        objects. The first is the main one, by which ``tune`` chooses.
+        objects. The first is the main one, by which ``tune`` chooses. For censored labels the
+        default is ``concordance``, with ``iauc`` beside it if they are right-censored.
     cv
         A number of folds, a scikit-learn splitter, or a list of ``(train, test)`` positions.
     repeats
@@ -116,13 +125,16 @@ def benchmark(
     jobs = job_count(n_jobs, settings.threads)
     if not isinstance(store, str | os.PathLike | None) or store == "":
         raise InputError(f"store must be the path of a file, or None; got {store!r}.")
-    sources = Sources()
+    sources, named = Sources(), named_datasets(datasets)
+    checked = prepare_all(named)
+    learners = default_learners(named.values()) if learners is None else learners
+    metrics = default_metrics(checked.values()) if metrics is _UNLESS_CENSORED else metrics
     prepared = prepare_learners(learners, settings.tune, settings.seed, sources)
     forced = as_names(rerun)
     for name in forced:
         check_choice(option("rerun"), name, [learner.info.name for learner in prepared])
     plan = Plan(settings, prepared, sources, notes=as_notes(notes))
-    fill(plan, named_datasets(datasets), get_metrics(metrics).values())
+    fill(plan, named, checked, get_metrics(metrics).values())
     stale = {fold.key for fold in plan.folds if fold.learner in forced}
 
     with nullcontext() if store is None else Store(store) as kept:
@@ -146,16 +158,20 @@ def benchmark(
                 task = plan.tasks[key]
                 target = plan.objects[task.data].target.take(plan.objects[task.split].test)
                 keep(key, measured(outcome, plan.metrics, target))
-        tasks = [task for key, task in plan.tasks.items() if key not in outcomes]
-        with show_progress(len(tasks), run.reused, progress) as advance:
+        tasks = plan.in_order(plan.tasks.keys() - outcomes.keys())
+        with show_progress(len(tasks), run.reused, progress) as shown:
 
             def receive(key: str, outcome: Outcome) -> None:
                 keep(key, outcome)
-                advance(outcome.status == "ok")
+                shown.advance(outcome.status == "ok")
 
             if tasks:
-                dispatch(tasks, plan.objects, receive, jobs, settings.threads, scheduler)
-    return assemble(run, outcomes, plan.tests)
+                dispatch(
+                    tasks, plan.objects, receive, jobs, settings.threads, scheduler, shown.compiling
+                )
+    by_name = {learner.info.name: learner for learner in prepared}
+    inputs = Inputs(named, by_name, {m.name: m for m in plan.metrics.values()}, settings.cv)
+    return replace(assemble(run, outcomes, plan.tests), _inputs=inputs)
 
 
 def _record(plan: Plan, reused: Mapping[str, Outcome], command: str | None, **more: object) -> Run:

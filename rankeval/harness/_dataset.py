@@ -7,13 +7,14 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from rankeval._utils import Features, Ids, as_names, check_count
+from rankeval._utils import Features, Ids, check_count
 from rankeval.exceptions import InputError, Severity, either, option
-from rankeval.harness._dataset_file import read_labelled
-from rankeval.scoring import label_column
-from rankeval.tables import ReadOptions
+from rankeval.harness._dataset_file import Columns, origin_of, read_labelled
+from rankeval.harness._planning.arguments import Splits, check_cv
+from rankeval.metrics import split_limits
 
 ROLES = ("split_by", "time", "within", "weights")
+LIMITS = ("event", "relation")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,14 +22,14 @@ class Dataset:
     """Features, a label, and what a fair split of them must respect.
 
     ``split_by``, ``time``, ``within`` and ``weights`` are each an array with a value per row, or
-    the name of a column of ``X``, which is then not a feature.
+    the name of a column of ``X``, which is then not a feature, or of a level of its index.
 
     Parameters
     ----------
     X
         A data frame (text and missing values are allowed), an array or a sparse matrix.
     y
-        The label: an array, or the name of a column of ``X``.
+        The label: an array, ``Censored`` labels, or the name of a column of ``X``.
     split_by
         Rows with the same value stay on one side of every split.
     time
@@ -52,6 +53,12 @@ class Dataset:
         Metrics that need the label's scale are then refused.
     notes
         Sentences about the data, which a benchmark keeps with its result.
+    event, relation
+        An array or a column that marks the labels that are only limits, as in ``Censored``.
+    cv, repeats
+        This data set's own splits, in place of those of the benchmark.
+    origin
+        Set by ``from_file``, so that ``refit`` can read the data again for a stored result.
 
     Examples
     --------
@@ -72,8 +79,17 @@ class Dataset:
     row_numbers: ArrayLike | None = None
     measured: bool = True
     notes: Sequence[str] = ()
+    event: ArrayLike | None = None
+    relation: ArrayLike | None = None
+    cv: Splits | None = None
+    repeats: int | None = None
+    origin: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
+        if self.cv is not None:
+            object.__setattr__(self, "cv", check_cv(self.cv))
+        if self.repeats is not None:
+            check_count(option("repeats"), self.repeats, 1)
         if self.time is not None and self.gap is None:
             raise InputError.of(
                 "{@time} needs {gap}: the number of dates to leave out between training and test "
@@ -92,6 +108,9 @@ class Dataset:
         path: str | os.PathLike[str],
         label: str,
         *,
+        event: str | None = None,
+        relation: str | None = None,
+        order: str | Sequence[str] | None = None,
         feature: Sequence[str] | None = None,
         drop: Sequence[str] | None = None,
         baseline: Sequence[str] = (),
@@ -117,9 +136,14 @@ class Dataset:
             Any table that ``read_table`` reads.
         label
             The column to rank by.
+        event, relation
+            A column that marks the labels that are only limits, as in ``Censored``. It is not a
+            feature. ``event="status=2"`` says which value is the event.
+        order
+            The label's grades, lowest first, if it is text.
         feature, drop
-            Use only these columns as features, or leave these out. By default every column with
-            no other role is a feature, except ids and the like.
+            Use only these columns as features, or leave these out; ``"fp*"`` is a pattern. By
+            default every column with no other role is a feature, except ids and the like.
         baseline
             Features that will also compete as raw scores, through ``Column``. They must be ordered.
         split_by, time, within, weights
@@ -144,35 +168,41 @@ class Dataset:
         >>> Dataset.from_file(file, "effect", split_by="site")
         Dataset(3 rows, split_by='site')
         """
-        roles = {
-            "y": label,
-            "split_by": split_by,
-            "time": time,
-            "within": within,
-            "weights": weights,
-        }
-        options = ReadOptions(**reading)
-        table = read_labelled(path, test, roles, as_names(baseline), feature, drop, options)
-        frame, names = table.frame, table.roles
-        frame[names["y"]] = label_column(frame[names["y"]], positive, lower_is_better)
-        for note in table.notes:
+        asked = Columns(
+            label=label,
+            event=event,
+            relation=relation,
+            order=order,
+            feature=feature,
+            drop=drop,
+            baseline=baseline,
+            split_by=split_by,
+            time=time,
+            gap=gap,
+            within=within,
+            weights=weights,
+            positive=positive,
+            lower_is_better=bool(lower_is_better),
+            test=test,
+        )
+        arguments, *others = read_labelled(path, asked, reading).values()
+        if others:
+            raise InputError("label names several columns. A suite makes a data set of each.")
+        for note in arguments["notes"]:
             if note.severity is not Severity.INFO:
                 note.warn()
-        return cls(
-            frame.reset_index(drop=True),
-            **names,
-            gap=gap,
-            test=table.is_test,
-            lower_is_better=lower_is_better,
-            row_numbers=frame.index.to_numpy(),
-            measured=options.censored != "tie",
-            notes=tuple(table.notes),
-        )
+        return cls(**arguments, origin=origin_of(path, asked, reading))
+
+    @property
+    def is_censored(self) -> bool:
+        """Whether the label comes with limits, or with a column that marks them."""
+        has_marks = self.event is not None or self.relation is not None
+        return has_marks or split_limits(self.y)[1] is not None
 
     def __repr__(self) -> str:
         X: Any = self.X
         parts = [f"{X.shape[0] if hasattr(X, 'shape') else len(X):,} rows"]
-        for name in ("split_by", "time", "gap", "within", "weights", "test"):
+        for name in ("split_by", "time", "gap", "within", "weights", *LIMITS, "test"):
             if (value := getattr(self, name)) is not None:
                 parts.append(f"{name}={value!r}" if isinstance(value, str | int) else name)
         return f"Dataset({', '.join(parts + ['lower_is_better'] * bool(self.lower_is_better))})"

@@ -1,79 +1,148 @@
-"""A file, and perhaps a test file, as one frame of features and of columns that have a role."""
+"""A table, and perhaps a test file, as the features and roles of each of its labels."""
 
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rankeval._utils import Mask, quoted
-from rankeval.exceptions import InputError, Note
-from rankeval.scoring import weight_notes
-from rankeval.tables import ReadOptions, choose_features, drop_missing, find_column, load_table
+from rankeval._utils import quoted
+from rankeval.exceptions import InputError
+from rankeval.metrics import Censored
+from rankeval.scoring import label_column, reversed_columns, weight_notes
+from rankeval.tables import (
+    LoadedTable,
+    ReadOptions,
+    Source,
+    choose_features,
+    column_kinds,
+    drop_missing,
+    find_column,
+    label_of,
+    load_table,
+)
 
+Names = str | Sequence[str] | None
+_GROUPINGS = ("split_by", "time", "within", "weights")
 _KINDS = {"M": "dates", "m": "durations", "O": "text"}
 
 
 @dataclass(frozen=True)
-class LabelledTable:
-    """The frame's index is each row's position in its file; a test file is numbered on."""
+class Columns:
+    """What a table's columns are for, as in `Dataset.from_file`, but with any number of labels.
 
-    frame: pd.DataFrame
-    roles: dict[str, str]  # from an argument of Dataset to a column
-    is_test: Mask | None
-    notes: list[Note]
+    ``lower_is_better`` may name the labels that it is true of.
+    """
+
+    label: Names = None
+    event: Names = None
+    relation: Names = None
+    order: Names = None
+    feature: Names = None
+    drop: Names = None
+    baseline: Names = None
+    split_by: str | None = None
+    time: str | None = None
+    gap: int | None = None
+    within: str | None = None
+    weights: str | None = None
+    positive: object = None
+    lower_is_better: bool | Names = False
+    test: Source | None = None
 
 
 def read_labelled(
-    path: str | os.PathLike[str],
-    test_path: str | os.PathLike[str] | None,
-    asked: Mapping[str, str | None],
-    baselines: Sequence[str],
-    feature: Sequence[str] | None,
-    drop: Sequence[str] | None,
-    options: ReadOptions,
-) -> LabelledTable:
-    """``asked`` maps y, split_by, time, within and weights to names as the user typed them."""
+    source: Source | pd.DataFrame, asked: Columns, reading: Mapping[str, Any]
+) -> dict[str, dict[str, Any]]:
+    """For each label, the arguments of its `Dataset`. No label is a feature of another."""
+    options = ReadOptions(**reading)
     load = partial(
         load_table,
         options=options,
-        label=asked["y"],
-        weight=asked["weights"],
-        time=asked["time"],
-        within=asked["within"],
-        ids=[asked["split_by"]],
+        event=asked.event,
+        relation=asked.relation,
+        order=asked.order,
+        weight=asked.weights,
+        time=asked.time,
+        within=asked.within,
+        ids=[asked.split_by],
     )
-    loaded = load(path, scores=baselines, feature=feature, drop=drop, rest=True)
-    roles = {role: loaded.names[name] for role, name in asked.items() if name is not None}
-    label, *others = roles.values()
-    if label in others:
-        raise InputError(f"{quoted(label)} is the label, so it cannot also group, date or weigh.")
-    features, chosen = choose_features(loaded.frame, roles.values(), feature=feature, drop=drop)
-    baselines = [loaded.names[name] for name in baselines]
-    if absent := [name for name in baselines if name not in features]:
+    choice: dict[str, Any] = {"feature": asked.feature, "drop": asked.drop}
+    table = load(source, label=asked.label, scores=asked.baseline, rest=True, **choice)
+    roles = {role: table.names[name] for role in _GROUPINGS if (name := getattr(asked, role))}
+    if both := [label for label in table.labels if label in roles.values()]:
+        raise InputError(f"{quoted(both[0])} is the label, so it cannot also group, date or weigh.")
+    features, chosen = choose_features(table.frame, table.reserved, **choice)
+    if absent := [name for name in table.scores if name not in features]:
         raise InputError.of(
             "The baseline {name} must be one of the features. Add it with {@feature}, or take it "
             "out of {@drop} or of the option that gives it another use.",
             name=quoted(absent[0]),
         )
-    needed = [*roles.values(), *baselines]
-    kept = list(dict.fromkeys([*features, *roles.values()]))
-    frame, dropped = drop_missing(loaded.frame[kept], needed)
-    notes, is_test = [*loaded.notes, *dropped, *chosen], None
-    if test_path is not None:
+    test = None
+    if asked.test is not None:
+        # Codes such as 02134 stay text, even if the test file has no other kind.
+        kinds = column_kinds(table.frame[features].select_dtypes(["object", "string"]))
+        others = [name for name in features if name not in kinds]
         try:
-            second = load(test_path, scores=baselines, feature=features)
+            test = load(
+                asked.test, label=table.labels, scores=table.scores, feature=others, kinds=kinds
+            )
         except InputError as error:
             raise InputError.of("In the test file: {error}", error=error) from error
-        test, dropped = drop_missing(_like(frame, second.frame), needed)
-        notes += [note.after("In the test file: ") for note in (*second.notes, *dropped)]
-        is_test = np.arange(len(frame) + len(test)) >= len(frame)
-        frame = pd.concat([frame, test.set_axis(test.index + loaded.frame.index[-1] + 1)])
-    if "weights" in roles:
-        notes += weight_notes(frame[roles["weights"]])
-    return LabelledTable(frame.copy(deep=False), roles, is_test, notes)
+    lower = table.labels if asked.lower_is_better else ()
+    if isinstance(asked.lower_is_better, str | Sequence):
+        lower = reversed_columns(asked.lower_is_better, [*table.labels, *table.scores])
+
+    found = {}
+    for label in table.labels:
+        arguments = _rows_of(label, table, test, features, list(roles.values()))
+        frame, notes = arguments["X"], [*table.notes, *arguments["notes"], *chosen]
+        frame[label] = label_column(frame[label], asked.positive, label in lower)
+        found[label] = arguments | roles
+        found[label] |= {
+            "gap": asked.gap,
+            "lower_is_better": label in lower,
+            "measured": options.censored != "tie",
+            "notes": (*notes, *(weight_notes(frame[roles["weights"]]) if asked.weights else ())),
+        }
+    return found
+
+
+def _rows_of(
+    label: str, table: LoadedTable, test: LoadedTable | None, features: list[str], roles: list[str]
+) -> dict[str, Any]:
+    """The arguments that depend on which rows have this label. A test file is numbered on."""
+    needed = [label, *roles, *table.scores]
+    kept = list(dict.fromkeys([*features, label, *roles]))
+    frame, notes = drop_missing(table.frame[kept], needed)
+    relations, is_test = _relations(table.frame, label), None
+    if test is not None:
+        start = table.frame.index[-1] + 1
+        added, dropped = drop_missing(_like(frame, test.frame), needed)
+        notes += [note.after("In the test file: ") for note in (*test.notes, *dropped)]
+        is_test = np.arange(len(frame) + len(added)) >= len(frame)
+        frame = pd.concat([frame, added.rename(index=lambda row: row + start)])
+        more = _relations(test.frame, test.names[label])
+        relations = pd.concat([relations, more.rename(index=lambda row: row + start)])
+    relations = relations[frame.index]
+    return {
+        "X": frame.reset_index(drop=True),
+        "y": label,
+        "relation": relations.to_numpy() if (relations != "=").any() else None,
+        "test": is_test,
+        "row_numbers": frame.index.to_numpy(),
+        "notes": notes,
+    }
+
+
+def _relations(frame: pd.DataFrame, label: str) -> pd.Series:
+    y = label_of(frame, label)
+    return pd.Series(y.relation if isinstance(y, Censored) else "=", index=frame.index)
 
 
 def _like(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
@@ -92,3 +161,14 @@ def _like(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
             raise InputError.of(text, name=quoted(name), ours=ours, theirs=theirs)
         columns[name] = column
     return pd.DataFrame(columns)
+
+
+def origin_of(file: object, asked: Columns, reading: Mapping[str, object]) -> dict[str, Any] | None:
+    """The entry of a suite that reads the same again, from any folder. A stream has none."""
+    paths = {"file": file} | ({} if asked.test is None else {"test": asked.test})
+    given = {key: value for key, value in vars(asked).items() if value is not None}
+    for key, path in paths.items():
+        if not isinstance(path, str | os.PathLike) or path == "-":
+            return None
+        given[key] = str(Path(path).expanduser().resolve())
+    return {**given, **reading}

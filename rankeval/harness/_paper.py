@@ -22,7 +22,7 @@ LEARNERS = {
     "CART": "cart(max_depth=3)",
     "CRANK, box": "crank(max_depth=3)",
     "CART on ranks": "cart-on-ranks(max_depth=3)",
-    "CART, no depth limit": "cart(max_depth=None)",
+    "CART, no depth limit": "sklearn.tree:DecisionTreeRegressor",
 }
 # The paper's τ is a probability: our concordance.
 PUBLISHED = {
@@ -142,8 +142,8 @@ def paper_experiment(
     0   CRANK   iauc       0.95  2
     """
     seeds = check_count(option("seeds"), seeds, 1, 10_000)
-    is_empty = learners is None or (isinstance(learners, list | tuple | Mapping) and not learners)
-    own = {} if is_empty else named_learners(learners)
+    is_empty = isinstance(learners, list | tuple | Mapping) and not learners
+    own = {} if learners is None or is_empty else named_learners(learners)
     if taken := [name for name in own if name in LEARNERS]:
         raise InputError(
             f"{taken[0]!r} is the name of a learner that always runs. Give yours another."

@@ -1,16 +1,16 @@
 """The plain records that pass between the planner, the workers, the store and the result.
 
 Their field names are the keys of the store's JSON: a change here is a change of format.
-Pickled results name these classes too, so they stay in this module.
 """
 
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rankeval._utils import Array
 from rankeval.exceptions import Note
@@ -29,6 +29,10 @@ class DatasetInfo:
     roles: dict[str, str | None]
     lower_is_better: bool
     tied_labels: bool
+    # By metric, where what a useless score gets depends on the labels.
+    chance: dict[str, float] = field(default_factory=dict)
+    # How to get the data again: an entry of a suite.
+    origin: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -99,16 +103,26 @@ class Outcome:
     predict_seconds: float | None = None
     tune_seconds: float | None = None
     chosen: dict[str, object] = field(default_factory=dict)
-    unweighted: bool = False
+    unweighted: bool = False  # only in format 1, where no note of the run says so
     warnings: list[Note] = field(default_factory=list)
     values: dict[str, float | None] = field(default_factory=dict)
     remarks: dict[str, Note] = field(default_factory=dict)
     scores: Array | None = None
     scaled: Array | None = None
 
+    def scores_for(self, needs_scale: bool) -> Array:
+        """The scores that a metric is to be taken on."""
+        scores = self.scaled if needs_scale and self.scaled is not None else self.scores
+        assert scores is not None
+        return scores
 
-# The positions of a split's test rows, and their labels.
-TestRows = tuple[Array, Array]
+
+class HeldOut(NamedTuple):
+    """A split's test rows: their numbers, their labels, and any times, groups and the like."""
+
+    rows: Array
+    labels: Array
+    roles: pd.DataFrame
 
 
 def described(value: object) -> str:
@@ -129,3 +143,8 @@ def jsonable(value: object) -> Any:
     if isinstance(value, float) and not np.isfinite(value):
         return repr(value)
     return value if value is None or type(value) in (bool, int, float) else described(value)
+
+
+def unweighted_note(learner: str) -> Note:
+    text = "{learner!r} takes no sample weights, so it was fitted unweighted."
+    return Note("unweighted", text + " Its metrics are weighted.", learner=learner)

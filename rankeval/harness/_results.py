@@ -4,17 +4,20 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from rankeval._utils import Array, check_choice, check_confidence
-from rankeval.harness._records import DatasetInfo, LearnerInfo, MetricInfo, Outcome, Run, TestRows
+from rankeval._utils import Estimator, check_choice, check_confidence
+from rankeval.harness._inputs import Inputs
+from rankeval.harness._planning.data import OneDataset
+from rankeval.harness._records import DatasetInfo, HeldOut, LearnerInfo, MetricInfo, Outcome, Run
 from rankeval.harness._storage.store import Store
 from rankeval.harness._summary.folds import fold_table
-from rankeval.harness._summary.means import summarise
+from rankeval.harness._summary.means import Contest, as_matrix
 from rankeval.harness._summary.notes import outcome_notes
+from rankeval.harness._summary.predictions import Scored, group_table, prediction_table
 from rankeval.inference import AcrossDatasets, compare_across
 
 
@@ -54,7 +57,12 @@ class BenchmarkResult:
     versions: Mapping[str, str]
     command: str | None
     started: str
-    _scores: Mapping[int, tuple[Array, Array, Array]] = field(default_factory=dict)
+    _scored: Scored = field(default_factory=dict)
+    _inputs: Inputs = field(default_factory=Inputs)
+
+    def __getstate__(self) -> dict[str, object]:
+        # A pickle holds what a store does: neither the data nor the user's code.
+        return vars(self) | {"_inputs": Inputs()}
 
     @property
     def failures(self) -> pd.DataFrame:
@@ -67,16 +75,10 @@ class BenchmarkResult:
 
         ``row`` is a position in X, unless the data set has ``row_numbers``; a given ``X_test`` is
         numbered on from the end of X. ``label`` is the number that was ranked, so it is negated
-        under ``lower_is_better``.
+        under ``lower_is_better``. Where a data set has them, each row's ``time``, ``group`` (of
+        ``within``), ``split_by``, ``weight`` and ``relation`` (of a censored label) follow.
         """
-        sizes = [len(rows) for rows, _, _ in self._scores.values()]
-        owners = np.repeat(np.array(list(self._scores), dtype=np.intp), sizes)
-        table = self.folds[["dataset", "learner", "split"]].take(owners).reset_index(drop=True)
-        for i, name in enumerate(("row", "label", "score")):
-            table[name] = np.concatenate(
-                [part[i] for part in self._scores.values()] or [np.empty(0)]
-            )
-        return table
+        return prediction_table(self.folds, self._scored)
 
     def summary(self, metric: str | None = None, *, confidence: float = 0.95) -> pd.DataFrame:
         """Each learner's mean over the folds of each data set, and a test against the best.
@@ -98,15 +100,16 @@ class BenchmarkResult:
             ``folds``, that have a value, and ``low`` and ``high`` are its interval. ``best`` marks
             the leader among the learners that have every fold. ``difference`` is the learner minus
             the best, on the folds that both have, and ``p_value`` is its corrected paired t-test,
-            with Holm's correction within the data set. Then come ``fit_seconds``, ``tuned``,
-            ``scheme``, and the mean of every metric under its name.
+            with Holm's correction over all pairs on the data set. Then come ``fit_seconds``,
+            ``tuned``, ``scheme``, the mean of every metric under its name, and ``chance``.
         """
         table = self._summarise(metric, confidence)
+        chance = table.pop("chance")
         groups = self.folds.groupby(["dataset", "learner"], sort=False)
         for name in self.metrics:
             same = name == table["metric"].iloc[0]
             table[name] = table["mean"] if same else groups[name].mean().to_numpy()
-        return table
+        return table.assign(chance=chance)
 
     def estimates(self, *, confidence: float = 0.95) -> pd.DataFrame:
         """The summary of every metric, in long form.
@@ -126,6 +129,110 @@ class BenchmarkResult:
         table = pd.concat([self._summarise(name, confidence) for name in self.metrics])
         table = table.sort_index(kind="stable").reset_index(drop=True)
         return table.rename(columns={"mean": "value", "folds_ok": "n"})
+
+    def pairs(self, metric: str | None = None, *, confidence: float = 0.95) -> pd.DataFrame:
+        """The difference of every pair of learners on each data set, with its corrected t-test.
+
+        Parameters
+        ----------
+        metric, confidence
+            As in ``summary``.
+
+        Returns
+        -------
+        DataFrame
+            A row per ``dataset`` and pair. ``difference`` is learner ``a`` minus learner ``b`` over
+            the ``n`` folds that both have. ``low``, ``high`` and ``p_value`` are for that pair
+            alone, and ``p_holm`` is corrected over all pairs on the data set.
+        """
+        tables = [contest.pairs() for contest in self._contests(metric, confidence)]
+        return pd.concat(tables, ignore_index=True)
+
+    def matrix(
+        self,
+        metric: str | None = None,
+        values: Literal["mean", "leading", "rank"] = "mean",
+        *,
+        alpha: float = 0.05,
+    ) -> pd.DataFrame:
+        """A table with a row for each data set and a column for each learner.
+
+        Parameters
+        ----------
+        metric
+            One of the run's metrics; by default the first.
+        values
+            "mean" is the mean over the folds. "leading" is true for the best learner and those
+            that the test cannot tell from it. "rank" is 1 for the best, and its ``mean()`` is the
+            row of mean ranks. A learner that lacks a fold never leads, and ranks last.
+        alpha
+            The level at which a learner counts as worse than the best.
+
+        Returns
+        -------
+        DataFrame
+        """
+        check_choice("values", values, ("mean", "leading", "rank"))
+        check_confidence(alpha, "alpha")
+        higher_is_better = self._metric(metric).higher_is_better
+        return as_matrix(self._summarise(metric, 0.95), values, higher_is_better, alpha)
+
+    def group_values(self, metric: str | None = None) -> pd.DataFrame:
+        """A metric inside each group of ``within``, from the held-out scores.
+
+        Parameters
+        ----------
+        metric
+            One of the run's metrics; by default the first.
+
+        Returns
+        -------
+        DataFrame
+            A row per ``dataset``, ``learner`` and ``group``. ``value`` and ``n``, its number of
+            rows, are means over the folds that test the group. There are no rows for a data set
+            without ``within``, or for a metric of your own once the result is read from a store.
+        """
+        found = self._inputs.metric(self._metric(metric).name)
+        return group_table(self.folds, self._scored, found)
+
+    def refit(
+        self,
+        dataset: str | None = None,
+        learner: str | Estimator | None = None,
+        *,
+        data: OneDataset | None = None,
+    ) -> Any:
+        """Fit a learner on all rows of a data set, with the weights, groups and dates of the study.
+
+        A learner that was tuned is tuned again, on all rows. The fit runs in this process.
+
+        Parameters
+        ----------
+        dataset
+            The name of one of the run's data sets. It may be left out if there is only one.
+        learner
+            The name of one of the run's learners, or an estimator. By default it is the best on
+            this data set by the first metric.
+        data
+            The rows to fit on, in place of the data set's. A result that was read from a store
+            needs them, unless the data set was built in or came from a file.
+
+        Returns
+        -------
+        estimator
+            It takes the features alone, and gives the highest score to the row that should rank
+            first.
+
+        Examples
+        --------
+        >>> from rankeval import benchmark, datasets
+        >>> result = benchmark(["constant", "ridge"], ["diabetes"], n_jobs=1, progress=False)
+        >>> result.refit("diabetes").predict(datasets.diabetes()[0]).shape
+        (442,)
+        """
+        from rankeval.harness._refit import refit
+
+        return refit(self, dataset, learner, data).model
 
     def across(self, metric: str | None = None, *, alpha: float = 0.05) -> AcrossDatasets:
         """Compare the learners over all data sets. It takes at least two of each.
@@ -153,10 +260,20 @@ class BenchmarkResult:
         check_choice("metric", name, self.metrics)
         return self.metrics[name]
 
-    def _summarise(self, metric: str | None, confidence: float) -> pd.DataFrame:
+    def _contests(self, metric: str | None, confidence: float) -> list[Contest]:
         check_confidence(confidence)
-        tuned = {name: info.tuned for name, info in self.learners.items()}
-        return summarise(self.folds, self._metric(metric), tuned, confidence)
+        blocks = self.folds.groupby("dataset", sort=False)
+        return [Contest(block, self._metric(metric), confidence) for _, block in blocks]
+
+    def _summarise(self, metric: str | None, confidence: float) -> pd.DataFrame:
+        means = [contest.means() for contest in self._contests(metric, confidence)]
+        table, info = pd.concat(means, ignore_index=True), self._metric(metric)
+        datasets = [self.datasets[name] for name in table["dataset"]]
+        return table.assign(
+            tuned=[self.learners[name].tuned for name in table["learner"]],
+            scheme=[each.scheme for each in datasets],
+            chance=np.array([each.chance.get(info.name, info.chance) for each in datasets], float),
+        )
 
     def __repr__(self) -> str:
         main, *others = self.metrics
@@ -177,13 +294,13 @@ class BenchmarkResult:
 
 
 def assemble(
-    run: Run, outcomes: Mapping[str, Outcome], tests: Mapping[str, TestRows]
+    run: Run, outcomes: Mapping[str, Outcome], tests: Mapping[str, HeldOut]
 ) -> BenchmarkResult:
     """Lay outcomes out in the order of the run, whatever order they arrived in."""
     absent = Outcome("missing", "The run stopped before this fit finished.")
     found = [outcomes.get(fold.key, absent) for fold in run.folds]
-    scores = {
-        number: (*tests[fold.test_key], outcome.scores)
+    scored = {
+        number: (tests[fold.test_key], outcome)
         for number, (fold, outcome) in enumerate(zip(run.folds, found, strict=True))
         if outcome.scores is not None
     }
@@ -198,7 +315,7 @@ def assemble(
         versions=run.versions,
         command=run.command,
         started=run.started,
-        _scores=scores,
+        _scored=scored,
     )
 
 

@@ -221,7 +221,7 @@ def test_splits_that_break_up_small_groups_warn():
     pairs = np.arange(60) // 2
     with pytest.warns(RankevalWarning, match="alone in their group"):
         run([Line()], Dataset(*linear(), within=pairs), cv=2)
-    assert run([Line()], Dataset(*linear(), within=pairs, split_by=pairs), cv=2).notes == ()
+    assert run(["column:0"], Dataset(*linear(), within=pairs, split_by=pairs), cv=2).notes == ()
 
 
 def test_tied_labels_warn_once_and_bring_cma():

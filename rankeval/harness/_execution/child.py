@@ -11,8 +11,11 @@ from functools import lru_cache
 from typing import IO
 
 
-def serve(address: str, lifeline: str) -> None:
-    """Answer each task with STARTED, PREDICTED (if it gets that far) and an outcome."""
+def serve(handle: str, lifeline: str) -> None:
+    """Answer each task with STARTED, PREDICTED (if it gets that far) and an outcome.
+
+    COMPILING may come at any point before the outcome.
+    """
     requests, replies = _take_over_streams()
     if lifeline:
         _die_with_parent(int(lifeline))
@@ -29,7 +32,7 @@ def serve(address: str, lifeline: str) -> None:
 
     gc.freeze()
     gc.enable()
-    reader, sources, own_id = SharedDataReader(address), Sources(), os.getpid()
+    reader, sources, own_id = SharedDataReader(int(handle)), Sources(), os.getpid()
     load_data = lru_cache(maxsize=1)(reader.load)
 
     threads = int(os.environ["OMP_NUM_THREADS"])

@@ -1,6 +1,6 @@
 """Hand tasks to joblib, here or on a cluster, and their outcomes to the caller as they arrive."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 
 from joblib.parallel import BACKENDS, get_active_backend
@@ -21,14 +21,18 @@ def dispatch(
     jobs: int,
     threads: int,
     scheduler: object,
+    compiling: Callable[[], None],
 ) -> None:
-    """Run the tasks, and call ``receive(key, outcome)`` for each, in this thread."""
+    """Run the tasks, and call ``receive(key, outcome)`` for each, in this thread.
+
+    ``compiling`` is called, in any thread, when a child on this machine begins to compile.
+    """
     needed = dict.fromkeys(key for task in tasks for key in task.needs)
     packed = {key: pack(objects[key]) for key in needed}
     backend = get_active_backend()[0]
     is_local = type(backend) in map(BACKENDS.get, _LOCAL)
     if scheduler is None and is_local:
-        with closing(Pool(packed, threads)) as pool:
+        with closing(Pool(packed, threads, compiling)) as pool:
             # Threads suffice, since each only waits for its child process.
             run_all(pool.run, tasks, receive, n_jobs=min(jobs, len(tasks)), backend="threading")
         return

@@ -4,7 +4,7 @@ import pickle
 import random
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,17 +13,17 @@ from numpy.typing import ArrayLike
 from sklearn import config_context
 
 from learners import fit_model, seeded, takes
-from rankeval._utils import Array, Estimator
+from rankeval._utils import Array, Estimator, when_compiling
 from rankeval.exceptions import InputError, Message, Note
 from rankeval.harness._execution.measure import measured, one_line, recording
 from rankeval.harness._planning.data import Data, Rows
 from rankeval.harness._planning.sources import Sources
-from rankeval.harness._planning.splits import Split
+from rankeval.harness._planning.splits import Pair
 from rankeval.harness._planning.tasks import Candidates, Task
 from rankeval.harness._records import Outcome
 from rankeval.metrics import Metric, as_ordered, model_scores
 
-STARTED, PREDICTED = "started", "predicted"
+STARTED, PREDICTED, COMPILING = "started", "predicted", "compiling"
 _WARNINGS_KEPT = 10
 
 
@@ -31,8 +31,9 @@ def run_task(
     task: Task, fetch: Callable[[str], Any], sources: Sources, report: Callable[[str], None]
 ) -> Outcome:
     """The task's outcome. ``report`` is told when the learner's own time starts and ends."""
+    compiling = when_compiling(lambda: report(COMPILING))
     # The first two undo what a learner sets globally, which would reach the next one.
-    with config_context(), np.errstate(), recording() as notes:
+    with config_context(), np.errstate(), recording() as notes, compiling:
         try:
             data, split, candidates, pickled = map(fetch, task.needs)
             metrics = {key: pickle.loads(blob) for key, blob in pickled.items()}
@@ -41,7 +42,8 @@ def run_task(
             report(STARTED)
             start, winner, seconds = time.perf_counter(), 0, None
             if len(candidates.pickles) > 1:
-                winner = _tune(candidates, data, split, metrics, task.seed)
+                main = next(iter(metrics.values()))
+                winner = best_candidate(candidates, data, split.inner, main, task.seed)
                 model = pickle.loads(candidates.pickles[winner])
                 seconds = time.perf_counter() - start
             outcome = _fit_and_predict(model, data, split.train, split.test, task.seed)
@@ -62,19 +64,18 @@ def _check_code(stamps: Mapping[str, str], sources: Sources) -> None:
             )
 
 
-def _tune(
-    candidates: Candidates, data: Data, split: Split, metrics: Mapping[str, Metric], seed: int
+def best_candidate(
+    candidates: Candidates, data: Data, inner: Sequence[Pair], metric: Metric, seed: int
 ) -> int:
-    """The candidate with the best mean of the first metric over the inner splits."""
-    key, metric = next(iter(metrics.items()))
-    merit = np.full((len(candidates.pickles), len(split.inner)), np.nan)
+    """The candidate with the best mean of the metric over the inner splits."""
+    merit = np.full((len(candidates.pickles), len(inner)), np.nan)
     causes: list[str] = []
     for number, blob in enumerate(candidates.pickles):
         try:
-            for column, (train, test) in enumerate(split.inner):
+            for column, (train, test) in enumerate(inner):
                 outcome = _fit_and_predict(pickle.loads(blob), data, train, test, seed)
-                outcome = measured(outcome, {key: metric}, data.target.take(test))
-                merit[number, column] = outcome.values[key]
+                outcome = measured(outcome, {metric.name: metric}, data.target.take(test))
+                merit[number, column] = outcome.values[metric.name]
         except Exception as error:
             merit[number] = np.nan
             setting, text = candidates.settings[number], "Tuning skipped {setting}: {error}"
@@ -91,17 +92,20 @@ def _tune(
     return int(eligible[merit[eligible].mean(axis=1).argmax()])
 
 
-def _fit_and_predict(model: Estimator, data: Data, train: Rows, test: Rows, seed: int) -> Outcome:
+def fit_rows(model: Estimator, data: Data, rows: Rows, seed: int) -> float:
+    """Fit in place on these rows, with every role that the model takes. Returns the seconds."""
     random.seed(seed)
     np.random.seed(seed)
     seeded(model, seed)
-    offered = {"sample_weight": data.target.weights, "groups": data.within}
-    taken = {name: v[train] for name, v in offered.items() if v is not None and takes(model, name)}
-    X, y = data.features(train), data.y[train]
+    roles = {role: values[rows] for role, values in data.roles.items() if takes(model, role)}
+    X, y = data.features(rows), data.target.y[rows]
     start = time.perf_counter()
-    fit_model(model, X, y, **taken)
-    fit_seconds = time.perf_counter() - start
+    fit_model(model, X, y, **roles, gap=data.gap if "time" in roles else None)
+    return time.perf_counter() - start
 
+
+def _fit_and_predict(model: Estimator, data: Data, train: Rows, test: Rows, seed: int) -> Outcome:
+    fit_seconds = fit_rows(model, data, train, seed)
     X = data.features(test)
     start = time.perf_counter()
     raw = model_scores(model, X)
@@ -117,7 +121,6 @@ def _fit_and_predict(model: Estimator, data: Data, train: Rows, test: Rows, seed
         "ok",
         fit_seconds=fit_seconds,
         predict_seconds=predict_seconds,
-        unweighted=data.target.weights is not None and "sample_weight" not in taken,
         scores=scores,
         scaled=scaled,
     )

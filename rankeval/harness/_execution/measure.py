@@ -16,9 +16,7 @@ def measured(outcome: Outcome, metrics: Mapping[str, Metric], target: Target) ->
     """The outcome with a value (None if undefined) and any remark for each metric that it lacks."""
     values, remarks = dict(outcome.values), dict(outcome.remarks)
     for key in [key for key in metrics if key not in values]:
-        use_scaled = metrics[key].needs_scale and outcome.scaled is not None
-        scores = outcome.scaled if use_scaled else outcome.scores
-        assert scores is not None
+        scores = outcome.scores_for(metrics[key].needs_scale)
         with recording() as notes:
             try:
                 value = mean_value(metrics[key], target, scores)

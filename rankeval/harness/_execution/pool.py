@@ -18,7 +18,7 @@ from typing import IO, Any
 
 from joblib import Parallel, delayed
 
-from rankeval.harness._execution.fit import PREDICTED, STARTED
+from rankeval.harness._execution.fit import COMPILING, PREDICTED, STARTED
 from rankeval.harness._execution.shared_data import Packed, SharedData
 from rankeval.harness._planning.tasks import Task
 from rankeval.harness._records import Outcome
@@ -69,9 +69,11 @@ class PoolClosedError(RuntimeError):
 class Pool:
     """As many children as there are threads calling ``run``, all reading one copy of the data."""
 
-    def __init__(self, packed: Packed, threads: int) -> None:
+    def __init__(
+        self, packed: Packed, threads: int, compiling: Callable[[], None] = lambda: None
+    ) -> None:
         self._shared = SharedData(packed)
-        self._threads = threads
+        self._threads, self._compiling = threads, compiling
         self._lock = threading.Lock()
         self._idle: list[_Child] = []
         self._children: set[_Child] = set()
@@ -116,7 +118,7 @@ class Pool:
                 raise PoolClosedError
             if self._idle:
                 return self._idle.pop()
-            child = _Child(self._shared.address, self._threads)
+            child = _Child(self._shared.handle, self._threads, self._compiling)
             self._children.add(child)
             return child
 
@@ -128,7 +130,8 @@ class Pool:
 
 
 class _Child:
-    def __init__(self, address: int | str, threads: int) -> None:
+    def __init__(self, handle: int, threads: int, compiling: Callable[[], None]) -> None:
+        self._compiling = compiling
         self.served = self.started = False
         self._killing = threading.Lock()
         self._ending: str | None = None
@@ -137,10 +140,13 @@ class _Child:
         # In a group of its own: Ctrl-C is the parent's to handle, and one kill takes the family.
         if sys.platform == "win32":
             far_end, options = None, {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+            options["startupinfo"] = subprocess.STARTUPINFO(
+                lpAttributeList={"handle_list": [handle]}
+            )
         else:
             far_end, self._lifeline = os.pipe()
-            options = {"start_new_session": True, "pass_fds": (address, far_end)}
-        own = [str(address), "" if far_end is None else str(far_end)]
+            options = {"start_new_session": True, "pass_fds": (handle, far_end)}
+        own = [str(handle), "" if far_end is None else str(far_end)]
         limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
         try:
             self._process = subprocess.Popen(
@@ -215,7 +221,10 @@ class _Child:
     def _listen(self, replies: IO[bytes]) -> None:
         with replies, suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
-                self._inbox.put(pickle.load(replies))
+                if (message := pickle.load(replies)) == COMPILING:
+                    self._compiling()
+                else:
+                    self._inbox.put(message)
         self._inbox.put(None)
 
 

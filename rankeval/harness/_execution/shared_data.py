@@ -15,6 +15,9 @@ from contextlib import suppress
 import cloudpickle
 import numpy as np
 
+if sys.platform == "win32":
+    import msvcrt
+
 # The start and length of a pickle, and then of each of its arrays.
 Spans = tuple[tuple[int, int], ...]
 Part = bytes | memoryview
@@ -55,9 +58,13 @@ class SharedData:
             ) from error
 
     @property
-    def address(self) -> int | str:
-        """What a reader opens: a descriptor for the child to inherit, or on Windows a name."""
-        return str(self._file.name) if sys.platform == "win32" else self._file.fileno()
+    def handle(self) -> int:
+        """What a child inherits. On Windows, the name goes once any child closes its own handle."""
+        if sys.platform == "win32":
+            handle = msvcrt.get_osfhandle(self._file.fileno())
+            os.set_handle_inheritable(handle, True)
+            return handle
+        return self._file.fileno()
 
     def close(self) -> None:
         # Closing flushes again what a full disk refused; the file is gone all the same.
@@ -72,11 +79,10 @@ class SharedData:
 class SharedDataReader:
     """A child's side. The arrays that it returns are read-only views of the shared file."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, handle: int) -> None:
+        descriptor = handle
         if sys.platform == "win32":
-            descriptor = os.open(address, os.O_RDONLY | os.O_BINARY | os.O_TEMPORARY)
-        else:
-            descriptor = int(address)
+            descriptor = msvcrt.open_osfhandle(handle, os.O_RDONLY)
         self._memory = memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
         os.close(descriptor)
 

@@ -1,9 +1,33 @@
 """Checks on the plain arguments of the harness."""
 
 import math
+from collections.abc import Iterable
 from numbers import Integral, Real
+from typing import Any, Protocol, runtime_checkable
 
-from rankeval.exceptions import InputError, either
+from numpy.typing import ArrayLike
+
+from rankeval._utils import Array, check_count
+from rankeval.exceptions import InputError, either, option
+
+
+@runtime_checkable
+class Splitter(Protocol):
+    def split(self, X: Any, y: Any, groups: Any, /) -> Iterable[tuple[Array, Array]]: ...
+
+
+Splits = int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]
+# The same once it is checked, when every data set can read the pairs again.
+Scheme = int | Splitter | list[tuple[ArrayLike, ArrayLike]]
+
+
+def check_cv(cv: Splits) -> Scheme:
+    if not isinstance(cv, str):
+        if isinstance(cv, Splitter):
+            return cv
+        if isinstance(cv, Iterable):
+            return list(cv)
+    return check_count(option("cv"), cv, 2)
 
 
 def time_limit(timeout: object) -> float | None:
@@ -27,3 +51,9 @@ def job_count(n_jobs: object, threads: int) -> int:
         raise InputError.of(text, value=n_jobs)
     jobs = int(n_jobs)
     return jobs if jobs > 0 else max(1, int(cpu_count()) // threads + 1 + jobs)
+
+
+def as_notes(given: str | Iterable[object]) -> list[str]:
+    """A user's notes as text. One that is a `Note` stays one."""
+    given = [given] if isinstance(given, str) else given
+    return [note if isinstance(note, str) else str(note) for note in given]

@@ -1,7 +1,7 @@
 """From the ``datasets`` argument to the checked arrays that a study works on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,16 @@ from scipy import sparse
 
 from rankeval import datasets as built_in
 from rankeval._utils import Array, Features, Mask, did_you_mean
-from rankeval.exceptions import InputError, either
-from rankeval.harness._dataset import ROLES, Dataset
-from rankeval.metrics import Target, as_floats_if_exact, warn_of_different_indexes
+from rankeval.exceptions import InputError
+from rankeval.harness._dataset import LIMITS, ROLES, Dataset
+from rankeval.harness._entries import open_entry
+from rankeval.metrics import (
+    Censored,
+    Target,
+    as_floats_if_exact,
+    split_limits,
+    warn_of_different_indexes,
+)
 
 Rows = NDArray[np.intp]
 Table = pd.DataFrame | Array | sparse.csr_array
@@ -31,6 +38,8 @@ class Data:
     time: Rows | None = None
     gap: int = 0
     is_test: Mask | None = None
+    # What the codes of `time` and `split_by` stand for.
+    ids: Mapping[str, pd.Index] = field(default_factory=dict)
 
     @property
     def y(self) -> Array:
@@ -39,6 +48,35 @@ class Data:
     @property
     def within(self) -> Array | None:
         return None if self.target.groups is None else self.target.groups.codes
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        names = self.X.columns if isinstance(self.X, pd.DataFrame) else range(self.X.shape[1])
+        return tuple(map(str, names))
+
+    @property
+    def roles(self) -> dict[str, Array]:
+        """What a learner may be told of each row, by the keyword of its `fit`."""
+        own = {"sample_weight": self.target.weights, "groups": self.within}
+        offered = own | {"split_by": self.split_by, "time": self.time}
+        return {keyword: values for keyword, values in offered.items() if values is not None}
+
+    def described(self, rows: Rows) -> pd.DataFrame:
+        """These rows' roles as the user wrote them, for the predictions."""
+        target, columns = self.target, dict[str, object]()
+        groups = target.groups and target.groups.ids
+        for name, codes, ids in (
+            ("time", self.time, self.ids.get("time")),
+            ("group", self.within, groups),
+            ("split_by", self.split_by, self.ids.get("split_by")),
+        ):
+            if codes is not None and ids is not None:
+                columns[name] = _storable(ids).take(codes[rows])
+        if target.weights is not None:
+            columns["weight"] = target.weights[rows]
+        if isinstance(target.y, Censored):
+            columns["relation"] = target.y[rows].relation
+        return pd.DataFrame(columns)
 
     def features(self, rows: Rows) -> Table:
         """A copy of these rows of X."""
@@ -54,27 +92,19 @@ def named_datasets(datasets: Datasets | None) -> dict[str, Dataset]:
     if isinstance(datasets, list | tuple) and all(isinstance(name, str) for name in datasets):
         datasets = {name: name for name in datasets}
     given = datasets if isinstance(datasets, Mapping) else {"data": datasets}
-    named = {str(name): _as_dataset(name, value) for name, value in given.items()}
-    if not named or len(named) < len(given):
+    named = [pair for name, value in given.items() for pair in _opened(str(name), value).items()]
+    if not named or len(dict(named)) < len(named):
         raise InputError("datasets must hold at least one data set, each with a name of its own.")
-    return named
+    return dict(named)
 
 
-def _as_dataset(name: object, value: object) -> Dataset:
+def _opened(name: str, value: object) -> dict[str, Dataset]:
     if isinstance(value, Dataset):
-        return value
+        return {name: value}
     if isinstance(value, str):
-        if value not in built_in.BUILT_IN:
-            raise InputError.of(
-                "There is no built-in data set {name!r}.{near} Choose from {known}, or {other}.",
-                name=value,
-                near=did_you_mean(value, built_in.available()),
-                known=", ".join(built_in.available()),
-                other=either("pass {name: (X, y)}", "give a file"),
-            )
-        return Dataset(*built_in.BUILT_IN[value]())
+        return open_entry(name, {"dataset": value})
     if isinstance(value, tuple) and len(value) == 2 and not isinstance(value[0], tuple | Dataset):
-        return Dataset(*value)
+        return {name: Dataset(*value)}
     raise InputError(
         f"Data set {name!r} is a {type(value).__name__}. datasets takes built-in names, or a "
         "dict that maps each name to (X, y) or a Dataset."
@@ -85,27 +115,35 @@ def prepare(dataset: Dataset) -> Data:
     """Check a data set, and take the columns that have a role out of its features."""
     if isinstance(dataset.test, tuple):
         dataset = _join_test(dataset, dataset.test)
-    X = _as_table(dataset.X)
-    given = {role: getattr(dataset, role) for role in ("y", *ROLES, "test")}
-    columns = {role: _column(X, role, value) for role, value in given.items() if value is not None}
-    if "y" not in columns:
+    if dataset.y is None:
         raise InputError("y is None. Give the label as an array, or as the name of a column.")
+    X = _as_table(dataset.X)
+    given = {role: getattr(dataset, role) for role in (*ROLES, *LIMITS, "test")}
+    columns = {role: _column(X, role, value) for role, value in given.items() if value is not None}
+    y = _label(X, dataset.y)
+    if limits := {role: columns[role] for role in LIMITS if role in columns}:
+        y = Censored(y, **limits)
     if isinstance(X, pd.DataFrame):
-        X = X.drop(columns=[value for value in given.values() if isinstance(value, str)])
+        named = [name for name in (dataset.y, *given.values()) if isinstance(name, str)]
+        X = X.drop(columns=named, errors="ignore")  # Some may be levels of the index.
     if 0 in X.shape:
         raise InputError(f"X has {X.shape[0]} rows and {X.shape[1]} features; it needs both.")
     weights, names = columns.get("weights"), {"sample_weight": "weights", "cluster": "split_by"}
     if weights is not None and not pd.api.types.is_numeric_dtype(weights.infer_objects()):
         raise InputError(f"weights must be numbers; their type is {weights.dtype}.")
-    target = Target.of(columns["y"], weights, columns.get("within"), columns.get("split_by"), names)
-    split_by = None if target.clusters is None else target.clusters.codes.astype(np.intp)
+    groupings = columns.get("within"), columns.get("split_by")
+    target = Target.of(y, weights, *groupings, names, censored=True)
+    split_by, time, is_test, ids = None, None, None, {}
+    if target.clusters is not None:
+        split_by, ids["split_by"] = target.clusters.codes.astype(np.intp), target.clusters.ids
     # Learners get floats, which also reverse by a change of sign.
     target = replace(target, labels=as_floats_if_exact(target.labels), clusters=None)
-    if target.labels.min() == target.labels.max():
+    if target.labels.min() == target.labels.max() and target.censoring is None:
         raise InputError.of("Every label is the same, so there is nothing to rank. Check {@y}.")
-    time = is_test = None
     if "time" in columns:
-        time = np.unique(_ordered(columns["time"], "time"), return_inverse=True)[1]
+        dates = _ordered(columns["time"], "time")
+        _, first, time = np.unique(dates, return_index=True, return_inverse=True)
+        ids["time"] = pd.Index(columns["time"].iloc[first])
     if "test" in columns:
         if not pd.api.types.is_bool_dtype(columns["test"]):
             raise InputError(
@@ -114,7 +152,7 @@ def prepare(dataset: Dataset) -> Data:
             )
         is_test = _ordered(columns["test"], "test").astype(bool)
     target = target.reversed() if dataset.lower_is_better else target
-    return Data(X, target, split_by, time, int(dataset.gap or 0), is_test)
+    return Data(X, target, split_by, time, int(dataset.gap or 0), is_test, ids)
 
 
 def numbers_of(dataset: Dataset, rows: int) -> Rows:
@@ -127,7 +165,9 @@ def numbers_of(dataset: Dataset, rows: int) -> Rows:
 
 def _as_table(X: Any) -> Table:
     if hasattr(X, "tocsr"):
-        matrix: Table = X.tocsr()
+        # One form for equal matrices. It is a copy, since learners may sort it in place.
+        matrix: Table = X.tocsr(copy=True)
+        matrix.sum_duplicates()
         return matrix
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
@@ -149,8 +189,10 @@ def _column(X: Table, role: str, value: Any) -> pd.Series:
     if isinstance(value, str):
         if not isinstance(X, pd.DataFrame):
             raise InputError(f"{role}={value!r} names a column, but X has no names. Pass an array.")
+        if value not in X.columns and value in X.index.names:
+            return pd.Series(X.index.get_level_values(value))
         if value not in X.columns:
-            near = did_you_mean(value, map(str, X.columns))
+            near = did_you_mean(value, map(str, [*X.columns, *filter(None, X.index.names)]))
             raise InputError(f"{role}={value!r} is not a column of X.{near}")
         return X[value].reset_index(drop=True)
     shape = np.shape(value)
@@ -167,11 +209,17 @@ def _column(X: Table, role: str, value: Any) -> pd.Series:
     return column.reset_index(drop=True)
 
 
+def _label(X: Table, y: Any) -> pd.Series | Censored:
+    values, limits = split_limits(y)
+    column = _column(X, "y", values)
+    return column if limits is None else Censored(y)
+
+
 def _join_test(dataset: Dataset, test: tuple[Any, ...]) -> Dataset:
     """Put a given test set under the training rows, and mark it."""
     if len(test) != 2:
         raise InputError(f"test must be (X_test, y_test); got {len(test)} items.")
-    for role in ROLES:
+    for role in (*ROLES, *LIMITS):
         if not isinstance(getattr(dataset, role), str | None):
             raise InputError(
                 f"With test=(X_test, y_test), {role} must name a column of both tables. Or put "
@@ -179,16 +227,13 @@ def _join_test(dataset: Dataset, test: tuple[Any, ...]) -> Dataset:
             )
     tables: list[Any] = [_as_table(dataset.X), _as_table(test[0])]
     given = [dataset.y, test[1]]
-    labels = [_column(table, "y", y) for table, y in zip(tables, given, strict=True)]
-    if labels[0].dtype != labels[1].dtype and not all(y.dtype.kind in "biuf" for y in labels):
-        raise InputError(
-            f"y is {labels[0].dtype!r} and y_test is {labels[1].dtype!r}. Give them one type."
-        )
+    labels = _join_labels(*map(_label, tables, given))
     first, second = (
-        table.drop(columns=y) if isinstance(y, str) else table
+        table.drop(columns=y, errors="ignore") if isinstance(y, str) else table
         for table, y in zip(tables, given, strict=True)
     )
-    if type(first) is not type(second) or first.shape[1] != second.shape[1]:
+    is_alike = type(first) is type(second) or (sparse.issparse(first) and sparse.issparse(second))
+    if not is_alike or first.shape[1] != second.shape[1]:
         raise InputError(
             f"X is a {type(first).__name__} of {first.shape[1]} columns, and X_test a "
             f"{type(second).__name__} of {second.shape[1]}. Give them the same type and columns."
@@ -196,11 +241,31 @@ def _join_test(dataset: Dataset, test: tuple[Any, ...]) -> Dataset:
     if isinstance(first, pd.DataFrame):
         if absent := [name for name in first.columns if name not in second.columns]:
             raise InputError(f"X_test lacks the column {absent[0]!r}. Give it the columns of X.")
-        X = pd.concat([first, second[first.columns]], ignore_index=True)
+        X = pd.concat([first, second[first.columns]], ignore_index=not any(first.index.names))
     else:
         X = (sparse.vstack if sparse.issparse(first) else np.vstack)([first, second])
     is_test = np.arange(X.shape[0]) >= first.shape[0]
-    return replace(dataset, X=X, y=pd.concat(labels, ignore_index=True), test=is_test)
+    return replace(dataset, X=X, y=labels, test=is_test)
+
+
+def _join_labels(first: pd.Series | Censored, second: pd.Series | Censored) -> ArrayLike:
+    if isinstance(first, Censored) or isinstance(second, Censored):
+        a, b = Censored(first), Censored(second)
+        return Censored(np.append(a.values, b.values), relation=np.append(a.relation, b.relation))
+    if first.dtype != second.dtype and not all(y.dtype.kind in "biuf" for y in (first, second)):
+        raise InputError(
+            f"y is {first.dtype!r} and y_test is {second.dtype!r}. Give them one type."
+        )
+    return pd.concat([first, second], ignore_index=True).array
+
+
+def _storable(ids: pd.Index) -> pd.Index:
+    """Ids that a Parquet file gives back as they are. Those of mixed or rare types become text."""
+    if isinstance(ids, pd.CategoricalIndex):
+        ids = ids.astype(ids.categories.dtype)
+    if ids.dtype == object and ids.inferred_type != "date":
+        return pd.Index([str(each) for each in ids])
+    return ids
 
 
 def _ordered(column: pd.Series, role: str) -> Array:

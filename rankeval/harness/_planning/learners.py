@@ -11,10 +11,20 @@ import cloudpickle
 from sklearn.base import clone
 from sklearn.model_selection import ParameterSampler
 
-from learners import CRank, RankBooster, RankingForest, RankTarget, TreeRank, parse_spec
+from learners import (
+    Column,
+    CRank,
+    RankBooster,
+    RankingForest,
+    RankTarget,
+    TreeRank,
+    create,
+    parse_spec,
+    takes,
+)
 from rankeval._utils import Estimator
 from rankeval.exceptions import InputError, either
-from rankeval.harness._column import Column
+from rankeval.harness._dataset import Dataset
 from rankeval.harness._planning.fingerprint import Fingerprint, digest
 from rankeval.harness._planning.sources import Sources
 from rankeval.harness._planning.tasks import Candidates
@@ -22,6 +32,8 @@ from rankeval.harness._records import LearnerInfo, described, jsonable
 
 DEFAULT_LEARNERS = (
     "crank",
+    "crank-forest",
+    "rank-booster",
     "treerank",
     "cart",
     "cart-on-ranks",
@@ -32,7 +44,9 @@ DEFAULT_LEARNERS = (
 )
 Learner = str | Estimator
 Learners = Learner | Iterable[Learner] | Mapping[str, Learner]
-_UNITLESS = (CRank, TreeRank, RankingForest, RankBooster, RankTarget)
+_COMPILED = (CRank, TreeRank, RankingForest, RankBooster)
+_UNITLESS = (*_COMPILED, RankTarget)
+_ROLES = ("sample_weight", "groups", "split_by", "time", "censored")
 
 
 @dataclass(frozen=True)
@@ -44,10 +58,18 @@ class PreparedLearner:
     candidates: Candidates
     column: Column | None  # where the learner is a raw feature
     unitless: bool  # whether its scores are known not to be on the label's scale
+    compiles: bool  # whether its first fit may have kernels to compile
+    roles: frozenset[str]  # what it can take, as `learners.takes` names it
+
+
+def default_learners(datasets: Iterable[Dataset]) -> list[str]:
+    """The learners that run if none is named: those of the usual ones that take these labels."""
+    censored = any(dataset.is_censored for dataset in datasets)
+    return [name for name in DEFAULT_LEARNERS if not censored or takes(create(name), "censored")]
 
 
 def prepare_learners(
-    learners: Learners | None, tune: int, seed: int, sources: Sources
+    learners: Learners, tune: int, seed: int, sources: Sources
 ) -> list[PreparedLearner]:
     """Build every learner now, so that a wrong name or parameter stops the run at its start."""
     return [
@@ -79,9 +101,7 @@ def serialize(
     return digest(found.digest, stamps), pickles, stamps
 
 
-def named_learners(learners: Learners | None) -> dict[str, Learner]:
-    if learners is None:
-        learners = DEFAULT_LEARNERS
+def named_learners(learners: Learners) -> dict[str, Learner]:
     if isinstance(learners, Mapping):
         pairs = [(str(name), given) for name, given in learners.items()]
     else:
@@ -103,20 +123,21 @@ def _name_of(given: object) -> str:
     return given.strip() if isinstance(given, str) else type(given).__name__
 
 
+def _spec_of(given: object) -> str | None:
+    """A spec that builds the same learner again, where one can be told."""
+    is_plain = type(given) is Column and not str(given.name).startswith("-")
+    return _name_of(given) if is_plain else None
+
+
 def _prepare(name: str, given: Learner, tune: int, seed: int, sources: Sources) -> PreparedLearner:
     plain: Any = given
     models = None
     settings: list[dict[str, object]] = [{}]
-    if isinstance(given, str) and given.strip().startswith("column:"):
-        feature = given.strip().removeprefix("column:")
-        plain = Column(feature.removeprefix("-"), lower_is_better=feature.startswith("-"))
-    elif isinstance(given, str):
+    if isinstance(given, str):
         spec = parse_spec(given)
         plain = spec.build()
-        # What the user wrote in the spec stays fixed.
-        space = {k: v for k, v in (spec.search_space or {}).items() if k not in spec.params}
-        if tune and space:
-            settings = _draw(space, tune, seed)
+        if tune and spec.search_space:
+            settings = _draw(spec.search_space, tune, seed)
             models = [spec.build(**setting) for setting in settings]
     if isinstance(plain, type) or not callable(getattr(plain, "fit", None)):
         raise InputError(
@@ -129,7 +150,7 @@ def _prepare(name: str, given: Learner, tune: int, seed: int, sources: Sources) 
     params = plain.get_params(deep=False) if hasattr(plain, "get_params") else {}
     info = LearnerInfo(
         name=name,
-        spec=given if isinstance(given, str) else None,
+        spec=given if isinstance(given, str) else _spec_of(given),
         description=described(plain),
         params=jsonable(params),
         tuned=models is not None,
@@ -137,7 +158,10 @@ def _prepare(name: str, given: Learner, tune: int, seed: int, sources: Sources) 
     )
     candidates = Candidates(tuple(pickles), tuple(map(jsonable, settings)), stamps)
     column = plain if isinstance(plain, Column) else None
-    return PreparedLearner(info, key, candidates, column, isinstance(plain, _UNITLESS))
+    unitless, compiles = isinstance(plain, _UNITLESS), isinstance(plain, _COMPILED)
+    # A raw feature learns nothing, so no role is lost on it.
+    roles = frozenset(role for role in _ROLES if column is not None or takes(plain, role))
+    return PreparedLearner(info, key, candidates, column, unitless, compiles, roles)
 
 
 def _draw(space: Mapping[str, object], budget: int, seed: int) -> list[dict[str, object]]:

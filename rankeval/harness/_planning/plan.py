@@ -1,30 +1,33 @@
 """Everything that a run will do, checked and keyed before any of it starts."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rankeval._utils import listed
 from rankeval.exceptions import TIED_LABELS, InputError, Note
-from rankeval.harness._dataset import ROLES, Dataset
+from rankeval.harness._dataset import LIMITS, ROLES, Dataset
+from rankeval.harness._entries import notes_of
 from rankeval.harness._planning import screening
+from rankeval.harness._planning.arguments import Scheme, check_cv
 from rankeval.harness._planning.data import Data, numbers_of, prepare
 from rankeval.harness._planning.fingerprint import digest
 from rankeval.harness._planning.learners import PreparedLearner, serialize
 from rankeval.harness._planning.sources import Sources
-from rankeval.harness._planning.splits import Scheme, can_repeat, make_splits
+from rankeval.harness._planning.splits import can_repeat, make_splits
 from rankeval.harness._planning.tasks import METRICS, Task
-from rankeval.harness._records import DatasetInfo, Fold, MetricInfo, TestRows
+from rankeval.harness._records import DatasetInfo, Fold, HeldOut, MetricInfo, jsonable
 from rankeval.metrics import FOR_TIES, Metric
 
 # The columns of the results. Metrics get columns beside them, so none may have these names.
 _COLUMNS = """
     dataset learner split status error fit_seconds predict_seconds tune_seconds n_train n_test seed
     chosen scheme traceback metric mean low high folds_ok folds difference p_value best tuned
+    chance
 """
 
 
@@ -54,40 +57,78 @@ class Plan:
     folds: list[Fold] = field(default_factory=list)
     tasks: dict[str, Task] = field(default_factory=dict)
     objects: dict[str, Any] = field(default_factory=dict)
-    tests: dict[str, TestRows] = field(default_factory=dict)
+    tests: dict[str, HeldOut] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    def in_order(self, keys: Collection[str]) -> list[Task]:
+        """These tasks, so that one worker compiles our learners' kernels while others fit the rest.
+
+        Workers that began with the same learner would each compile the same kernels.
+        """
+        compiles = {learner.key for learner in self.prepared if learner.compiles}
+        tasks = [task for key, task in self.tasks.items() if key in keys]
+        ours = [task for task in tasks if task.learner in compiles]
+        return [*ours[:1], *(task for task in tasks if task.learner not in compiles), *ours[1:]]
 
     def warn(self, note: Note) -> None:
         self.notes.append(note)
         note.warn()
 
 
-def as_notes(given: str | Iterable[object]) -> list[str]:
-    """A user's notes as text. One that is a `Note` stays one."""
-    given = [given] if isinstance(given, str) else given
-    return [note if isinstance(note, str) else str(note) for note in given]
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Name the data set in any refusal."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError.of("Data set {name!r}: {error}", name=name, error=error) from error
 
 
-def fill(plan: Plan, datasets: Mapping[str, Dataset], metrics: Iterable[Metric]) -> None:
+def prepare_all(datasets: Mapping[str, Dataset]) -> dict[str, Data]:
+    checked = {}
+    for name, dataset in datasets.items():
+        with about(name):
+            checked[name] = prepare(dataset)
+    return checked
+
+
+def default_metrics(datasets: Collection[Data]) -> list[str]:
+    """IAUC; but for censored labels concordance first, and IAUC only where it is defined."""
+    censored = [data.target for data in datasets if data.target.censoring is not None]
+    has_iauc = all(target.is_right_censored for target in censored)
+    return ["concordance"] * bool(censored) + ["iauc"] * has_iauc
+
+
+def fill(
+    plan: Plan,
+    datasets: Mapping[str, Dataset],
+    checked: Mapping[str, Data],
+    metrics: Iterable[Metric],
+) -> None:
     """Plan the run, and warn of what its reader should know."""
     prepared = plan.prepared
     plan.objects = {learner.key: learner.candidates for learner in prepared}
     plan.objects[METRICS] = {}
+    plan.notes += notes_of(datasets)
     for metric in metrics:
         _add_metric(plan, metric)
     for name, dataset in datasets.items():
-        try:
-            _add_dataset(plan, name, dataset)
-        except InputError as error:
-            raise InputError.of("Data set {name!r}: {error}", name=name, error=error) from error
-    _check_columns(plan)
+        with about(name):
+            _add_dataset(plan, name, dataset, checked[name])
+    _check_columns(plan, checked.values())
+    plan.notes += screening.unused_roles(prepared, checked.values())
     if tied := [info.name for info in plan.datasets if info.tied_labels]:
-        _add_metric(plan, FOR_TIES)
+        is_added = all(data.target.censoring is None for data in checked.values())
+        if is_added:
+            _add_metric(plan, FOR_TIES)
         text = (
             "The labels of {datasets} are heavily tied. IAUC never compares neighbouring levels, "
-            "so it ignores many of the pairs. cma counts them, and is given beside it."
+            "so it ignores many of the pairs. {other}"
         )
-        plan.warn(Note(TIED_LABELS, text, datasets=listed(tied, 5)))
+        other = (
+            "cma counts them, and is given beside it." if is_added else "concordance counts them."
+        )
+        plan.warn(Note(TIED_LABELS, text, datasets=listed(tied, 5), other=other))
     unitless = ", ".join(repr(learner.info.name) for learner in prepared if learner.unitless)
     for metric in plan.metrics.values():
         if unitless and metric.needs_scale:
@@ -102,9 +143,9 @@ def fill(plan: Plan, datasets: Mapping[str, Dataset], metrics: Iterable[Metric])
         plan.notes.append(Note.info("untuned", text, learners=untuned))
 
 
-def _check_columns(plan: Plan) -> None:
+def _check_columns(plan: Plan, datasets: Iterable[Data]) -> None:
     """Refuse a raw feature that no data set has. One that only some have fails on the others."""
-    tables = [data.X for data in plan.objects.values() if isinstance(data, Data)]
+    tables = [data.X for data in datasets]
     for column in (learner.column for learner in plan.prepared if learner.column is not None):
         errors = []
         for table in tables:
@@ -137,20 +178,21 @@ def _add_metric(plan: Plan, metric: Metric) -> None:
     )
 
 
-def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
+def _add_dataset(plan: Plan, name: str, dataset: Dataset, data: Data) -> None:
     settings = plan.settings
-    data = prepare(dataset)
+    cv = settings.cv if dataset.cv is None else check_cv(dataset.cv)
+    repeats = dataset.repeats or settings.repeats
+    screening.try_learners(plan.prepared, data.target)
     for metric in plan.metrics.values():
         if metric.label_kind == "numbers" and not dataset.measured:
             raise InputError(f"{metric.name} needs measured labels, and limits give only an order.")
     tuning = any(learner.info.tuned for learner in plan.prepared)
     splits, scheme = make_splits(
-        data, settings.cv, settings.repeats, settings.seed, settings.inner_cv if tuning else None
+        data, cv, repeats, settings.seed, settings.inner_cv if tuning else None
     )
     tests = [split.test for split in splits]
     tested = data.target.take(np.unique(np.concatenate(tests)))
     tied = screening.try_metrics(plan.metrics.values(), tested)
-    plan.notes += as_notes(dataset.notes)
     for finding in (
         *screening.leaks(data),
         *screening.repeated_rows(data),
@@ -158,10 +200,12 @@ def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
         *screening.broken_groups(data, tests),
     ):
         plan.warn(finding.after("In {dataset!r}, ", dataset=name))
-    if settings.repeats > 1 and not can_repeat(data, settings.cv):
+    if repeats > 1 and not can_repeat(data, cv):
         text = "{@repeats} does not apply to {dataset!r}, whose splits are fixed: {scheme}."
         plan.notes.append(Note("no-repeats", text, dataset=name, scheme=scheme))
-    plan.datasets.append(_describe(name, dataset, data, scheme, len(splits), tied))
+    chance = screening.chance_levels(plan.metrics.values(), data.target, tests)
+    info = _describe(name, dataset, data, scheme, len(splits), tied)
+    plan.datasets.append(replace(info, chance=chance))
 
     data_key = digest(vars(data))
     plan.objects[data_key] = data
@@ -173,7 +217,7 @@ def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
         outer_key, test_key = digest(split.train, split.test), digest(data_key, split.test, shown)
         split_key = digest(outer_key, split.inner)
         plan.objects[split_key] = split
-        plan.tests[test_key] = shown, data.y[split.test] + 0  # A negated 0 would show as −0.
+        plan.tests[test_key] = HeldOut(shown, data.y[split.test], data.described(split.test))
         fold = Fold(name, "", number, seed, len(split.train), len(split.test), "", test_key)
         keyed.append((fold, outer_key, split_key))
     for learner in plan.prepared:
@@ -189,18 +233,18 @@ def _add_dataset(plan: Plan, name: str, dataset: Dataset) -> None:
 def _describe(
     name: str, dataset: Dataset, data: Data, scheme: str, splits: int, tied: bool
 ) -> DatasetInfo:
-    features = data.X.columns if isinstance(data.X, pd.DataFrame) else range(data.X.shape[1])
-    roles = {role: getattr(dataset, role) for role in ROLES}
+    roles = {role: getattr(dataset, role) for role in (*ROLES, *LIMITS)}
     return DatasetInfo(
         name=name,
         rows=len(data.y),
-        features=tuple(map(str, features)),
+        features=data.feature_names,
         scheme=scheme,
         splits=splits,
         label=_column_name(dataset.y),
         roles={role: _column_name(given) for role, given in roles.items() if given is not None},
         lower_is_better=bool(dataset.lower_is_better),
         tied_labels=tied,
+        origin=jsonable(dataset.origin),
     )
 
 

@@ -3,19 +3,23 @@
 import datetime
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rankeval._utils import Array
-from rankeval.exceptions import TIED_LABELS, InputError, Note, collecting, either
+from learners import FOR_CENSORED
+from rankeval._utils import Array, listed
+from rankeval.exceptions import TIED_LABELS, InputError, Note, Severity, collecting, either, option
 from rankeval.harness._dataset import Dataset
 from rankeval.harness._planning.data import Data, Rows
+from rankeval.harness._planning.learners import PreparedLearner
+from rankeval.harness._records import unweighted_note
 from rankeval.inference import mean_value
-from rankeval.metrics import Metric, Target, as_ordered, cma
+from rankeval.metrics import Metric, Target, as_ordered, cma, measure
 
 # A cma of 0.995 is a rank correlation of 0.99. Carat ranks the price of diamonds at 0.98.
 _LEAK = 0.995
@@ -24,6 +28,14 @@ _GLANCE_ROWS, _GLANCE_LEAK = 500, 0.95
 # With fewer rows than these outside the commonest label, chance can rank them perfectly.
 _FEWEST_ROWS, _FEWEST_OTHERS = 20, 8
 _MOST_ALONE = 0.2
+# For each keyword of a fit but the weights: the study's word, and what it means to go without.
+_BLIND = "The study's splits respect it, but any rows held out inside a fit would not."
+_UNUSED = {
+    "groups": ("within", "Fits pool the groups, while the metrics rank inside each."),
+    "split_by": ("split_by", _BLIND),
+    "time": ("time", _BLIND),
+}
+_DROP = either("drop it", "leave it out with --drop")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 
 
@@ -41,15 +53,58 @@ def try_metrics(metrics: Iterable[Metric], target: Target) -> bool:
     return any(note.code == TIED_LABELS for note in notes)
 
 
+def chance_levels(
+    metrics: Iterable[Metric], target: Target, tests: Iterable[Rows]
+) -> dict[str, float]:
+    """What a constant score gets over these folds, where that depends on the labels."""
+    levels, weightless = {}, target.weightless()
+    used = target if weightless is None else target.take(~weightless)
+    for metric in (metric for metric in metrics if metric.chance is None):
+        with collecting(), suppress(InputError):
+            if measure(metric, used, np.zeros(len(used))).chance() is not None:
+                values = [mean_value(metric, target.take(r), np.zeros(len(r))) for r in tests]
+                levels[metric.name] = float(pd.Series(values).mean())
+    return {name: level for name, level in levels.items() if np.isfinite(level)}
+
+
+def try_learners(learners: Iterable[PreparedLearner], target: Target) -> None:
+    """Refuse the learners that would take limits for measurements."""
+    if names := [each.info.name for each in learners if "censored" not in each.roles]:
+        target.refuse_limits(listed(names), FOR_CENSORED)
+
+
+def unused_roles(learners: Sequence[PreparedLearner], datasets: Collection[Data]) -> Iterator[Note]:
+    """A note for each thing that the study knows, and that some learners cannot be told."""
+    for role in dict.fromkeys(role for data in datasets for role in data.roles):
+        names = [each.info.name for each in learners if role not in each.roles]
+        if role == "sample_weight":
+            yield from map(unweighted_note, names)
+        elif names:
+            keyword, outcome = _UNUSED[role]
+            # Most learners that take no entities or dates hold no rows out.
+            severity = Severity.WARNING if role == "groups" else Severity.INFO
+            fields = {"learners": listed(names, 30), "role": option(keyword), "outcome": outcome}
+            yield Note(
+                "unused-role", "{learners} cannot take {role}. {outcome}", severity, **fields
+            )
+
+
 def leaks(data: Data) -> Iterator[Note]:
     """A note for each feature that ranks the label almost perfectly, either way."""
     glance = np.random.default_rng(0).permutation(len(data.y))[:_GLANCE_ROWS]
-    for name, column in () if sparse.issparse(data.X) else pd.DataFrame(data.X, copy=False).items():
+    for name, column in _suspects(data):
         try:
             values, missing = as_ordered(column, "A feature")
         except InputError:
             continue  # Text has no order.
         known = np.ones(len(values), dtype=bool) if missing is None else ~missing
+        if known.all() and _marks_limits(data.target, values):
+            text = (
+                "feature {feature!r} tells exactly which labels are limits, as an event column "
+                "does. That is not known at prediction time, so {advice}."
+            )
+            yield Note.grave("leak", text, feature=name, advice=_DROP)
+            continue
         rows = glance[known[glance]]
         if _strength(data.y[rows], values[rows], unknown=1.0)[0] < _GLANCE_LEAK:
             continue
@@ -64,8 +119,28 @@ def leaks(data: Data) -> Iterator[Note]:
                 where="" if known.all() else f" on the {known.sum():,} rows that have it",
                 cma=strength,
                 direction=direction,
-                advice=either("drop it", "leave it out with --drop"),
+                advice=_DROP,
             )
+
+
+def _suspects(data: Data) -> Iterable[tuple[object, pd.Series | Array]]:
+    if isinstance(data.X, pd.DataFrame | np.ndarray):
+        return pd.DataFrame(data.X, copy=False).items()
+    # A column that is mostly zeros cannot rank more rows than it has values for.
+    others = len(data.y) - np.unique(data.y, return_counts=True)[1].max()
+    filled = np.flatnonzero(np.bincount(data.X.indices) >= 0.9 * others)
+    columns = sparse.csc_array(data.X[:, filled])
+    return ((int(name), columns[:, [i]].toarray().ravel()) for i, name in enumerate(filled))
+
+
+def _marks_limits(target: Target, values: Array) -> bool:
+    """Whether a feature has one value on all limits and never elsewhere, or so on measurements."""
+    if target.censoring is None:
+        return False
+    sides = values[target.censoring == 0], values[target.censoring != 0]
+    return min(map(len, sides)) >= _FEWEST_OTHERS and any(
+        (side == side[0]).all() and side[0] not in other for side, other in (sides, sides[::-1])
+    )
 
 
 def _strength(y: Array, values: Array, unknown: float) -> tuple[float, str]:
@@ -123,7 +198,8 @@ def unused_dates(dataset: Dataset, data: Data) -> Iterator[Note]:
     for role in ("within", "split_by"):
         if (given := getattr(dataset, role)) is not None:
             named = isinstance(given, str)
-            if _holds_dates(table[given] if named else given):
+            is_level = named and given not in table.columns  # The index was looked at above.
+            if not is_level and _holds_dates(table[given] if named else given):
                 places.append(f"column {given!r}" if named else role)
     if places:
         yield Note.grave(

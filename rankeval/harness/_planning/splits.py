@@ -4,27 +4,19 @@ import copy
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import model_selection
 
-from rankeval._utils import Array, Mask, check_count
-from rankeval.exceptions import InputError, Message, either, option
+from rankeval._utils import Array, Mask
+from rankeval.exceptions import InputError, Message, either
+from rankeval.harness._planning.arguments import Scheme, Splitter
 from rankeval.harness._planning.data import Data, Rows
 
 Pair = tuple[Rows, Rows]
 _OWN_SPLITS = either(" Pass a number as cv, or splits that respect it.", "")
-
-
-@runtime_checkable
-class Splitter(Protocol):
-    def split(self, X: Any, y: Any, groups: Any, /) -> Iterable[Pair]: ...
-
-
-# A number of folds, a splitter, or a list of pairs that every data set can read again.
-Scheme = int | Splitter | list[tuple[ArrayLike, ArrayLike]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +26,6 @@ class Split:
     train: Rows
     test: Rows
     inner: tuple[Pair, ...] = ()
-
-
-def check_cv(cv: Scheme | Iterable[tuple[ArrayLike, ArrayLike]]) -> Scheme:
-    if not isinstance(cv, str):
-        if isinstance(cv, Splitter):
-            return cv
-        if isinstance(cv, Iterable):
-            return list(cv)
-    return check_count(option("cv"), cv, 2)
 
 
 def can_repeat(data: Data, cv: Scheme) -> bool:
@@ -65,14 +48,17 @@ def make_splits(
         raise InputError("cv gave no splits. Pass a number of folds, or a splitter.")
     splits = [Split(*_checked(data, pair, f"Split {number}")) for number, pair in enumerate(pairs)]
     if inner_cv is not None:
-        # A splitter that lists its rows cannot divide a subset of them.
-        reusable = data.is_test is None and not isinstance(cv, model_selection.PredefinedSplit)
-        kind = cv if isinstance(cv, Splitter) and reusable else inner_cv
-        splits = [replace(split, inner=_inner(data, split.train, kind, seed)) for split in splits]
+        splits = [replace(s, inner=inner_splits(data, s.train, cv, inner_cv, seed)) for s in splits]
     return splits, scheme if data.time is None else f"{scheme}, gap {data.gap}"
 
 
-def _inner(data: Data, train: Rows, cv: int | Splitter, seed: int) -> tuple[Pair, ...]:
+def inner_splits(
+    data: Data, train: Rows, outer: Scheme | None, inner_cv: int, seed: int
+) -> tuple[Pair, ...]:
+    """Splits of some rows, of the same kind as the outer ones."""
+    # A splitter that lists its rows cannot divide a subset of them.
+    reusable = data.is_test is None and not isinstance(outer, model_selection.PredefinedSplit)
+    cv = outer if isinstance(outer, Splitter) and reusable else inner_cv
     try:
         pairs = _divide(data, train, cv, 1, seed)[0]
         return tuple(_checked(data, pair, "An inner split") for pair in pairs)
@@ -97,7 +83,9 @@ def _divide(
 
 
 def _shuffled(data: Data, rows: Rows, cv: int, repeats: int, seed: int) -> tuple[list[Pair], str]:
-    levels, codes = np.unique(data.y[rows], return_inverse=True)
+    # Censored labels are stratified by which are limits, so that every fold has its events.
+    strata = data.y if data.target.censoring is None else data.target.censoring != 0
+    levels, codes = np.unique(strata[rows], return_inverse=True)
     stratified, grouped = len(levels) == 2, data.split_by is not None
     units = len(rows) if data.split_by is None else len(np.unique(data.split_by[rows]))
     if units < cv:

@@ -1,4 +1,4 @@
-"""Records as JSON and arrays as `.npy`, and the migration of older records. Nothing is pickled."""
+"""Records as JSON, arrays as `.npy` and frames as Parquet, and the migration of older records."""
 
 import io
 import json
@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rankeval._utils import Array
 from rankeval.exceptions import Message, Note, Severity
 from rankeval.harness._records import (
     DatasetInfo,
     Fold,
+    HeldOut,
     LearnerInfo,
     MetricInfo,
     Outcome,
@@ -65,6 +67,19 @@ def decode_outcome(status: str, text: str, blob: bytes | None) -> Outcome:
     fields["remarks"] = {key: decode(note) for key, note in fields["remarks"].items()}
     fields |= zip(("scores", "scaled"), decode_arrays(blob or b""), strict=False)
     return Outcome(status, **fields)
+
+
+def encode_held_out(held_out: HeldOut) -> tuple[bytes, bytes]:
+    """The rows and labels of a row of the table `tests`. The roles follow the rows."""
+    roles = b"" if held_out.roles.empty else held_out.roles.to_parquet(index=False)
+    return encode_arrays(held_out.rows) + roles, encode_arrays(held_out.labels)
+
+
+def decode_held_out(rows: bytes, labels: bytes) -> HeldOut:
+    buffer = io.BytesIO(rows)
+    numbers, rest = np.load(buffer, allow_pickle=False), buffer.read()
+    roles = pd.read_parquet(io.BytesIO(rest)) if rest else pd.DataFrame()
+    return HeldOut(numbers, decode_arrays(labels)[0], roles)
 
 
 def encode_arrays(*arrays: Array | None) -> bytes:

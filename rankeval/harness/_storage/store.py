@@ -16,9 +16,9 @@ from urllib.parse import quote
 
 from rankeval._utils import check_count
 from rankeval.exceptions import InputError, option
-from rankeval.harness._records import Outcome, Run, TestRows
+from rankeval.harness._records import HeldOut, Outcome, Run
 from rankeval.harness._storage import encoding
-from rankeval.harness._storage.encoding import FORMAT_VERSION, decode_arrays, encode_arrays
+from rankeval.harness._storage.encoding import FORMAT_VERSION, encode_arrays
 
 _APPLICATION_ID = int.from_bytes(b"RkEv")
 _PATIENCE_SECONDS = 600
@@ -56,13 +56,13 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self._db.close()
 
-    def begin(self, run: Run, tests: Mapping[str, TestRows], forget: Iterable[str]) -> None:
+    def begin(self, run: Run, tests: Mapping[str, HeldOut], forget: Iterable[str]) -> None:
         """Record a run before it starts, and drop the results that it is to make again."""
         with self._transaction():
             number = self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM runs").fetchone()[0]
             self._insert("INSERT INTO runs", number, encoding.encode_run(run))
-            for key, arrays in tests.items():
-                self._insert("INSERT OR IGNORE INTO tests", key, *map(encode_arrays, arrays))
+            for key, rows in tests.items():
+                self._insert("INSERT OR IGNORE INTO tests", key, *encoding.encode_held_out(rows))
             self._db.executemany("DELETE FROM results WHERE key = ?", [(key,) for key in forget])
 
     def save(self, key: str, outcome: Outcome, provenance: Mapping[str, object]) -> None:
@@ -89,12 +89,10 @@ class Store:
             key: encoding.decode_outcome(*row) for key, row in self._rows("results", keys).items()
         }
 
-    def tests(self, keys: Iterable[str]) -> dict[str, TestRows]:
+    def tests(self, keys: Iterable[str]) -> dict[str, HeldOut]:
         """The test rows and their labels, by key."""
-        return {
-            key: (decode_arrays(rows)[0], decode_arrays(labels)[0])
-            for key, (rows, labels) in self._rows("tests", keys).items()
-        }
+        found = self._rows("tests", keys)
+        return {key: encoding.decode_held_out(*row) for key, row in found.items()}
 
     def run(self, number: int | None) -> Run:
         """One recorded run; the latest if no number is given."""

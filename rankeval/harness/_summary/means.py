@@ -1,70 +1,90 @@
-"""From folds to a mean, an interval and a test against the best, within each data set."""
+"""From folds to means, intervals and paired tests, within each data set."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rankeval._utils import Floats
 from rankeval.harness._records import MetricInfo
-from rankeval.inference import corrected_interval, corrected_p_value, holm
+from rankeval.inference import corrected_interval, fold_pairs, standings
 
 
-def summarise(
-    folds: pd.DataFrame, metric: MetricInfo, tuned: dict[str, bool], confidence: float
+class Contest:
+    """One metric's folds on one data set, with a row for each learner and a column a split."""
+
+    def __init__(self, folds: pd.DataFrame, metric: MetricInfo, confidence: float) -> None:
+        self.metric, self.confidence = metric, confidence
+        self.dataset = folds["dataset"].iloc[0]
+        places, self.learners = pd.factorize(folds["learner"])
+        order = np.lexsort((folds["split"].to_numpy(), places))
+        self.values, self.seconds = (
+            folds[column].to_numpy(dtype=np.float64)[order].reshape(len(self.learners), -1)
+            for column in (metric.name, "fit_seconds")
+        )
+        self.test_share = float(folds["n_test"].sum() / folds["n_train"].sum())
+
+    def pairs(self) -> pd.DataFrame:
+        """Each pair of learners, on the folds that both have."""
+        table = fold_pairs(list(self.learners), self.values, self.test_share, self.confidence)
+        table.insert(0, "dataset", self.dataset)
+        table.insert(3, "metric", self.metric.name)
+        return table
+
+    def means(self) -> pd.DataFrame:
+        """Each learner's mean, and how it stands against the best."""
+        metric, defined = self.metric, ~np.isnan(self.values)
+        means = np.array([_mean(row) for row in self.values])
+        intervals = [
+            corrected_interval(row[used], self.test_share, self.confidence)
+            for row, used in zip(self.values, defined, strict=True)
+        ]
+        low, high = np.clip(
+            intervals, -math.inf if metric.low is None else metric.low, metric.high
+        ).T
+        table = pd.DataFrame(
+            {
+                "dataset": self.dataset,
+                "learner": self.learners,
+                "metric": metric.name,
+                "mean": means,
+                "low": low,
+                "high": high,
+                "folds_ok": defined.sum(axis=1),
+                "folds": defined.shape[1],
+                "difference": math.nan,
+                "p_value": math.nan,
+                "best": False,
+                "fit_seconds": [_mean(row) for row in self.seconds],
+            }
+        )
+        complete = np.flatnonzero(defined.all(axis=1) & ~np.isnan(means))
+        if not len(complete):
+            return table
+        leader = int(complete[(means[complete] * (1 if metric.higher_is_better else -1)).argmax()])
+        found = standings(means, self.pairs(), metric.higher_is_better, self.confidence, leader)
+        return table.assign(
+            difference=found["difference"], p_value=found["p_leader"], best=found["best"]
+        )
+
+
+def as_matrix(
+    summary: pd.DataFrame, values: str, higher_is_better: bool, alpha: float
 ) -> pd.DataFrame:
-    """A row per data set and learner, in the order of ``folds``."""
-    return pd.DataFrame(
-        {"dataset": dataset, **row, "tuned": tuned[row["learner"]], "scheme": scheme}
-        for (dataset, scheme), block in folds.groupby(["dataset", "scheme"], sort=False)
-        for row in _one_dataset(block, metric, confidence)
-    )
-
-
-def _one_dataset(
-    block: pd.DataFrame, metric: MetricInfo, confidence: float
-) -> Iterator[dict[str, Any]]:
-    names = list(dict.fromkeys(block["learner"]))
-    order = np.lexsort((block["split"].to_numpy(), pd.factorize(block["learner"])[0]))
-    values, seconds, n_train, n_test = (
-        block[column].to_numpy(dtype=np.float64)[order].reshape(len(names), -1)
-        for column in (metric.name, "fit_seconds", "n_train", "n_test")
-    )
-    defined = ~np.isnan(values)
-    means = [_mean(row) for row in values]
-    complete = [i for i, mean in enumerate(means) if defined[i].all() and not math.isnan(mean)]
-    pick = max if metric.higher_is_better else min
-    best = pick(complete, key=lambda i: means[i], default=None)
-
-    def test_share(i: int) -> float:
-        return float(n_test[i, defined[i]].sum() / max(n_train[i, defined[i]].sum(), 1))
-
-    differences, p_values = np.full((2, len(names)), np.nan)
-    if best is not None:
-        for i, used in enumerate(defined):
-            differences[i] = _mean(values[i, used]) - _mean(values[best, used])
-            if i != best:
-                p_values[i] = corrected_p_value(values[i, used], values[best, used], test_share(i))
-        p_values = holm(p_values)
-
-    for i, name in enumerate(names):
-        interval = corrected_interval(values[i, defined[i]], test_share(i), confidence)
-        low, high = np.clip(interval, -math.inf if metric.low is None else metric.low, metric.high)
-        yield {
-            "learner": name,
-            "metric": metric.name,
-            "mean": means[i],
-            "low": low,
-            "high": high,
-            "folds_ok": int(defined[i].sum()),
-            "folds": values.shape[1],
-            "difference": differences[i],
-            "p_value": p_values[i],
-            "best": i == best,
-            "fit_seconds": _mean(seconds[i]),
-        }
+    """A summary as data sets by learners. ``values`` is as in `BenchmarkResult.matrix`."""
+    complete = (summary["folds_ok"] == summary["folds"]) & summary["mean"].notna()
+    # Twelve digits, so that the order of a sum cannot turn a tie into a win.
+    means = summary["mean"].where(complete).map(lambda mean: float(f"{mean:.12g}"))
+    by_dataset = means.groupby(summary["dataset"], sort=False)
+    ranks = by_dataset.rank(ascending=not higher_is_better, na_option="bottom")
+    is_first = means == by_dataset.transform("max" if higher_is_better else "min")
+    entries = {
+        "mean": summary["mean"],
+        "rank": ranks.where(by_dataset.transform("count") > 0),
+        "leading": is_first | (complete & (summary["p_value"] >= alpha)),
+    }[values]
+    rows, columns = (pd.Index(summary[key].unique(), name=key) for key in ("dataset", "learner"))
+    return pd.DataFrame(entries.to_numpy().reshape(len(rows), -1), rows, columns)
 
 
 def _mean(values: Floats) -> float:

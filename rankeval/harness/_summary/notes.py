@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rankeval.exceptions import Note
-from rankeval.harness._records import Outcome, Run
+from rankeval.harness._records import Outcome, Run, unweighted_note
 
 _WARNINGS_SHOWN = 3
 
@@ -29,12 +29,7 @@ def outcome_notes(run: Run, outcomes: Sequence[Outcome]) -> Iterator[Note]:
                 text = "{learner!r} {verb} on {times} of {folds} folds. The first: {error}"
                 yield Note(status, text, **about, verb=verb, times=len(errors), error=errors[0])
         if any(outcome.unweighted for outcome in own):
-            yield Note(
-                "unweighted",
-                "{learner!r} takes no sample weights, so it was fitted unweighted. "
-                "Its metrics are weighted.",
-                learner=name,
-            )
+            yield unweighted_note(name)
         for metric in run.metrics:
             if remarks := [o.remarks[metric.key] for o in own if metric.key in o.remarks]:
                 text = "{metric} of {learner!r}, on {times} of {folds} folds: "

@@ -5,8 +5,9 @@ from sklearn import model_selection as ms
 
 from rankeval.exceptions import InputError
 from rankeval.harness import Dataset
+from rankeval.harness._planning.arguments import check_cv
 from rankeval.harness._planning.data import prepare
-from rankeval.harness._planning.splits import check_cv, make_splits
+from rankeval.harness._planning.splits import make_splits
 
 X, Y = linear(120)
 GROUPS = np.random.default_rng(1).permutation(120) % 12

@@ -252,7 +252,7 @@ def test_notes_from_workers_keep_their_code_severity_fields_and_wordings(path):
     entries = {"worried": Worried(), "failing": Worried(noise=1), "flat": "constant"}
     data = Dataset(X, Y, within=np.arange(60) % 2)
     made = run(entries, data, metrics="spearman", cv=2, store=path)
-    warned, failed, _, remark = notes = load_results(path).notes
+    _, warned, failed, _, remark = notes = load_results(path).notes
     assert (notes, list(map(vars, notes))) == (made.notes, list(map(vars, made.notes)))
     assert (warned.code, warned.severity, warned.fields["least"]) == ("worry", Severity.GRAVE, 3)
     assert warned.command == "'worried' warned on 2 of 2 folds: Raise --gap to 3."

@@ -55,13 +55,35 @@ def test_the_interval_is_the_plain_one_widened_by_nadeau_and_bengio():
     assert row["high"] - 0.8 == pytest.approx((plain.high - 0.8) * WIDER)
 
 
-def test_tests_against_the_best_are_paired_corrected_and_holm_adjusted():
+def test_tests_against_the_best_are_paired_corrected_and_holm_adjusted_over_all_pairs():
     table = summary_of(b=B, a=A, c=C)
     raw = [2 * stats.t.sf(stats.ttest_rel(A, other).statistic / WIDER, 4) for other in (B, C)]
-    assert raw[0] * 2 < raw[1]
+    assert raw[0] * 3 < raw[1] * 2 < 1
     assert table["best"].tolist() == [False, True, False]
     assert table["difference"].tolist() == pytest.approx([-0.03, 0, -0.04])
-    assert table["p_value"].tolist() == pytest.approx([2 * raw[0], np.nan, raw[1]], nan_ok=True)
+    assert table["p_value"].tolist() == pytest.approx([3 * raw[0], np.nan, 2 * raw[1]], nan_ok=True)
+
+
+def test_pairs_have_every_difference_with_its_interval_on_each_data_set():
+    result = result_of({"d": {"a": A, "b": B, "c": C}, "e": {"a": C, "b": B, "c": A}})
+    pairs = result.pairs()
+    assert (pairs["dataset"] + pairs["a"] + pairs["b"]).tolist() == [
+        dataset + pair for dataset in "de" for pair in ("ab", "ac", "bc")
+    ]
+    half = (stats.ttest_rel(A, B).confidence_interval().high - 0.03) * WIDER
+    expected = [0.03, 0.03 - half, 0.03 + half, result.summary()["p_value"][1]]
+    assert pairs.loc[0, ["difference", "low", "high", "p_holm"]].tolist() == pytest.approx(expected)
+    assert result_of({"d": {"a": A}}).pairs().columns.equals(pairs.columns)
+
+
+def test_the_matrix_has_means_those_that_lead_and_ranks():
+    gap = [0.99, 0.99, 0.99, 0.99, None]
+    result = result_of({"d": {"a": A, "b": A - B / 5, "c": C}, "e": {"a": gap, "b": B, "c": B}})
+    assert result.matrix().loc["d"].to_dict() == pytest.approx({"a": 0.8, "b": 0.646, "c": 0.76})
+    assert result.matrix("m", "leading").to_numpy().tolist() == [[1, 0, 1], [0, 1, 1]]
+    ranks = result.matrix("m", "rank")
+    assert ranks.to_numpy().tolist() == [[1, 3, 2], [3, 1.5, 1.5]]
+    assert ranks.to_numpy().tolist() == result.across().ranks.to_numpy().tolist()
 
 
 def test_lower_can_be_better():

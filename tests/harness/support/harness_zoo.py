@@ -109,6 +109,13 @@ class Spy(BaseEstimator):
         return X["x"].to_numpy() * self.knob
 
 
+class RoleSpy(Spy):
+    def fit(self, X, y, sample_weight=None, groups=None, *, split_by=None, time=None, gap=0):
+        super().fit(X, y, sample_weight, groups)
+        self.seen_ |= {"split_by": split_by, "time": time, "gap": gap}
+        return self
+
+
 class Bad(Line):
     """Misbehaves when it is tested on the row whose first feature is ``on`` (None: always)."""
 

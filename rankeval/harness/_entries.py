@@ -1,0 +1,98 @@
+"""An entry of a suite as data sets: a file or a named data set, with the roles of its columns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+import pandas as pd
+
+from rankeval import datasets as built_in
+from rankeval._utils import as_names, did_you_mean, listed
+from rankeval.exceptions import InputError, Note, either, option
+from rankeval.harness._dataset import Dataset
+from rankeval.harness._dataset_file import Columns, origin_of, read_labelled
+from rankeval.harness._planning.arguments import as_notes
+
+Entry = Mapping[str, Any]
+OPENML = "openml:"
+
+
+def open_entry(name: str, entry: Entry) -> dict[str, Dataset]:
+    """A data set for each label, called `name`, or ``name: label`` if there are several.
+
+    The entry has a ``file`` or a ``dataset``, perhaps ``cv`` and ``repeats``, and keywords of
+    `Columns` and `ReadOptions`.
+    """
+    reading = dict(entry)
+    file, source = reading.pop("file", None), reading.pop("dataset", None)
+    splits = {key: reading.pop(key, None) for key in ("cv", "repeats")}
+    given = {
+        field.name: reading.pop(field.name) for field in fields(Columns) if field.name in entry
+    }
+    asked, origin, notes = Columns(**given), dict(entry), list[Note]()
+    if source is not None:
+        X, y = _fetch(source)
+        if not given and not reading and not source.startswith(OPENML):
+            return {name: Dataset(X, y, **splits, origin=origin)}
+        if hasattr(X, "tocsr"):
+            if given or reading:
+                text = "Its features are sparse, and have no names, so {key} does not apply."
+                raise InputError.of(text, key=option(next(iter(given | reading))))
+            return {name: Dataset(X, pd.to_numeric(y, errors="coerce"), **splits, origin=origin)}
+        file, asked, notes = _with_labels(pd.DataFrame(X), y, asked)
+    if not asked.label:
+        text = "{@label} is missing. Name the column that the learners should rank by."
+        raise InputError.of(text)
+    found = read_labelled(file, asked, reading)
+    return {
+        name if len(found) == 1 else f"{name}: {label}": Dataset(
+            **arguments | {"notes": (*notes, *arguments["notes"])},
+            **splits,
+            origin=origin if source else origin_of(file, asked, reading),
+        )
+        for label, arguments in found.items()
+    }
+
+
+def _fetch(source: str) -> tuple[Any, Any]:
+    if source.startswith(OPENML):
+        number = source.removeprefix(OPENML)
+        if not (number.isascii() and number.isdecimal() and int(number)):
+            raise InputError(f"{source!r} must end in the data set's number, as in 'openml:531'.")
+        return built_in.openml(int(number))
+    if source not in built_in.BUILT_IN:
+        raise InputError.of(
+            "There is no built-in data set {name!r}.{near} Choose from {known} and openml:ID, or "
+            "{other}.",
+            name=source,
+            near=did_you_mean(source, built_in.available()),
+            known=", ".join(built_in.available()),
+            other=either("pass {name: (X, y)}", "give a file"),
+        )
+    return built_in.BUILT_IN[source]()
+
+
+def _with_labels(X: pd.DataFrame, y: Any, asked: Columns) -> tuple[Any, Columns, list[Note]]:
+    """One table of features and labels. Its own labels are never features, whichever is asked."""
+    own = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame | None) else {"label": y})
+    names, notes = list(own.columns), []
+    drop = [*as_names(asked.drop), *(name for name in names if name not in as_names(asked.feature))]
+    if not asked.label and len(names) == 1 and asked.positive is None and not asked.order:
+        counts = own[names[0]].value_counts()
+        if len(counts) == 2 and own[names[0]].dtype == "category":
+            asked = replace(asked, positive=counts.index[-1])
+            text = "Took the rarer class, {name!r}, to rank first. {@positive} names another."
+            notes.append(Note("positive-class", text, name=asked.positive))
+    return X.join(own), replace(asked, label=asked.label or names, drop=drop), notes
+
+
+def notes_of(datasets: Mapping[str, Dataset]) -> Iterator[str]:
+    """The data sets' notes, each once. One that is not about all of them says which."""
+    owners: dict[str, list[str]] = {}
+    for name, dataset in datasets.items():
+        for note in as_notes(dataset.notes):
+            owners.setdefault(note, []).append(name)
+    for note, names in owners.items():
+        if isinstance(note, Note) and len(names) < len(datasets):
+            note = note.after("In {datasets}: ", datasets=listed(names, 5))
+        yield note

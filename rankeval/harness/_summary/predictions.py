@@ -1,0 +1,52 @@
+"""The held-out scores as one table, and a metric inside each of their groups."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from rankeval._utils import Array
+from rankeval.exceptions import collecting
+from rankeval.harness._records import HeldOut, Outcome
+from rankeval.inference import values_by_group
+from rankeval.metrics import Censored, Metric, Target
+
+# The fits that gave scores, by their positions in the table of folds.
+Scored = Mapping[int, tuple[HeldOut, Outcome]]
+_GROUP_KEYS = ["dataset", "learner", "group"]
+
+
+def prediction_table(folds: pd.DataFrame, scored: Scored) -> pd.DataFrame:
+    """`BenchmarkResult.predictions`."""
+    parts = [(test.rows, test.labels, outcome.scores) for test, outcome in scored.values()]
+    owners = np.repeat(np.array(list(scored), np.intp), [len(rows) for rows, _, _ in parts])
+    table = folds[["dataset", "learner", "split"]].take(owners).reset_index(drop=True)
+    for i, name in enumerate(("row", "label", "score")):
+        table[name] = np.concatenate([part[i] for part in parts] or [np.empty(0)])
+    roles = [test.roles.reindex(range(len(test.rows))) for test, _ in scored.values()]
+    return table.join(pd.concat(roles, ignore_index=True)) if roles else table
+
+
+def group_table(folds: pd.DataFrame, scored: Scored, metric: Metric | None) -> pd.DataFrame:
+    """`BenchmarkResult.group_values`. It is empty without a metric or without groups."""
+    blocks = [
+        _groups(metric, test, outcome.scores_for(metric.needs_scale)).assign(
+            dataset=folds["dataset"].iloc[place], learner=folds["learner"].iloc[place]
+        )
+        for place, (test, outcome) in scored.items()
+        if metric is not None and "group" in test.roles
+    ]
+    if not blocks:
+        return pd.DataFrame(columns=[*_GROUP_KEYS, "value", "n"])
+    groups = pd.concat(blocks).groupby(_GROUP_KEYS, sort=False, observed=True)
+    return groups.agg(value=("value", "mean"), n=("n", "mean")).reset_index()
+
+
+def _groups(metric: Metric, test: HeldOut, scores: Array) -> pd.DataFrame:
+    roles = test.roles
+    y = Censored(test.labels, relation=roles["relation"]) if "relation" in roles else test.labels
+    target = Target.of(y, roles.get("weight"), roles["group"], censored=True)
+    assert target.groups is not None
+    with collecting():  # The folds have told of these groups already.
+        values = values_by_group(metric, target, scores)
+    return pd.DataFrame({"group": target.groups.ids, "value": values, "n": target.groups.sizes()})
