@@ -8,27 +8,47 @@ from rankeval.cli import _flags as flags
 from rankeval.cli._flags import columns, measuring
 from rankeval.cli._output import Output
 from rankeval.cli._specs import allow_local_modules
+from rankeval.cli._terminal import NOT_SHOWN, tell
 from rankeval.exceptions import collecting
 
 
 def score(
     context: typer.Context,
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A table, or - for standard input.")],
+    file: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...", help="A table, or - for standard input. Several are groups."
+        ),
+    ],
     *,
-    label: Annotated[str, columns("COL", "The true values.")],
-    scores: Annotated[list[str], columns("COL", "A score. Repeat it to compare.", "--score")],
+    label: Annotated[list[str], columns("COL", "The true values. Repeatable.")],
+    scores: Annotated[
+        list[str], columns("COL", "A score, or a pattern such as 'esm*'. Repeatable.", "--score")
+    ],
+    join: Annotated[flags.Several, columns("FILE", "Another file of scores. Repeatable.")] = None,
+    on: Annotated[flags.Several, columns("COL", "The id to join by. Repeatable.")] = None,
+    label_roles: flags.LabelRoles,
     lower_is_better: Annotated[
-        list[str] | None,
+        flags.Several,
         columns("COL", "The label or a score, if its low values rank first. Repeatable."),
     ] = None,
     positive: flags.Positive = None,
     within: flags.Within = None,
     cluster: Annotated[str | None, columns("COL", "Groups whose rows are not independent.")] = None,
+    fold: Annotated[str | None, columns("COL", "The folds of a cross-validation.")] = None,
     weight: flags.Weight = None,
     metric: flags.Metrics = None,
+    require: Annotated[
+        flags.Several,
+        measuring(
+            "CLAIM", "Exit 3 unless the data show this, such as 'new>=old-0.01'. Repeatable."
+        ),
+    ] = None,
     lags: Annotated[str, measuring("N", "Newey-West lags for the mean over groups.")] = "auto",
     min_size: Annotated[int, measuring("N", "Skip groups with fewer rows.")] = 2,
-    average: Annotated[str, measuring("equal|size", "How groups count in their mean.")] = "equal",
+    average: Annotated[
+        str, measuring("equal|size|cluster", "How groups count in their mean.")
+    ] = "equal",
     resamples: Annotated[int, measuring("N", "Bootstrap samples, for metrics such as mse.")] = 1000,
     seed: Annotated[int, measuring("N", "The seed of the bootstrap.")] = 0,
     table: Annotated[
@@ -38,10 +58,10 @@ def score(
     destination: Output,
     reading: flags.Reading,
 ) -> None:
-    """Measure the scores in a file against its label, with intervals and paired tests."""
-    from rankeval.scoring import score_table
+    """Rank the scores in a file against its label, with intervals and paired tests."""
+    from rankeval.scoring import DEFAULT_METRICS, score_table
 
-    destination.check(file)
+    destination.check(*file, *join or ())
     allow_local_modules(metric)
     grouping: dict[str, Any] = {"min_size": min_size, "average": average}
     grouping["lags"] = int(lags) if lags.removeprefix("-").isdecimal() else lags
@@ -50,10 +70,14 @@ def score(
             file,
             label,
             scores,
-            metric or "iauc",
+            metric or DEFAULT_METRICS,
             within=within,
             cluster=cluster,
+            fold=fold,
             weight=weight,
+            join=join or None,
+            on=on or (),
+            require=require or (),
             positive=positive,
             lower_is_better=lower_is_better or (),
             confidence=destination.confidence,
@@ -61,6 +85,10 @@ def score(
             seed=seed,
             command=context.obj,
             **grouping,
-            **flags.given(reading),
+            **flags.given(reading, label_roles),
         )
     destination.send(result, table)
+    for verdict in result.verdicts:
+        tell(str(verdict))
+    if not result.passed:
+        raise typer.Exit(NOT_SHOWN)

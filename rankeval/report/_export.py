@@ -80,7 +80,8 @@ def export(
         A file to write the text to. It is replaced in one step.
     table : str, optional
         One table alone: "estimates"; for scores "differences" or "groups"; for a benchmark
-        "folds", "predictions", "ranks" or "pairs"; for the paper's experiment "folds".
+        "matrix", "differences", "groups", "folds", "predictions", "ranks" or "pairs"; for the
+        paper's experiment "folds".
     confidence : float, optional
         The level of the learners' intervals, by default 0.95. Scores keep the level that was
         given to `score_table`, and any other is refused.
@@ -106,11 +107,7 @@ def export(
     if format in _FOR_PROGRAMS:
         text = _FOR_PROGRAMS[format](frames[table or "estimates"]())
     else:
-        shown = view.tables()
-        if table is None:
-            tables = [each for group in shown.values() for each in group]
-        else:
-            tables = shown.get(table) or [_layouts.plain_table(table.capitalize(), frames[table]())]
+        tables = view.main_tables() if table is None else view.table(table)
         text = "\n\n".join(map(_FOR_PEOPLE[format], tables)) + "\n"
     if path is not None:
         write_atomically(path, text.encode(errors="backslashreplace"))

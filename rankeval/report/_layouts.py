@@ -33,6 +33,10 @@ _LATEX = {
 }
 
 
+class Marked(str):
+    """A number that stands out: in bold, or with a star in plain text."""
+
+
 @dataclass(frozen=True)
 class Table:
     """Text ready to read. The first `names` columns hold text, and the rest numbers."""
@@ -42,11 +46,19 @@ class Table:
     rows: Sequence[Sequence[str]]
     names: int = 1
     footnote: str = ""
+    marked: str = ""  # what the `Marked` entries are
+    has_summary: bool = False  # whether the last row sums up the others
+
+    def remark(self, mark: str = "Bold") -> str:
+        return f"{f'{mark} marks {self.marked}.' if self.marked else ''} {self.footnote}".strip()
 
 
-def table_of(title: str, rows: Sequence[Mapping[str, str]], names: int, footnote: str) -> Table:
+def table_of(
+    title: str, rows: Sequence[Mapping[str, str]], names: int, footnote: str, marked: str = ""
+) -> Table:
     """A table from rows that map each heading to its entry."""
-    return Table(title, list(rows[0]), [list(row.values()) for row in rows], names, footnote)
+    entries = [list(row.values()) for row in rows]
+    return Table(title, list(rows[0]), entries, names, footnote, marked)
 
 
 def plain_table(title: str, frame: pd.DataFrame) -> Table:
@@ -76,15 +88,20 @@ def _aligned(table: Table, escape: Callable[[str], str], least: int = 0) -> list
 
 def text(table: Table) -> str:
     """Plain columns, never cut to the terminal's width: a shortened number is a wrong one."""
-    header, *rows = _aligned(table, printable)
+    header, *rows = _aligned(
+        table, lambda entry: "*" * isinstance(entry, Marked) + printable(entry)
+    )
     rule = ["-" * cell_len(entry) for entry in header]
+    if table.has_summary:
+        rows.insert(-1, rule)
     lines = ["  ".join(row).rstrip() for row in (header, rule, *rows)]
-    footnote = textwrap.wrap(printable(table.footnote), 100, break_on_hyphens=False)
+    footnote = textwrap.wrap(printable(table.remark("A star")), 100, break_on_hyphens=False)
     return "\n".join([printable(table.title), *lines, *footnote])
 
 
 def _markdown_text(entry: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|$&~#@]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(entry))
+    escaped = re.sub(r"[\\`*_\[\]<>|$&~#@]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(entry))
+    return f"**{escaped}**" if isinstance(entry, Marked) else escaped
 
 
 def markdown(table: Table) -> str:
@@ -92,7 +109,7 @@ def markdown(table: Table) -> str:
     dashes = ["-" * (cell_len(entry) - 1) for entry in header]
     rule = [f":{line}" if at < table.names else f"{line}:" for at, line in enumerate(dashes)]
     body = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-    parts = [f"**{_markdown_text(table.title).strip()}**", body, _markdown_text(table.footnote)]
+    parts = [f"**{_markdown_text(table.title).strip()}**", body, _markdown_text(table.remark())]
     return "\n\n".join(filter(None, parts))
 
 
@@ -104,17 +121,23 @@ def _latex_text(entry: str) -> str:
 def latex(table: Table) -> str:
     """A booktabs `tabular`, with its title and footnote as comments for the author's caption."""
 
-    def line(row: Sequence[str]) -> str:
-        names, numbers = row[: table.names], row[table.names :]
-        signed = [re.sub(r"(?<!\S)-(?=\d)", "−", entry) for entry in numbers]
-        return " & ".join(map(_latex_text, [*names, *signed])) + r" \\"
+    def numeric(entry: str) -> str:
+        signed = _latex_text(re.sub(r"(?<!\S)-(?=\d)", "−", entry))
+        return rf"\textbf{{{signed}}}" if isinstance(entry, Marked) else signed
 
+    def line(row: Sequence[str]) -> str:
+        entries = [*map(_latex_text, row[: table.names]), *map(numeric, row[table.names :])]
+        return " & ".join(entries) + r" \\"
+
+    body = list(map(line, table.rows))
+    if table.has_summary:
+        body.insert(-1, r"\midrule")
     columns = "l" * table.names + "r" * (len(table.header) - table.names)
     # TeX reads ^^M as a line's end, even in a comment.
     comments = [
         f"% {printable(remark).replace('^^', '^ ^')}"
-        for remark in (table.title, table.footnote)
+        for remark in (table.title, table.remark())
         if remark
     ]
     top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.header), r"\midrule"]
-    return "\n".join([*comments, *top, *map(line, table.rows), r"\bottomrule", r"\end{tabular}"])
+    return "\n".join([*comments, *top, *body, r"\bottomrule", r"\end{tabular}"])

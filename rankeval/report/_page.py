@@ -16,6 +16,7 @@ from rankeval._utils import write_atomically
 from rankeval._version import __version__
 from rankeval.exceptions import TIED_LABELS, UNDEFINED, Severity, collecting
 from rankeval.report._formatting import printable
+from rankeval.report._layouts import Marked
 from rankeval.report._views import Picture, Result, view_of
 
 # The page ignores the caller's style. Text stays text, so that the browser's fonts serve.
@@ -64,11 +65,12 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.tests["marked"] = lambda entry: isinstance(entry, Marked)
     cautions = [note for note in result.notes if getattr(note, "severity", None) is Severity.GRAVE]
     page = environment.get_template("page.html").render(
         title=view.title,
         findings=view.findings(),
-        tables=[table for group in view.tables().values() for table in group],
+        tables=view.main_tables(on_page=True),
         pictures=[_drawn(picture) for picture in view.pictures()],
         failures=view.failures(),
         notes=[note for note in dict.fromkeys(result.notes) if note not in cautions],
@@ -101,5 +103,6 @@ def _drawn(picture: Picture) -> dict[str, object]:
         "title": picture.title,
         "caption": " ".join([picture.caption, *dict.fromkeys(remarks)]),
         "source": "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode(),
+        "rows": max(1, round(box.height / 5.5)),  # Others stand beside a tall one.
         "width": round(box.width * 104),
     }

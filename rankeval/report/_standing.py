@@ -1,26 +1,47 @@
 """Scores or learners in order of merit, and the sentence that says who leads."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from rankeval import harness, metrics
 from rankeval.report import _formatting as fmt
 from rankeval.report._formatting import Record, named
 
+# The colour of those that are too many to name.
+CROWD = -1
+MOST_COLOURS = 7
+
+
+def colours(merits: Sequence[float], most: int = MOST_COLOURS) -> list[int]:
+    """A colour number for each, in the given order. Past `most`, only the best few have one."""
+    if len(merits) <= most:
+        return list(range(len(merits)))
+    places = np.argsort(np.argsort(-np.asarray(merits), kind="stable")).tolist()
+    return [place if place < MOST_COLOURS - 1 else CROWD for place in places]
+
 
 @dataclass(frozen=True)
 class Standing:
     """The estimates of one metric, best first.
 
-    Beside the estimates' columns, `table` has `name`, `best`, `complete` (no fold is lacking),
-    the `caption` and `colour` number that plots use, and for learners the `seconds` to fit.
+    Beside the estimates' columns, `table` has `name`, `best`, `with_best` (not told from it),
+    `complete` (no fold is lacking), the `caption` and `colour` number that plots use, and for
+    learners the `seconds` to fit.
     """
 
     table: pd.DataFrame
     metric: "metrics.Metric | harness.MetricInfo"
     confidence: float
+
+    @property
+    def chance(self) -> float | None:
+        """What a useless score gets, which for some metrics depends on the labels."""
+        known = self.table["chance"].dropna()
+        return float(known.iloc[0]) if len(known) else None
 
     def measured(self, row: Record) -> str:
         """Such as "iauc 0.8100 (95% interval 0.7800 to 0.8400)"."""

@@ -1,13 +1,16 @@
 """Pictures of scores and learners. Each function takes an optional `ax`, and returns it."""
 
+from collections.abc import Mapping
+
 from matplotlib.axes import Axes
 
 from rankeval.exceptions import InputError
-from rankeval.report._plots import _standings
+from rankeval.inference import GroupResult
+from rankeval.report._plots import _groups, _standings
 from rankeval.report._plots._curves import auc_profile, iroc, level_rocs, roc
-from rankeval.report._plots._groups import group_values
 from rankeval.report._plots._paper import paper_scores
 from rankeval.report._plots._standings import critical_difference
+from rankeval.report._plots._top import lift, lorenz
 from rankeval.report._views import Result, view_of
 
 __all__ = [
@@ -18,6 +21,8 @@ __all__ = [
     "intervals",
     "iroc",
     "level_rocs",
+    "lift",
+    "lorenz",
     "paper_scores",
     "roc",
 ]
@@ -33,15 +38,15 @@ def intervals(
 ) -> Axes:
     """Each score's or learner's value and interval, best first.
 
-    A diamond marks the leader, and a hollow dot a mean that lacks some folds. A dot with no line
-    has no interval.
+    A diamond marks the leader, and the names that cannot be told from it are in bold. A hollow
+    dot is a mean that lacks some folds, and a dot with no line has no interval.
 
     Parameters
     ----------
     result : ScoreResult, BenchmarkResult or PaperResult
         From `score_table`, `benchmark`, `load_results` or `paper_experiment`.
     dataset : str, optional
-        The data set to show. It is needed only if a benchmark has several.
+        The data set or the label to show. It is needed only if the result has several.
     metric : str, optional
         One of the result's metrics, by default the first.
     ax : matplotlib.axes.Axes, optional
@@ -66,6 +71,55 @@ def intervals(
     >>> plt.close(ax.figure)
     """
     return _standings.intervals(view_of(result, confidence).standing(dataset, metric), ax)
+
+
+def group_values(
+    result: "Result | GroupResult | Mapping[str, GroupResult]",
+    metric: str | None = None,
+    *,
+    dataset: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each group's value: a line over time for dates, and otherwise a dot for each group.
+
+    More than 120 dates get a moving mean, and a few dots their intervals. A dotted line marks
+    chance.
+
+    Parameters
+    ----------
+    result : GroupResult, mapping, ScoreResult or BenchmarkResult
+        From `by_group`, a mapping from name to such results, or a table or a study with `within`.
+    metric : str, optional
+        One of the result's metrics, by default the first.
+    dataset : str, optional
+        The data set or the label to show. It is needed only if the result has several.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import rankeval as rk
+    >>> X, y = rk.datasets.friedman(100)
+    >>> by_site = rk.by_group(y, X[:, 3], ["north", "south", "east", "west"] * 25)
+    >>> ax = rk.plots.group_values(by_site)
+    >>> plt.close(ax.figure)
+    """
+    if isinstance(result, GroupResult | Mapping):
+        named = result if isinstance(result, Mapping) else {"score": result}
+        return _groups.results_by_group(named, metric, ax)
+    view = view_of(result)
+    standing = view.standing(dataset, metric)
+    if not len(values := view.group_values(dataset, standing.metric.name)):
+        raise InputError(
+            "result has no groups. It must come from by_group, or be made with within."
+        )
+    return _groups.standing_by_group(standing, values, ax)
 
 
 def accuracy_against_time(

@@ -7,5 +7,10 @@ from rankeval.scoring._columns import (
     reversed_columns as reversed_columns,
     weight_notes as weight_notes,
 )
-from rankeval.scoring._result import ScoreResult as ScoreResult
-from rankeval.scoring._score_table import score_table as score_table
+from rankeval.scoring._predict import predict_table as predict_table
+from rankeval.scoring._requirements import Verdict as Verdict
+from rankeval.scoring._result import MOST_PAIRED as MOST_PAIRED, ScoreResult as ScoreResult
+from rankeval.scoring._score_table import (
+    DEFAULT_METRICS as DEFAULT_METRICS,
+    score_table as score_table,
+)

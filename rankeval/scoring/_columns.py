@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from rankeval._utils import Array, as_names, counted, listed, quoted
+from rankeval._utils import as_names, counted, listed, quoted
 from rankeval.exceptions import InputError, Note, option
-from rankeval.metrics import Metric, NotOrderedError, as_numbers, as_ordered, reversed_order
-from rankeval.tables import find_column, matches
+from rankeval.metrics import Metric, NotOrderedError, as_numbers, as_ordered
+from rankeval.tables import is_known, matches, select_columns
 
 
 def label_column(column: pd.Series, positive: object, is_reversed: bool) -> pd.Series:
@@ -57,14 +57,14 @@ def _class_named(positive: object, classes: list[object], label: str) -> object:
 
 
 def reversed_columns(asked: Iterable[str] | str, ranked: Sequence[str]) -> tuple[str, ...]:
-    """Those of the ranked columns that `lower_is_better` names."""
+    """Those of the ranked columns that `lower_is_better` names or matches."""
     names = list(dict.fromkeys(ranked))
     for name in as_names(asked):
-        if not matches(name, names):
+        if not is_known(name, names):
             advice = f"Choose from {listed(names)}." if names else "Leave it out."
             template = "{@lower_is_better} names {name}, which is not ranked here. {advice}"
             raise InputError.of(template, name=quoted(name), advice=advice)
-    chosen = {find_column(name, names) for name in as_names(asked)}
+    chosen = select_columns(as_names(asked), names)
     return tuple(names[index] for index in sorted(chosen))
 
 
@@ -103,12 +103,6 @@ def check_scale(
             scores=listed(against),
             label=quoted(label),
         )
-
-
-def oriented(column: pd.Series, is_reversed: bool) -> Array:
-    """The column as numbers of which the highest ranks first."""
-    values = as_ordered(column, f"Column {quoted(column.name)}")[0]
-    return reversed_order(values) if is_reversed else values
 
 
 def weight_notes(column: pd.Series) -> list[Note]:

@@ -1,93 +1,149 @@
-"""Every score's value under one metric, and every pair's difference. Each score is ranked once."""
+"""One label's leaderboard under each metric, and several labels' results as one."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, cast
 
 import pandas as pd
 
-from rankeval._utils import counted, listed
-from rankeval.exceptions import Note, collecting
-from rankeval.inference import (
-    Comparison,
-    Design,
-    PerGroup,
-    all_pairs,
-    estimate_from,
-    summarise,
-    warn_of_target,
-)
-from rankeval.metrics import Measurement
+from rankeval._utils import counted, listed, quoted
+from rankeval.exceptions import TIED_LABELS, InputError, Note, collecting
+from rankeval.inference import Design, Leaderboard, leaderboard
+from rankeval.metrics import FOR_TIES, Censored, Metric, get_metric
+from rankeval.scoring._columns import check_scale, direction_notes
+from rankeval.scoring._gather import Gathered
+from rankeval.scoring._requirements import Requirement, Verdict, parse
+from rankeval.scoring._result import ScoreResult
+from rankeval.scoring._rows import rows_of
 
-GROUPS = ["score", "metric", "group", "value", "n", "reason"]
-DIFFERENCES = [
+_DIFFERENCES = [
     *("a", "b", "metric", "difference", "low", "high", "p_value", "p_holm"),
     *("se", "value_a", "value_b", "n"),
 ]
-_SHARED = ("low", "high", "n", "se", "chance", "p_value", "confidence")
 
 
-@dataclass
-class Measures:
-    """The tables of a result, which grow by one metric at a time."""
+@dataclass(frozen=True)
+class Request:
+    """What is asked of every label. With no `metrics`, each label has its default."""
 
+    metrics: Sequence[Metric] | None
     design: Design
-    estimates: list[dict[str, object]] = field(default_factory=list)
-    differences: list[pd.DataFrame] = field(default_factory=list)
-    groups: list[pd.DataFrame] = field(default_factory=list)
-    warnings: list[Note] = field(default_factory=list)
-    _skips: dict[str, list[str]] = field(default_factory=dict)
+    settings: Mapping[str, Any]
+    command: str | None
 
-    def add(self, scores: Mapping[str, Measurement]) -> None:
-        first, noise = next(iter(scores.values())), {}
-        with self._noting(""):
-            warn_of_target(first)
-        for name, measured in scores.items():
-            with self._noting("For {score!r}: ", score=name):
-                noise[name] = own = self.design.noise_of(measured)
-                if isinstance(own, PerGroup):
-                    fields = self._add_groups(name, own)
-                else:
-                    found = estimate_from(own, self.design.confidence)
-                    fields = {key: getattr(found, key) for key in ("value", *_SHARED, "method")}
-                    fields |= {"n_clusters": found.n_clusters} if found.n_clusters else {}
-            self.estimates.append({"score": name, "metric": first.metric.name, **fields})
 
-        def paired(a: str, b: str) -> Comparison:
-            with self._noting("For {score!r} against {other!r}: ", score=a, other=b):
-                return self.design.paired(noise[a], noise[b])
+def score_label(table: Gathered, label: str, request: Request) -> ScoreResult:
+    """The result for one label, with its own notes only."""
+    settings, lower = request.settings, request.settings["lower_is_better"]
+    try:
+        rows, notes = rows_of(table, label, settings["positive"], lower)
+    except InputError as error:
+        if len(table.labels) == 1:
+            raise
+        raise InputError.of("For {label!r}: {error}", label=label, error=error) from error
+    is_censored = isinstance(rows.label, Censored)
+    metrics = list(request.metrics or [get_metric("concordance" if is_censored else "iauc")])
+    for metric in metrics:
+        check_scale(metric, label, table.scores, lower, settings)
+    required = [parse(text, table.scores, metrics[0]) for text in settings["require"]]
+    notes += direction_notes(label, table.scores, lower)
 
-        if len(scores) > 1:
-            table = all_pairs(list(scores), paired).assign(metric=first.metric.name)
-            self.differences.append(table[DIFFERENCES])
+    boards = {}
+    with collecting() as remarks:
+        for place, metric in enumerate(metrics):
+            boards[metric.name] = leaderboard(rows.measure(metric), request.design)
+            is_tied = any(note.code == TIED_LABELS for note in remarks)
+            if is_tied and FOR_TIES not in metrics and not is_censored:
+                metrics.insert(place + 1, FOR_TIES)
+        scope = f" for {quoted(label)}" * (len(table.labels) > 1)
+        if len(rows.written) < (labelled := table.frame[label].count()):
+            scope += f", on {len(rows.written):,} of {labelled:,} labelled rows,"
+        main, level = boards[metrics[0].name], request.design.confidence
+        verdicts = [_verdict(each, main, scope, level) for each in required]
+    values = _stacked([board.groups(intervals=False) for board in boards.values()])
+    estimates = _stacked([board.estimates for board in boards.values()])
+    pairs = [board.pairs.assign(metric=name)[_DIFFERENCES] for name, board in boards.items()]
+    return ScoreResult(
+        differences=_stacked(pairs),
+        groups=_later(_with_intervals, list(boards.values())) if len(values) else values,
+        label=label,
+        scores=tuple(table.scores),
+        metrics=tuple(boards),
+        notes=(*notes, *_skip_notes(values), *dict.fromkeys(remarks)),
+        settings=settings,
+        command=request.command,
+        _estimates=estimates.astype({"chance": "float64"}),
+        _rows=rows,
+        _metrics={metric.name: metric for metric in metrics},
+        _group_values=values,
+        verdicts=tuple(verdicts),
+    )
 
-    def skip_notes(self) -> Iterator[Note]:
-        for what, names in self._skips.items():
-            scores = listed(list(dict.fromkeys(names)))
-            yield Note.info("skipped-groups", "For {scores}, {what}.", scores=scores, what=what)
 
-    def _add_groups(self, name: str, groups: PerGroup) -> dict[str, object]:
-        found = summarise(groups, self.design.lags, self.design.confidence)
-        reasons = [groups.reasons.get(place) for place in range(len(groups.values))]
-        columns = (name, found.metric, groups.grouping.ids, groups.values, groups.rows, reasons)
-        self.groups.append(pd.DataFrame(dict(zip(GROUPS, columns, strict=True))))
-        for reason, block in found.skipped.groupby("reason", sort=False):
-            ids = listed(block["group"].astype(str).tolist(), 5)
-            what = f"skipped {counted(len(block), 'group')} ({reason}): {ids}"
-            self._skips.setdefault(what, []).append(name)
-        return {
-            "value": found.mean,
-            **{key: getattr(found, key) for key in _SHARED},
-            "method": "newey-west",
-            "n_groups": len(found.table),
-            "n_skipped": len(found.skipped),
-            **{key: getattr(found, key) for key in ("lags", "t", "share_above_chance")},
-        }
+def combined(parts: Sequence[ScoreResult], shared: Sequence[Note]) -> ScoreResult:
+    """The labels' results as one, behind the notes that hold for them all."""
+    first, groups = parts[0], vars(parts[0])["groups"]
+    if len(parts) == 1:
+        return replace(first, notes=(*shared, *first.notes), groups=groups)
+    own = [
+        note.after("Label {label!r}: ", label=part.label)
+        for part in parts
+        for note in cast("Sequence[Note]", part.notes)
+    ]
+    metrics = {name: metric for part in parts for name, metric in part._metrics.items()}
+    return replace(
+        first,
+        differences=_labelled("differences", parts),
+        groups=_later(_labelled, "groups", parts),
+        metrics=tuple(metrics),
+        notes=(*shared, *own),
+        _estimates=_labelled("_estimates", parts),
+        _metrics=metrics,
+        verdicts=tuple(verdict for part in parts for verdict in part.verdicts),
+        _parts=tuple(parts),
+    )
 
-    @contextmanager
-    def _noting(self, opening: str, **fields: str) -> Iterator[None]:
-        """Keep each new note, behind the names of the scores that it is about."""
-        with collecting() as notes:
-            yield
-        fresh = (note.after(opening, **fields) for note in notes)
-        self.warnings += [note for note in dict.fromkeys(fresh) if note not in self.warnings]
+
+def _stacked(blocks: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(blocks, ignore_index=True)
+
+
+def _labelled(table: str, parts: Sequence[ScoreResult]) -> pd.DataFrame:
+    return _stacked([getattr(part, table).assign(label=part.label) for part in parts])
+
+
+def _later(compute: Callable[..., pd.DataFrame], *arguments: object) -> pd.DataFrame:
+    """`ScoreResult.groups` calls this when it is first read."""
+    return partial(compute, *arguments)
+
+
+def _with_intervals(boards: Sequence[Leaderboard]) -> pd.DataFrame:
+    with collecting():
+        return _stacked([board.groups() for board in boards])
+
+
+def _verdict(claim: Requirement, board: Leaderboard, scope: str, confidence: float) -> Verdict:
+    rows = board.estimates.set_index("score")
+    value, subject = rows["value"][claim.score], quoted(claim.score)
+    if claim.other is not None:
+        # Inside groups, a pair's difference is over those in which both have a value.
+        pairs, names = board.pairs, [claim.score, claim.other]
+        pair = pairs[pairs["a"].isin(names) & pairs["b"].isin(names)].iloc[0]
+        value = pair["difference"] if pair["a"] == claim.score else 0 - pair["difference"]
+        subject += f" less that of {quoted(claim.other)}"
+    bound = board.bound(claim.score, claim.other, "low" if claim.is_above else "high")
+    subject = f"The {rows['metric'].iloc[0]} of {subject}{scope}"
+    return claim.verdict(subject, float(value), float(bound), confidence)
+
+
+def _skip_notes(values: pd.DataFrame) -> Iterator[Note]:
+    """One note for all the scores that skip the same groups for the same reason."""
+    skipped, scores = values[values["value"].isna()], dict[str, list[str]]()
+    for (score, _, reason), block in skipped.groupby(["score", "metric", "reason"], sort=False):
+        ids = listed(block["group"].astype(str).tolist(), 5)
+        what = f"skipped {counted(len(block), 'group')} ({reason}): {ids}"
+        scores.setdefault(what, []).append(score)
+    for what, names in scores.items():
+        named = listed(list(dict.fromkeys(names)))
+        yield Note.info("skipped-groups", "For {scores}, {what}.", scores=named, what=what)

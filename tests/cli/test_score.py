@@ -1,4 +1,5 @@
 import io
+import json
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,39 @@ def test_a_censored_label_names_the_flag_that_settles_it(run):
 
 
 @pytest.mark.parametrize(
+    ("claim", "status", "word"), [("a>=b", 0, "Passed"), ("b>=a-0.01", 3, "Not shown")]
+)
+def test_a_requirement_sets_the_status_and_leaves_the_output_whole(run, claim, status, word):
+    ran = run(f"{SCORE} --score b --require '{claim}' --format json")
+    assert (ran.status, len(json.loads(ran.out))) == (status, 2)
+    assert ran.err.startswith(f"{word}: {claim}. ")
+    assert ran.err.count("\n") == 1
+
+
+def test_several_files_labels_and_a_join(run, frame):
+    frame = frame.assign(id=range(120))
+    frame[["id", "y", "w"]][:60].to_csv("first.csv", index=False)
+    frame[["id", "y", "w"]][60:].to_csv("second.csv", index=False)
+    frame[["a", "b", "id"]][::-1].to_csv("scores.csv", index=False)
+    command = (
+        "score first.csv second.csv --join scores.csv --on id --label y --label w --score '[ab]'"
+    )
+    records = run(f"{command} --format json").records
+    assert {(r["label"], r["score"]): r["value"] for r in records} == {
+        (label, score): inference.by_group(frame[label], frame[score], frame["id"] // 60).mean
+        for label in "yw"
+        for score in "ab"
+    }
+    assert "would overwrite scores.csv" in run(f"{command} --output scores.csv").err
+
+
+def test_the_labels_roles_reach_the_library(run):
+    Path("times.csv").write_text("t,status,s\n1,2,2\n2,2,1\n2,1,3\n3,2,3\n4,1,5\n5,2,4\n")
+    command = "score times.csv --label t --event status=2 --score s --format json"
+    assert run(command).values == [pytest.approx(10 / 11)]
+
+
+@pytest.mark.parametrize(
     ("flags", "message"),
     [
         ("--score sight", "Did you mean 'site'?"),
@@ -97,12 +131,15 @@ def test_a_censored_label_names_the_flag_that_settles_it(run):
         ("--lags 2", "--lags applies to per-group values, so it needs --within"),
         ("--within day --lags many", "--lags must be 'auto' or a whole number"),
         ("--within day --lags 12", "--lags 12 needs more than 12 groups"),
-        ("--within day --cluster site", "Give --within or --cluster"),
+        ("--within day --cluster site", "Each group must lie inside one cluster"),
         ("--within day --average x", "--average must be one of"),
         ("--confidence 95", "--confidence must be between 0 and 1"),
         ("--resamples 1", "--resamples must be"),
         ("--decimal x", "--decimal must be one of"),
         ("--max-columns 2", "--max-columns"),
+        ("--join data.csv", "--join and --on go together"),
+        ("--fold site --cluster day", "Give --fold or --cluster"),
+        ("--require 'a>=b'", "--require 'a>=b' must compare a score"),
         ("--table groups", "needs --within, which"),
         ("--table differences", "two or more scores"),
         ("--report absent/out.html", "--report absent/out.html cannot be written"),

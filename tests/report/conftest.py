@@ -18,6 +18,12 @@ def dispatch_here(tasks, objects, receive, *_):
         receive(task.key, run_task(task, objects.__getitem__, sources, lambda stage: None))
 
 
+def run_here(*arguments, **options):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_benchmark, "dispatch", dispatch_here)
+        return benchmark(*arguments, **options, progress=False)
+
+
 @pytest.fixture(scope="session")
 def names():
     return NAMES
@@ -41,10 +47,7 @@ def scored(frame):
 def study():
     specs = ["ridge", "cart(max_depth=1)", "knn", "constant", "cart(max_depth=-1)"]
     data = {name: datasets.friedman(90, seed) for seed, name in enumerate(["one", "two"])}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_benchmark, "dispatch", dispatch_here)
-        learners = dict(zip(NAMES, specs, strict=True))
-        return benchmark(learners, data, ["iauc", "mse"], cv=3, progress=False)
+    return run_here(dict(zip(NAMES, specs, strict=True)), data, ["iauc", "mse"], cv=3)
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ import pytest
 from rankeval.metrics import RankevalWarning
 from rankeval.report import write_report
 from rankeval.report._views import view_of
-from rankeval.report._views._scores import _bands
+from rankeval.report._views._score_pictures import bands
 from rankeval.scoring._score_table import score_table
 
 
@@ -55,7 +55,7 @@ def test_a_benchmarks_page_is_in_order_self_contained_and_safe(study, names, tmp
     assert places == sorted(places)
     assert not page.tags & {"script", "link", "iframe"}
     assert all(link.startswith(("data:", "#")) for link in page.links)
-    assert len(page.pictures) == 5
+    assert len(page.pictures) == 7
     for name in names[:3]:
         assert name in page.text
         assert name in page.pictures["Critical differences"]
@@ -108,10 +108,10 @@ def test_threads_draw_the_same_page_and_leave_the_process_as_it_was(frame, names
 
 
 def test_large_tables_get_fewer_resamples_and_say_so():
-    options, caption = _bands(200_000, 2, 0.95)
+    options, caption = bands(200_000, 2, 0.95)
     assert options["n_resamples"] == 50
     assert "50 bootstrap samples, fewer than the usual" in caption
-    options, caption = _bands(5_000_000, 1, 0.95)
+    options, caption = bands(5_000_000, 1, 0.95)
     assert options == {"bands": False}
     assert "left out" in caption
 

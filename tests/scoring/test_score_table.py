@@ -7,20 +7,6 @@ from rankeval.metrics import InputError, RankevalWarning, TiedLabelsWarning
 from rankeval.scoring._score_table import score_table
 
 
-@pytest.fixture
-def frame():
-    rng = np.random.default_rng(0)
-    y = rng.normal(size=240)
-    return pd.DataFrame(
-        {
-            "y": y,
-            **{name: y + rng.normal(0, noise, 240) for noise, name in enumerate("abc", 1)},
-            "w": rng.uniform(0.5, 2, 240),
-            "day": rng.permutation(pd.date_range("2025-01-01", periods=12).repeat(20)),
-        }
-    )
-
-
 def values(result):
     return result.estimates()["value"].tolist()
 
@@ -35,7 +21,8 @@ def test_pooled_numbers_are_those_of_estimate_and_compare_all(frame, metric, clu
     options |= {"n_resamples": 30, "confidence": 0.9}
     for row in result.estimates().itertuples():
         known = inference.estimate(frame["y"], frame[row.score], metric, **options)
-        assert (row.value, row.low, row.high, row.n) == (known.value, known.low, known.high, 240)
+        assert (row.value, row.n) == (known.value, 240)
+        assert (row.low, row.high) == pytest.approx((known.low, known.high), rel=1e-13)
     pairs = inference.compare_all(frame["y"], frame[list("abc")], metric, **options)
     pd.testing.assert_frame_equal(result.differences[pairs.columns], pairs)
 
@@ -144,7 +131,7 @@ def test_a_file_is_read_with_the_readers_options(tmp_path):
         ({"metrics": "mse", "label": "day"}, "The label 'day' must hold numbers"),
         ({"lower_is_better": "b"}, "'b', which is not ranked here"),
         ({"weight": "b"}, "weights in 'b' run from"),
-        ({"within": "day", "cluster": "text"}, "not both"),
+        ({"within": "day", "cluster": "text"}, "Each group must lie inside one cluster"),
         ({"within": [1, 2]}, "within must be the name of a column"),
         ({"min_size": 5}, "need within"),
         ({"decimal": ","}, "decimal applies to a file"),

@@ -1,6 +1,6 @@
 """ROC and IROC curves, and the AUC along the label."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -16,8 +16,10 @@ from rankeval.exceptions import TIED_LABELS, InputError, collecting
 from rankeval.metrics import NanPolicy, Weighting, check_pair
 from rankeval.report import _formatting as fmt
 from rankeval.report._plots import _style as style
+from rankeval.report._standing import CROWD, colours
 
 Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike] | pd.DataFrame
+Curve: TypeAlias = metrics.RocCurve | metrics.IrocCurve
 
 # More points than this change no pixel, and only swell a saved picture.
 _POINTS = 1000
@@ -255,13 +257,17 @@ def auc_profile(
         for name, score in _named(scores).items()
     }
     levels = np.unique(np.concatenate([profile.levels for profile in profiles.values()]))
-    ax = style.axes(ax, 6, 3.6, list(profiles))
-    lines = []
-    for index, profile in enumerate(profiles.values()):
+    pens = colours(
+        [profile.auc.mean() if len(profile.auc) else 0 for profile in profiles.values()],
+        style.MOST_NAMED,
+    )
+    ax, drawn = style.axes(ax, 6, 3.6, style.in_legend(profiles, pens)), []
+    for (name, profile), pen in zip(profiles.items(), pens, strict=True):
         kept = _some(len(profile.auc))
         places = np.searchsorted(levels, profile.levels[kept])
         marker = "o" if len(kept) <= 30 else ""
-        lines += ax.plot(places, profile.auc[kept], marker=marker, ms=4, **style.line_style(index))
+        (line,) = ax.plot(places, profile.auc[kept], marker=marker, ms=4, **style.line_style(pen))
+        drawn.append((line, name, pen))
 
     def level_at(place: int) -> str:
         level = levels[place]
@@ -272,7 +278,7 @@ def auc_profile(
     style.mark_chance(ax, 0.5)
     style.name_places(ax, len(levels), level_at, 5)
     ax.set(xlabel="Level of the label (evenly spaced)", ylabel="AUC at that level")
-    style.legend_below(ax, lines, list(profiles))
+    style.legend_of(ax, drawn)
     return ax
 
 
@@ -289,25 +295,34 @@ def _curves(
     ax: Axes | None,
     area: str,
     scores: Scores,
-    curve_of: Callable[[ArrayLike], metrics.RocCurve | metrics.IrocCurve],
+    curve_of: Callable[[ArrayLike], Curve],
     band_of: Callable[..., inference.Band] | None,
 ) -> Axes:
     named = _named(scores)
     curves = {name: curve_of(score) for name, score in named.items()}
-    ax = _rates(style.axes(ax, 5, 5, list(named)))
-    lines, names = [], []
-    for index, (name, curve) in enumerate(curves.items()):
-        pen = style.line_style(index)
-        lines += ax.plot(*_thinned(curve), linewidth=1.6, **pen)
-        names.append(f"{name} ({area} {fmt.fixed(curve.area, '.3f')})")
-        if band_of is not None and curve.area == curve.area:
+    pens = colours([curve.area for curve in curves.values()], style.MOST_NAMED)
+    ax = draw_curves(curves, pens, area, ax=ax)
+    for (name, curve), pen in zip(curves.items(), pens, strict=True):
+        if band_of is not None and curve.area == curve.area and pen != CROWD:
             with collecting() as notes:
                 band = band_of(named[name])
             for note in notes:
                 if note.code != TIED_LABELS:  # The curve has just given that one.
                     note.warn()
-            ax.fill_between(band.fpr, band.low, band.high, color=pen["color"], alpha=0.18, lw=0)
-    style.legend_below(ax, lines, names)
+            colour = style.line_style(pen)["color"]
+            ax.fill_between(band.fpr, band.low, band.high, color=colour, alpha=0.18, lw=0)
+    return ax
+
+
+def draw_curves(
+    curves: Mapping[str, Curve], pens: Sequence[int], area: str, ax: Axes | None
+) -> Axes:
+    """Each curve in its colour, with its `area` in the legend."""
+    ax, drawn = _rates(style.axes(ax, 5, 5, style.in_legend(curves, pens))), []
+    for (name, curve), pen in zip(curves.items(), pens, strict=True):
+        (line,) = ax.plot(*_thinned(curve), **style.line_style(pen))
+        drawn.append((line, f"{name} ({area} {fmt.fixed(curve.area, '.3f')})", pen))
+    style.legend_of(ax, drawn)
     return ax
 
 
@@ -323,7 +338,7 @@ def _some(count: int) -> Array:
     return np.linspace(0, count - 1, min(count, _POINTS)).round().astype(np.intp)
 
 
-def _thinned(curve: metrics.RocCurve | metrics.IrocCurve) -> tuple[Array, Array]:
+def _thinned(curve: Curve) -> tuple[Array, Array]:
     """The corners on either side of evenly spaced distances, so that long segments stay whole."""
     if len(curve.fpr) <= _POINTS:
         return curve.fpr, curve.tpr

@@ -1,115 +1,122 @@
 """A metric date by date, or group by group."""
 
 import datetime
-from collections.abc import Mapping
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
-from rankeval._utils import check_choice
 from rankeval.exceptions import InputError
 from rankeval.inference import GroupResult
 from rankeval.report import _formatting as fmt
 from rankeval.report._plots import _style as style
-from rankeval.scoring import ScoreResult
-
-Grouped: TypeAlias = ScoreResult | GroupResult | Mapping[str, GroupResult]
+from rankeval.report._standing import CROWD, Standing, colours
 
 # Past this many dates the single values are a cloud, and a moving mean shows the trend.
-_CROWD = 120
+_MOST_DATES = 120
+# Past this many values, their intervals would hide them.
+MOST_BARS = 60
+_MOST_NAMES = 30
 
 
-def group_values(result: Grouped, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Each group's value: a line over time for dates, and otherwise a dot for each group.
+class _Track(NamedTuple):
+    """One score's `value` by group, perhaps with its `low` and `high`."""
 
-    More than 120 dates get a moving mean. A dotted line marks chance.
+    name: str
+    mean: float
+    values: pd.DataFrame
+    colour: int
 
-    Parameters
-    ----------
-    result : GroupResult, mapping or ScoreResult
-        From `by_group`, a mapping from name to such results, or `score_table` with `within`.
-    metric : str, optional
-        One of the result's metrics, by default the first.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. The default is a new figure.
 
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The axes that were drawn on.
+def standing_by_group(standing: Standing, values: pd.DataFrame, ax: Axes | None) -> Axes:
+    """`values` has a row for each `name` and `group`."""
+    blocks = dict(iter(values.set_index("group").groupby("name", sort=False)))
+    rows = [row for row in fmt.records(standing.table) if row.name in blocks]
+    tracks = [_Track(row.name, row.value, blocks[row.name], row.colour) for row in rows]
+    return _draw(tracks, standing.metric.name, standing.chance, ax)
 
-    Examples
-    --------
-    >>> import matplotlib.pyplot as plt
-    >>> import rankeval as rk
-    >>> X, y = rk.datasets.friedman(100)
-    >>> by_site = rk.by_group(y, X[:, 3], ["north", "south", "east", "west"] * 25)
-    >>> ax = rk.plots.group_values(by_site)
-    >>> plt.close(ax.figure)
-    """
-    metric, chance, series = _series(result, metric)
-    table = pd.concat(series, axis=1, sort=False)
-    if isinstance(table.index, pd.PeriodIndex):
-        table.index = table.index.to_timestamp()
-    are_dates = len(table) > 0 and isinstance(table.index[0], datetime.date)
-    if are_dates or table.index.dtype.kind in "iuf":
-        table = table.sort_index()
-    places = pd.DatetimeIndex(table.index) if are_dates else np.arange(len(table))
-    window = len(table) // 20 if are_dates and len(table) > _CROWD else 0
-    ax = style.axes(ax, 6.4, 3.6, list(series))
-    lines = []
-    for index, name in enumerate(series):
-        values, pen = table[name], style.line_style(index)
-        if window:
-            ax.plot(places, values, ".", color=pen["color"], ms=2.5, alpha=0.3, rasterized=True)
-            mean = values.rolling(window, center=True, min_periods=1).mean()
-            lines += ax.plot(places, mean, linewidth=1.6, zorder=3, **pen)
-            continue
-        dots = style.dot_style(index) | {"rasterized": len(table) > 1000, "linewidth": 1}
-        pen = dots | pen if are_dates else dots
-        lines += ax.plot(places, values, ms=5 if len(table) <= 30 else 2.5, **pen)
+
+def results_by_group(
+    results: Mapping[str, GroupResult], metric: str | None, ax: Axes | None
+) -> Axes:
+    if not results or not all(isinstance(each, GroupResult) for each in results.values()):
+        raise InputError("A dict of results must hold one or more results of by_group.")
+    metrics = {each.metric for each in results.values()} | ({metric} - {None})
+    if len(metrics) > 1:
+        raise InputError(f"The results must share one metric; got {sorted(map(str, metrics))}.")
+    pens = colours([each.mean for each in results.values()], style.MOST_NAMED)
+    tracks = [
+        _Track(str(name), each.mean, each.table.set_index("group"), pen)
+        for (name, each), pen in zip(results.items(), pens, strict=True)
+    ]
+    first = next(iter(results.values()))
+    return _draw(tracks, first.metric, first.chance, ax)
+
+
+def _draw(tracks: Sequence[_Track], metric: str, chance: float | None, ax: Axes | None) -> Axes:
+    groups = tracks[0].values.index.append([track.values.index for track in tracks[1:]]).unique()
+    are_dates = len(groups) > 0 and isinstance(groups[0], datetime.date | pd.Period)
+    if are_dates or groups.dtype.kind in "iuf":
+        groups = groups.sort_values()
+    names, pens = [track.name for track in tracks], [track.colour for track in tracks]
+    ax, drawn = style.axes(ax, 6.4, 3.6, style.in_legend(names, pens)), []
+    for place, track in enumerate(tracks):
+        values = track.values.reindex(groups)
+        if are_dates:
+            line = _over_time(ax, values["value"], track.colour)
+        else:
+            line = _side_by_side(ax, values, track.colour, place, len(tracks))
+        drawn.append((line, f"{track.name} (mean {fmt.number(track.mean)})", track.colour))
     style.mark_chance(ax, chance)
     if are_dates:
         locator = dates.AutoDateLocator(minticks=3, maxticks=8)
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     else:
-        names = [fmt.group_name(group) for group in table.index]
-        style.name_places(ax, len(names), lambda place: style.wrapped(names[place], 10), 8)
-        ax.set_xlim(-0.5, max(len(table), 1) - 0.5)
-        ax.tick_params(axis="x", labelsize=8)
-    moving = f"Lines are moving means of {window:,} dates" if window else ""
-    ax.set(ylabel=style.wrapped(metric), xlabel=moving)
-    style.legend_below(ax, lines, list(series))
+        _name_groups(ax, [fmt.group_name(group) for group in groups])
+    ax.set_ylabel(style.wrapped(metric))
+    style.legend_of(ax, drawn)
     return ax
 
 
-def _series(result: Grouped, metric: str | None) -> tuple[str, float | None, dict[str, pd.Series]]:
-    """The metric, its chance level, and each score's values under its entry in the legend."""
+def _over_time(ax: Axes, values: pd.Series, colour: int) -> Line2D:
+    days = values.index.to_timestamp() if isinstance(values.index, pd.PeriodIndex) else values.index
+    # matplotlib would show a date of another time zone in UTC.
+    days, pen = pd.DatetimeIndex(days).tz_localize(None), style.line_style(colour)
+    if len(values) <= _MOST_DATES:
+        size = 0 if colour == CROWD else 5 if len(values) <= _MOST_NAMES else 2.5
+        pen = style.dot_style(colour) | {"linestyle": "-", "linewidth": 1} | pen
+        return ax.plot(days, values, ms=size, **pen)[0]
+    if colour != CROWD:
+        ax.plot(days, values, ".", color=pen["color"], ms=2.5, alpha=0.25, rasterized=True)
+    window = len(values) // 20
+    ax.set_xlabel(f"Lines are moving means of {window:,} dates")
+    mean = values.rolling(window, center=True, min_periods=1).mean()
+    return ax.plot(days, mean, **{"zorder": 3} | pen)[0]
 
-    def series(name: object, mean: float, groups: pd.DataFrame) -> tuple[str, pd.Series]:
-        return f"{name} (mean {fmt.number(mean)})", groups.set_index("group")["value"]
 
-    if isinstance(result, ScoreResult) and len(result.groups):
-        metric = result.metrics[0] if metric is None else metric
-        check_choice("metric", metric, result.metrics)
-        groups = result.groups[result.groups["metric"] == metric]
-        rows = [row for row in fmt.records(result.estimates()) if row.metric == metric]
-        found = (series(row.score, row.value, groups[groups["score"] == row.score]) for row in rows)
-        return metric, result._metrics[metric].chance, dict(found)
-    given = result if isinstance(result, Mapping) else {"score": result}
-    named = {name: each for name, each in given.items() if isinstance(each, GroupResult)}
-    if not named or len(named) < len(given):
-        raise InputError(
-            "result must come from by_group, or from score_table with within, or be a dict of "
-            f"results of by_group; got {type(result).__name__} with no groups."
-        )
-    metrics = {each.metric for each in named.values()} | ({metric} - {None})
-    if len(metrics) > 1:
-        raise InputError(f"The results must share one metric; got {sorted(map(str, metrics))}.")
-    first = next(iter(named.values()))
-    found = (series(name, each.mean, each.table) for name, each in named.items())
-    return first.metric, first.chance, dict(found)
+def _side_by_side(ax: Axes, values: pd.DataFrame, colour: int, place: int, tracks: int) -> Line2D:
+    places, pen = np.arange(len(values), dtype=float), style.dot_style(colour)
+    if "low" in values and len(values) * tracks <= MOST_BARS:
+        places += 0.6 * (place - (tracks - 1) / 2) / tracks
+        ax.vlines(places, values["low"], values["high"], color=pen["color"], linewidth=1)
+    size = 5 if len(values) <= _MOST_NAMES and colour != CROWD else 2.5
+    pen |= {"zorder": 1 if colour == CROWD else 3, "rasterized": len(values) * tracks > 1000}
+    return ax.plot(places, values["value"], ms=size, **pen)[0]
+
+
+def _name_groups(ax: Axes, names: Sequence[str]) -> None:
+    """Every name, slanted where they would not fit side by side; of very many, only a few."""
+    ax.set_xlim(-0.5, max(len(names), 1) - 0.5)
+    if len(names) > _MOST_NAMES:
+        style.name_places(ax, len(names), lambda place: style.wrapped(names[place], 10), 6)
+    else:
+        is_tight = len(names) * (max(map(len, names), default=0) + 1) > 60
+        shown = [style.one_line(name, 24) for name in names]
+        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_tight else {}
+        ax.set_xticks(range(len(names)), shown, **slant)
+    ax.tick_params(axis="x", labelsize=8)

@@ -7,7 +7,7 @@ from rankeval import harness
 from rankeval._utils import Floats, check_count
 from rankeval.datasets import paper_function
 from rankeval.exceptions import InputError
-from rankeval.report._plots._style import COLOURS, axes, legend_below, name_rows, rows_height
+from rankeval.report._plots._style import axes, legend_below, line_style, name_rows, rows_height
 
 LANE_INCHES = 0.7
 
@@ -56,16 +56,17 @@ def paper_scores(
     grid = np.linspace(window[0], window[1], 400)
     truth = paper_function(grid)
     lines = []
-    for place, (x, score) in enumerate(scores.values()):
+    for place, (name, (x, score)) in enumerate(scores.items()):
         inside = (window[0] <= x) & (x <= window[1]) & np.isfinite(score)
         lines = ax.plot(grid, place - _stretched(truth), color="#aaaaaa", linewidth=2.5)
+        colour = line_style(list(result._run.learners).index(name))["color"]
         heights = place - _stretched(score[inside])
-        lines += ax.step(x[inside], heights, where="mid", color=COLOURS[0], linewidth=1.4)
+        ax.step(x[inside], heights, where="mid", color=colour, linewidth=1.4)
         ax.axhline(place + 0.5, color="#dddddd", linewidth=0.6)
     name_rows(ax, list(scores))
     ax.set(xlim=window, xlabel="x")
     if lines:
-        legend_below(ax, lines, [f"m(x), which spans {np.ptp(truth):.2g} here", "the score"])
+        legend_below(ax, lines, [f"m(x), which spans {np.ptp(truth):.2g} here"])
     return ax
 
 

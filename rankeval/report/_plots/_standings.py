@@ -9,7 +9,7 @@ from rankeval import harness, inference
 from rankeval.exceptions import InputError
 from rankeval.report import _formatting as fmt
 from rankeval.report._plots import _style as style
-from rankeval.report._plots._style import COLOURS, GREY
+from rankeval.report._plots._style import GREY
 from rankeval.report._standing import Standing
 
 # A fit that the clock cannot see still needs a place on a logarithmic axis.
@@ -17,7 +17,7 @@ _QUICKEST = 1e-5
 
 
 def intervals(standing: Standing, ax: Axes | None) -> Axes:
-    names, chance = standing.table["caption"].tolist(), standing.metric.chance
+    names, chance = standing.table["caption"].tolist(), standing.chance
     ax = style.axes(ax, 7, style.rows_height(names) + 0.8)
     for place, row in enumerate(fmt.records(standing.table)):
         if not np.isfinite(row.value):
@@ -33,8 +33,10 @@ def intervals(standing: Standing, ax: Axes | None) -> Axes:
     if chance is not None and 2 * left - right <= chance <= 2 * right - left:
         ax.axvline(chance, color=GREY, linewidth=1, linestyle=":")
     style.name_rows(ax, names)
+    for name, is_level in zip(ax.get_yticklabels(), standing.table["with_best"], strict=True):
+        name.set_fontweight("bold" if is_level else "normal")
     ax.xaxis.set_major_locator(MaxNLocator(5))
-    ax.grid(axis="y", color="#eeeeee")
+    ax.grid(color="#eeeeee")
     ax.set_xlabel(f"{_axis_name(standing)}, with {fmt.interval_heading(standing.confidence)}")
     return ax
 
@@ -46,8 +48,8 @@ def accuracy_against_time(standing: Standing, ax: Axes | None) -> Axes:
     names = table["caption"].tolist()
     ax = style.axes(ax, 6, 3.8, names)
     marks: list[Line2D] = []
-    for index, row in enumerate(fmt.records(table)):
-        pen = style.dot_style(index, is_filled=row.complete)
+    for row in fmt.records(table):
+        pen = style.dot_style(row.colour, is_filled=row.complete)
         marks += ax.plot(row.seconds, row.value, ms=7, alpha=0.9, **pen)
     whole = table[table["complete"]].sort_values("seconds")
     best = whole["value"].cummax() if standing.metric.higher_is_better else whole["value"].cummin()
@@ -110,8 +112,8 @@ def critical_difference(
     names, ranks = result.table["learner"].tolist(), result.table["mean_rank"].tolist()
     ax = style.axes(ax, 7, style.rows_height(names) + 1)
     count = len(names)
-    for place, rank in enumerate(ranks):
-        ax.plot(rank, place, "o", color=COLOURS[0])
+    for place, (name, rank) in enumerate(zip(names, ranks, strict=True)):
+        ax.plot(rank, place, **style.dot_style(list(result.ranks).index(name)))
         text = f"{rank:.2f}"
         ax.annotate(text, (rank, place), (6, 0), textcoords="offset points", va="center", size=8)
     # The bars stand left of rank 1, beside the names that they join.

@@ -9,26 +9,34 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
+from rankeval._utils import counted
 from rankeval.report._formatting import printable
+from rankeval.report._standing import CROWD
 
 # Okabe and Ito's palette, less the yellow that white paper hides.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#767676"
 NAME_SIZE = 9
+# Past this many lines, only the best few are coloured and named.
+MOST_NAMED = 20
 _DASHES = ("-", "--", ":", "-.")
-_MOST_LINES, _LEGEND_WIDTH = 3, 60
+_MOST_LINES, _LEGEND_WIDTH, _MANY_ROWS = 3, 60, 25
 
 
 def line_style(index: int) -> dict[str, Any]:
-    """28 lines that differ in colour or in dashes."""
+    """28 lines that differ in colour or in dashes, and a faint one for `CROWD`."""
+    if index == CROWD:
+        return {"color": "#bbbbbb", "linewidth": 0.6, "zorder": 1}
     turn, place = divmod(index, len(COLOURS))
     return {"color": COLOURS[place], "linestyle": _DASHES[turn % len(_DASHES)]}
 
 
 def dot_style(index: int, *, is_filled: bool = True) -> dict[str, Any]:
-    """49 dots that differ in colour or in shape."""
+    """49 dots that differ in colour or in shape, and a grey one for `CROWD`."""
     turn, place = divmod(index, len(COLOURS))
     pen = {"color": COLOURS[place], "marker": "os^Dv<>"[(turn + place) % 7], "linestyle": ""}
+    if index == CROWD:
+        pen |= {"color": "#999999", "marker": "o"}
     return pen if is_filled else pen | {"mfc": "white"}
 
 
@@ -45,9 +53,19 @@ def wrapped(name: object, width: int = 32) -> str:
     return "\n".join(lines).replace("$", r"\$")
 
 
+def one_line(name: object, width: int = 44) -> str:
+    """Like `wrapped`, but a long name loses its middle."""
+    text, half = printable(name), width // 2
+    return (text if len(text) <= width else f"{text[: half - 1]}…{text[-half:]}").replace(
+        "$", r"\$"
+    )
+
+
 def rows_height(names: Iterable[object], least: float = 0.3) -> float:
-    """The inches that evenly spaced rows need for these names."""
+    """The inches that evenly spaced rows need for these names. Many rows close up."""
     lines = [wrapped(name).count("\n") + 1 for name in names]
+    if len(lines) > _MANY_ROWS:
+        return len(lines) * 0.16
     return max(len(lines), 2) * max(least, 0.155 * max(lines, default=1) + 0.07)
 
 
@@ -68,7 +86,9 @@ def axes(ax: Axes | None, width: float, height: float, legend: Sequence[object] 
 
 def legend_below(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
     """A legend under the axes, where it hides no data however long it is."""
-    below_label = ScaledTranslation(0, -0.55, ax.figure.dpi_scale_trans)
+    is_slanted = any(name.get_rotation() for name in ax.get_xticklabels())
+    longest = max(len(name.get_text()) for name in ax.get_xticklabels()) if is_slanted else 0
+    below_label = ScaledTranslation(0, -max(0.55, 0.3 + 0.055 * longest), ax.figure.dpi_scale_trans)
     legend = ax.legend(
         handles,
         ["name"] * len(names),
@@ -85,6 +105,20 @@ def legend_below(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> N
         text.set_text(wrapped(name, _LEGEND_WIDTH))
 
 
+def in_legend(names: Iterable[str], pens: Sequence[int]) -> list[str]:
+    """About the entries that `legend_of` will have, for `axes` to leave room."""
+    own = [name for name, pen in zip(names, pens, strict=True) if pen != CROWD]
+    return own + ["others"] * (CROWD in pens)
+
+
+def legend_of(ax: Axes, drawn: Sequence[tuple[Artist, str, int]]) -> None:
+    """A legend of lines with their names and colours, in which the crowd has one entry."""
+    entries = [(line, name) for line, name, colour in drawn if colour != CROWD]
+    if crowd := [line for line, _, colour in drawn if colour == CROWD]:
+        entries.append((crowd[0], counted(len(crowd), "other")))
+    legend_below(ax, [line for line, _ in entries], [name for _, name in entries])
+
+
 def mark_chance(ax: Axes, chance: float | None) -> None:
     if chance is not None:
         ax.axhline(chance, color=GREY, linewidth=0.8, linestyle=":")
@@ -99,6 +133,9 @@ def name_places(ax: Axes, count: int, name_of: Callable[[int], str], most: int) 
 
 def name_rows(ax: Axes, names: Sequence[object]) -> None:
     """Label rows 0, 1, … from the top down."""
-    ax.set_yticks(range(len(names)), [wrapped(name) for name in names], fontsize=NAME_SIZE)
+    shown = [wrapped(name) if len(names) <= _MANY_ROWS else one_line(name) for name in names]
+    ax.set_yticks(range(len(names)), shown, fontsize=NAME_SIZE)
+    if len(names) > _MANY_ROWS:
+        ax.tick_params(axis="x", top=True, labeltop=True)
     ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)

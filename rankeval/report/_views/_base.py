@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rankeval.report._layouts import Table
+from rankeval.report._layouts import Table, plain_table
 from rankeval.report._standing import Standing
 
 SQUARE, WIDE = (3.8, 3.8), (4.8, 2.7)
@@ -34,8 +34,16 @@ class View(ABC):
         """The tables that can be exported, by name, at full precision."""
 
     @abstractmethod
-    def tables(self) -> Mapping[str, list[Table]]:
-        """The tables that are shown unless one is asked for, by the names of `frames`."""
+    def main_tables(self, *, on_page: bool = False) -> list[Table]:
+        """The tables that readers are shown unless they ask for one."""
+
+    def table(self, name: str) -> list[Table]:
+        """One of `frames`, for readers."""
+        return [plain_table(name.capitalize(), self.frames()[name]())]
+
+    @abstractmethod
+    def group_values(self, dataset: str | None, metric: str) -> pd.DataFrame:
+        """The `value` of each `name` in each `group`; empty without groups."""
 
     @abstractmethod
     def standing(self, dataset: str | None = None, metric: str | None = None) -> Standing:

@@ -1,6 +1,5 @@
 """The view of a benchmark."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 
@@ -10,10 +9,12 @@ from rankeval import harness, inference
 from rankeval._utils import check_choice
 from rankeval.exceptions import InputError
 from rankeval.report import _formatting as fmt, _plots as plots
-from rankeval.report._formatting import Record, records
-from rankeval.report._layouts import Table, table_of
+from rankeval.report._formatting import records
+from rankeval.report._layouts import Table
 from rankeval.report._standing import Standing
-from rankeval.report._views._base import WIDE, Picture, View
+from rankeval.report._views import _study_tables as tables
+from rankeval.report._views._base import SQUARE, WIDE, Picture, View
+from rankeval.report._views._score_tables import pairs_table
 
 _MOST_DATASETS = 12
 
@@ -26,7 +27,6 @@ class BenchmarkView(View):
     ) -> None:
         self.run, self.confidence, self.versions = run, confidence, run.versions
         self.estimates = estimates
-        self.records = {(row.dataset, row.learner, row.metric): row for row in records(estimates)}
         self.title = f"Learners on {fmt.joined(list(run.datasets), 3)}"
 
     def _compare(self) -> "inference.AcrossDatasets":
@@ -44,6 +44,9 @@ class BenchmarkView(View):
             "estimates": self.estimates.copy,
             "folds": self.folds,
             "predictions": lambda: self.run.predictions,
+            "matrix": lambda: self.run.matrix().reset_index(),
+            "differences": lambda: self._pairs,
+            "groups": self._groups,
             "ranks": lambda: self._compare().table,
             "pairs": lambda: self._compare().pairs,
         }
@@ -62,11 +65,13 @@ class BenchmarkView(View):
         info, table = self.run.metrics[metric], self.estimates
         table = table[(table["dataset"] == dataset) & (table["metric"] == metric)]
         folds = self.run.folds[self.run.folds["dataset"] == dataset]
+        complete = table["n"] == table["folds"]
         table = table.assign(
             name=table["learner"],
-            caption=[with_count(row.learner, row, row.folds) for row in records(table)],
-            colour=table["best"].astype(int),
-            complete=table["n"] == table["folds"],
+            caption=[tables.with_count(row.learner, row, row.folds) for row in records(table)],
+            colour=table["learner"].map(list(self.run.learners).index),
+            complete=complete,
+            with_best=table["best"] | complete & (table["p_value"] >= 1 - self.confidence),
             margin=table["difference"].abs(),
             p_holm=table["p_value"],
             # The median, because a worker's first fit also loads compiled code.
@@ -76,54 +81,49 @@ class BenchmarkView(View):
         table = table.sort_values(["best", "complete", "value"], ascending=ascending, kind="stable")
         return Standing(table, info, self.confidence)
 
-    def tables(self) -> Mapping[str, list[Table]]:
-        tables = {"estimates": [self._dataset(name) for name in self.run.datasets]}
-        if self.across is not None:
-            tables["ranks"] = [self._ranks(self.across)]
-        return tables
+    def main_tables(self, *, on_page: bool = False) -> list[Table]:
+        names = ["matrix", "ranks", "estimates"] if on_page else ["estimates", "ranks"]
+        names = ["estimates"] if self.across is None else names
+        return [table for name in names for table in self.table(name)]
 
-    def _dataset(self, name: str) -> Table:
-        info, tuning = self.run.datasets[name], bool(self.run.settings["tune"])
-        main, *others = self.run.metrics
-        rows = []
-        for row in records(self.standing(name).table):
-            entries = {"learner": row.learner, main: fmt.value_of(row)}
-            entries[fmt.interval_heading(self.confidence)] = fmt.interval(row.low, row.high)
-            for other in (self.records[name, row.learner, metric] for metric in others):
-                entries[other.metric] = with_count(fmt.value_of(other), other, row.n, 0)
-            entries["vs best"] = "best" if row.best else fmt.difference_of(row)
-            entries |= {"Holm p": fmt.p_value(row.p_value), "folds": count(row)}
-            entries["fit (s)"] = fmt.fixed(row.seconds, ".3f")
-            rows.append(
-                entries | ({"tuning": "tuned" if row.tuned else "untuned"} if tuning else {})
-            )
-        title = f"{name}: {info.rows:,} rows, {info.scheme}"
-        if "within" in info.roles:
-            title += f", within each {info.roles['within'] or 'group'}"
-        if info.lower_is_better:
-            title += ", low labels first"
-        footnote = "One split gives no interval and no test." * (info.splits == 1)
-        return table_of(title, rows, 1, footnote)
+    def table(self, name: str) -> list[Table]:
+        datasets = self.run.datasets
+        match name:
+            case "estimates":
+                return [
+                    tables.dataset_table(self.run, own, self._standings(own)) for own in datasets
+                ]
+            case "ranks":
+                return [tables.ranks_table(self._compare())]
+            case "matrix":
+                return [tables.matrix_table({d: self.standing(d) for d in datasets}, self.across)]
+            case "differences":
+                return list(map(self._differences, datasets))
+        return super().table(name)
 
-    def _ranks(self, across: "inference.AcrossDatasets") -> Table:
-        rows = [
-            [row.learner, f"{row.mean_rank:.2f}"]
-            + [str(count) for count in (row.wins, row.ties, row.losses, row.incomplete)]
-            for row in records(across.table)
-        ]
-        remarks = []
-        if not math.isnan(across.friedman_p_value):
-            remarks.append(f"Friedman's test: {fmt.p_is(across.friedman_p_value)}.")
-        apart = int((across.pairs["p_value"] < across.alpha).sum())
-        remarks.append(
-            f"Wilcoxon's test with Holm's correction tells apart {apart} of {len(across.pairs)} "
-            "pairs."
-        )
-        if across.left_out:
-            remarks.append(f"Left out, as no learner has every fold: {', '.join(across.left_out)}.")
-        title = f"Ranks by {across.metric} over {len(across.ranks)} data sets"
-        header = ["learner", "mean rank", "wins", "ties", "losses", "incomplete"]
-        return Table(title, header, rows, footnote=" ".join(remarks))
+    def _standings(self, dataset: str) -> list[Standing]:
+        return [self.standing(dataset, metric) for metric in self.run.metrics]
+
+    def _differences(self, dataset: str) -> Table:
+        pairs, order = self._pairs, pd.concat(own.table for own in self._standings(dataset))
+        title = f"Paired differences on {dataset}"
+        return pairs_table(title, pairs[pairs["dataset"] == dataset], order, self.confidence)
+
+    @cached_property
+    def _pairs(self) -> pd.DataFrame:
+        if len(self.run.learners) < 2:
+            raise InputError("The table 'differences' needs two or more learners; there is one.")
+        pairs = (self.run.pairs(metric, confidence=self.confidence) for metric in self.run.metrics)
+        return pd.concat(pairs, ignore_index=True)
+
+    def _groups(self) -> pd.DataFrame:
+        if not len(values := self.run.group_values()):
+            raise InputError.of("The table 'groups' needs a data set with {@within}.")
+        return values
+
+    def group_values(self, dataset: str | None, metric: str) -> pd.DataFrame:
+        values = self.run.group_values(metric).rename(columns={"learner": "name"})
+        return values if dataset is None else values[values["dataset"] == dataset]
 
     def findings(self) -> list[str]:
         if len(self.run.datasets) == 1:
@@ -180,6 +180,25 @@ class BenchmarkView(View):
         for place, name in enumerate(names[:_MOST_DATASETS]):
             remark = cut * (place == 0 and len(names) > _MOST_DATASETS)
             yield from self.dataset_pictures(name, f" on {fmt.named(name)}", remark)
+            yield from self._held_out(name)
+
+    def _held_out(self, dataset: str) -> Iterator[Picture]:
+        standing, where = self.standing(dataset), f" on {fmt.named(dataset)}"
+        if "within" in (roles := self.run.datasets[dataset].roles):
+            # Curves of the pooled rows would compare rows that the study never does.
+            if len(values := self.group_values(dataset, standing.metric.name)):
+                caption = "Each value is from held-out scores. A dotted line marks chance."
+                draw = partial(plots.standing_by_group, standing, values)
+                yield Picture(draw, WIDE, f"By {roles['within'] or 'group'}{where}", caption)
+            return
+        rows = self.run.predictions
+        if curves := plots.mean_curves(standing, rows[rows["dataset"] == dataset]):
+            caption = (
+                "Each curve is the mean of a learner's curves on its held-out folds, since scores "
+                "from different fits need not share a scale. Its area is the mean IAUC."
+            )
+            draw = partial(plots.standing_curves, standing, curves)
+            yield Picture(draw, SQUARE, f"IROC curves{where}", caption)
 
     def dataset_pictures(
         self, dataset: str, where: str = "", remark: str = ""
@@ -189,8 +208,8 @@ class BenchmarkView(View):
             partial(plots.intervals, standing),
             (3.4, plots.rows_height(standing.table["caption"])),
             f"Means and intervals{where}",
-            f"The diamond leads. A hollow dot lacks some {self.unit}. Intervals may overlap where "
-            f"the paired test still tells two learners apart.{remark}",
+            "The diamond leads, and the paired test cannot tell the names in bold from it. "
+            f"A hollow dot lacks some {self.unit}.{remark}",
         )
         if standing.table["value"].notna().sum() > 1:
             yield Picture(
@@ -217,12 +236,3 @@ class BenchmarkView(View):
 
     def learner_settings(self) -> dict[str, str]:
         return {f"learner {name}": info.description for name, info in self.run.learners.items()}
-
-
-def count(row: Record) -> str:
-    return f"{row.n} of {row.folds}"
-
-
-def with_count(text: str, row: Record, *expected: int) -> str:
-    """Flag a mean that rests on another number of folds than the reader would assume."""
-    return text if row.n in expected else f"{text} ({count(row)})"

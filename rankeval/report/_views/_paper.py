@@ -11,7 +11,8 @@ from rankeval.report import _formatting as fmt, _plots as plots
 from rankeval.report._formatting import Record, records
 from rankeval.report._layouts import Table
 from rankeval.report._views._base import Picture
-from rankeval.report._views._benchmark import BenchmarkView, count, with_count
+from rankeval.report._views._benchmark import BenchmarkView
+from rankeval.report._views._study_tables import count, with_count
 
 
 class PaperView(BenchmarkView):
@@ -24,11 +25,14 @@ class PaperView(BenchmarkView):
     def frames(self) -> Mapping[str, Callable[[], pd.DataFrame]]:
         return {"estimates": self.estimates.copy, "folds": self.folds}
 
-    def tables(self) -> Mapping[str, list[Table]]:
+    def table(self, name: str) -> list[Table]:
+        if name != "estimates":
+            return super().table(name)
+        found = {(row.learner, row.metric): row for row in records(self.estimates)}
         mains = records(self.standing().table.sort_index())
         columns = [["learner", *self.run.learners]]
         for metric in self.run.metrics:
-            rows = [self.records["paper", main.learner, metric] for main in mains]
+            rows = [found[main.learner, metric] for main in mains]
             columns.append([metric, *map(self._mean_and_sd, rows, mains)])
             if not all(math.isnan(row.published) for row in rows):
                 columns.append(["paper", *map(_published, rows)])
@@ -37,7 +41,7 @@ class PaperView(BenchmarkView):
             f"Mean (sd) over {self.result.seeds:,} draws of {harness.TRAIN_ROWS} training and "
             f"{harness.TEST_ROWS:,} test rows, beside the published values"
         )
-        return {"estimates": [Table(title, header, body, footnote=harness.WHY_TAU_DIFFERS)]}
+        return [Table(title, header, body, footnote=harness.WHY_TAU_DIFFERS)]
 
     def _mean_and_sd(self, row: Record, main: Record) -> str:
         if math.isnan(row.value):

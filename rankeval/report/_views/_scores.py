@@ -2,37 +2,40 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from rankeval._utils import check_choice
 from rankeval.exceptions import InputError
-from rankeval.metrics import reversed_order
 from rankeval.report import _formatting as fmt, _plots as plots
 from rankeval.report._formatting import Record, records
-from rankeval.report._layouts import Table, table_of
-from rankeval.report._standing import Standing
-from rankeval.report._views._base import SQUARE, WIDE, Picture, View
-from rankeval.scoring import ScoreResult
+from rankeval.report._layouts import Table
+from rankeval.report._standing import Standing, colours
+from rankeval.report._views import _score_tables as tables
+from rankeval.report._views._base import WIDE, Picture, View
+from rankeval.report._views._score_pictures import Curves
+from rankeval.scoring import MOST_PAIRED, ScoreResult
 
 # Past this, the groups would push the summary off the screen.
-MOST_GROUPS_SHOWN = 30
-# The bands' cost is rows × scores × resamples, held to this by drawing fewer resamples.
-_BAND_WORK = 20_000_000
-_MOST_RESAMPLES, _FEWEST_RESAMPLES, _MOST_BANDS = 200, 40, 7
+_MOST_GROUPS = 30
 
 
 class ScoreView(View):
+    """A result's labels are shown one after another, and are its data sets to the plots."""
+
     def __init__(self, result: ScoreResult) -> None:
-        self.result, self.estimates = result, result.estimates()
-        self.confidence, self.within = result.settings["confidence"], result.settings["within"]
-        self.title = f"Scores against {fmt.named(result.label)}"
-        self.group_count = len(result.groups) // len(self.estimates)
+        self.result, self.parts = result, result.by_label
+        self.confidence, self.within = result.settings["confidence"], tables.grouping_of(result)
+        self.title = f"Scores against {fmt.joined(list(self.parts), 3)}"
 
     def frames(self) -> Mapping[str, Callable[[], pd.DataFrame]]:
-        return {"estimates": self.estimates.copy, "differences": self._pairs, "groups": self._each}
+        return {
+            "estimates": self.result.estimates,
+            "differences": self._pairs,
+            "groups": self._each,
+        }
 
     def _pairs(self) -> pd.DataFrame:
         if len(self.result.scores) < 2:
@@ -44,170 +47,129 @@ class ScoreView(View):
             raise InputError.of("The table 'groups' needs {@within}, which was not given.")
         return self.result.groups
 
-    def tables(self) -> Mapping[str, list[Table]]:
-        tables = {"estimates": [self._estimates()]}
-        if len(self.result.scores) > 1:
-            tables["differences"] = [self._differences()]
-        if self.within is not None and self.group_count <= MOST_GROUPS_SHOWN:
-            tables["groups"] = [self._groups()]
-        return tables
+    def _of(self, part: ScoreResult) -> str:
+        return f" for {fmt.named(part.label)}" * (len(self.parts) > 1)
 
-    def _estimates(self) -> Table:
-        title, footnote = f"Label: {self.result.label}", ""
-        if self.within is not None:
-            title += f", within each {self.within}"
-        elif (positive := self.result.settings["positive"]) is not None:
-            title += f" (positive: {positive})"
-        if (cluster := self.result.settings["cluster"]) is not None:
-            title += f", in {self.estimates['n_clusters'].iloc[0]:,} clusters of {cluster}"
-        if self.group_count > MOST_GROUPS_SHOWN:
-            footnote = "Each group's value is in the table 'groups' (--table groups)."
-        return table_of(title, list(map(self._estimate, records(self.estimates))), 2, footnote)
+    def main_tables(self, *, on_page: bool = False) -> list[Table]:
+        return [table for part in self.parts.values() for table in self._main_tables(part)]
 
-    def _estimate(self, row: Record) -> dict[str, str]:
-        entries = {"score": row.score, "metric": row.metric}
-        entries["value" if self.within is None else "mean"] = fmt.value_of(row)
-        entries[fmt.interval_heading(self.confidence)] = fmt.interval(row.low, row.high)
-        if self.within is not None:
-            entries["t"] = fmt.fixed(row.t, ".2f")
-        entries["p vs chance"] = fmt.p_value(row.p_value)
-        if self.within is not None:
-            entries["above chance"] = fmt.fixed(row.share_above_chance, ".1%")
-            entries["groups"] = f"{row.n_groups:,} of {self.group_count:,}"
-            entries["lags"] = str(row.lags)
-        return entries | {"rows": f"{row.n:,}"}
+    def _main_tables(self, part: ScoreResult) -> Iterator[Table]:
+        scores, of = len(part.scores), self._of(part)
+        fits = tables.group_count(part) <= _MOST_GROUPS and scores <= MOST_PAIRED
+        hint = "Each group's value is in the table 'groups' (--table groups)."
+        yield tables.estimates_table(part, hint if self.within and not fits else "")
+        if scores > MOST_PAIRED:
+            yield tables.leader_table(part, f"Against the leader{of}")
+        elif scores > 1:
+            yield tables.differences_table(part, f"Paired differences{of}")
+        if self.within and fits:
+            yield tables.groups_table(part, f"By {self.within}{of}")
 
-    def _differences(self) -> Table:
-        rows, footnote, interval = [], "", fmt.interval_heading(self.confidence)
-        for row in records(self.result.differences):
-            entries = {"a": row.a, "b": row.b, "metric": row.metric}
-            entries["a - b"] = fmt.difference_of(row)
-            entries[interval] = fmt.interval(row.low, row.high, sign="+")
-            entries["p"] = fmt.p_value(row.p_value)
-            if len(self.result.scores) > 2:
-                entries["Holm p"] = fmt.p_value(row.p_holm)
-                footnote = "Holm p allows for the number of pairs; the intervals do not."
-            rows.append(entries)
-        return table_of("Paired differences", rows, 3, footnote)
+    def table(self, name: str) -> list[Table]:
+        parts = self.parts.values()
+        if name == "estimates":
+            return list(map(tables.estimates_table, parts))
+        self.frames()[name]()  # It refuses a table that this result lacks.
+        if name == "groups":
+            return [tables.each_group_table(p, f"By {self.within}{self._of(p)}") for p in parts]
+        return [tables.differences_table(p, f"Paired differences{self._of(p)}") for p in parts]
 
-    def _groups(self) -> Table:
-        groups = self.result.groups
-        values = groups["value"].to_numpy().reshape(len(self.estimates), -1).T
-        entries = [["skipped" if math.isnan(v) else fmt.number(v) for v in own] for own in values]
-        firsts = zip(records(groups.head(self.group_count)), entries, strict=True)
-        rows = [[fmt.group_name(row.group), f"{row.n:,}", *own] for row, own in firsts]
-        columns = [f"{row.score} ({row.metric})" for row in records(self.estimates)]
-        return Table(f"By {self.within}", [self.within, "rows", *columns], rows)
+    def _part(self, label: str | None) -> ScoreResult:
+        if len(self.parts) == 1 and label is None:
+            return self.result
+        if len(self.parts) == 1 and label not in self.parts:
+            raise InputError(f"dataset={label!r} applies to a benchmark, or to several labels.")
+        check_choice("dataset, which here is a label,", label, self.parts)
+        return self.parts[str(label)]
 
     def standing(self, dataset: str | None = None, metric: str | None = None) -> Standing:
-        metric = self.result.metrics[0] if metric is None else metric
-        check_choice("metric", metric, self.result.metrics)
-        if dataset is not None:
-            raise InputError(f"dataset={dataset!r} applies to a benchmark, not to scores.")
-        info, table = self.result._metrics[metric], self.estimates
-        table = table[table["metric"] == metric].rename(columns={"score": "name"})
-        # Each score keeps the colour of its curves.
-        table = table.assign(caption=table["name"], colour=range(len(table)), complete=True)
-        table = table.sort_values("value", ascending=not info.higher_is_better, kind="stable")
-        return Standing(table.assign(best=table.index == table.index[0]), info, self.confidence)
+        part = self._part(dataset)
+        table = part.leaderboard(metric).rename(columns={"score": "name"})
+        # Colours go by the first metric, so that a score has the same one in every plot.
+        merits = {name: -place for place, name in enumerate(part.leaderboard()["score"])}
+        pens = dict(zip(part.scores, colours([merits[name] for name in part.scores]), strict=True))
+        table = table.assign(
+            caption=table["name"],
+            colour=table["name"].map(pens),
+            complete=True,
+            with_best=table["tied"],
+        )
+        return Standing(table, part._metrics[table["metric"].iloc[0]], self.confidence)
+
+    def group_values(self, dataset: str | None, metric: str) -> pd.DataFrame:
+        part = self._part(dataset)
+        has_room = 0 < tables.group_count(part) * len(part.scores) <= plots.MOST_BARS
+        groups = part.groups if has_room else part._group_values
+        return groups[groups["metric"] == metric].rename(columns={"score": "name"})
 
     def findings(self) -> list[str]:
-        standing = self.standing()
+        sentences = [self._findings(label) for label in self.parts]
+        verdicts = list(map(str, self.result.verdicts))
+        if len(self.parts) == 1:
+            return [*sentences[0], *verdicts]
+        each = zip(self.parts, sentences, strict=True)
+        return [*(f"For {fmt.named(label)}: {' '.join(own)}" for label, own in each), *verdicts]
+
+    def _findings(self, label: str) -> list[str]:
+        standing = self.standing(label)
         rows, metric = records(standing.table.dropna(subset="value")), standing.metric.name
         if not rows:
             return [f"No score has a value of {metric} on these data; the notes say why."]
-        if self.within is None:
-            return self._lead(standing, *rows)
-        # A score that is silent on its bad days must not lead on the rest.
-        most = max(row.n_groups for row in rows)
-        lacking = [
+        first, *others = rows
+        value = ("" if self.within is None else "mean ") + standing.measured(first)
+        chance = self._against_chance(standing, first)
+        if not others:
+            return [f"{fmt.named(first.name)} has {value}{chance and f', which {chance}'}."]
+        for row in others:
+            row.margin = (-1 if standing.metric.higher_is_better else 1) * row.difference
+            row.p_holm = row.p_leader
+        sentences = standing.lead(value, first, *others)
+        sentences += [f"{fmt.named(first.name)} {chance}."] * bool(chance)
+        most = max(getattr(row, "n_groups", 0) for row in rows)
+        return sentences + [
             f"{fmt.named(row.name)} has a value in only {row.n_groups:,} of {most:,} "
             "groups, so its mean is not comparable."
             for row in rows
-            if row.n_groups < most
+            if getattr(row, "n_groups", 0) < most
         ]
-        return [*self._lead(standing, *(row for row in rows if row.n_groups == most)), *lacking]
 
-    def _lead(self, standing: Standing, first: Record, *others: Record) -> list[str]:
-        value = ("" if self.within is None else "mean ") + standing.measured(first)
-        higher_is_better = standing.metric.higher_is_better
-        chance = self._against_chance(first, higher_is_better)
-        if not others:
-            return [f"{fmt.named(first.name)} has {value}{chance and f', which {chance}'}."]
-        pairs = {(p.metric, frozenset([p.a, p.b])): p for p in records(self.result.differences)}
-        for row in others:
-            pair = pairs[first.metric, frozenset([first.name, row.name])]
-            sign = 1 if (pair.a == first.name) == higher_is_better else -1
-            row.margin, row.p_holm = sign * pair.difference, pair.p_holm
-        closing = [f"{fmt.named(first.name)} {chance}."] if chance else []
-        return [*standing.lead(value, first, *others), *closing]
-
-    def _against_chance(self, row: Record, higher_is_better: bool) -> str:
-        if math.isnan(row.p_value):
+    def _against_chance(self, standing: Standing, row: Record) -> str:
+        if math.isnan(row.p_holm):
             return ""
-        verdict = "cannot be told from"
-        if row.p_value < 1 - self.confidence:
-            is_better = (row.value > row.chance) == higher_is_better
+        verdict, scores = "cannot be told from", len(standing.table)
+        if row.p_holm < 1 - self.confidence:
+            is_better = (row.value > row.chance) == standing.metric.higher_is_better
             verdict = "is better than" if is_better else "is worse than"
-        return f"{verdict} chance ({row.chance:g}; {fmt.p_is(row.p_value)})"
+        corrected = f", corrected for {scores:,} scores" * (scores > 1)
+        return f"{verdict} chance ({row.chance:.4g}; {fmt.p_is(row.p_holm)}{corrected})"
 
     def pictures(self) -> Iterator[Picture]:
-        result, rows, standing = self.result, self.result._rows, self.standing()
-        if len(result.scores) > 1:
+        for part in self.parts.values():
+            for picture in self._pictures(part):
+                yield replace(picture, title=picture.title + self._of(part))
+
+    def _pictures(self, part: ScoreResult) -> Iterator[Picture]:
+        standing = self.standing(part.label)
+        if len(part.scores) > 1:
             yield Picture(
                 partial(plots.intervals, standing),
-                (3.8, plots.rows_height(result.scores)),
+                (3.4, plots.rows_height(part.scores)),
                 "Values and intervals",
-                "Intervals may overlap where the paired test still tells two scores apart.",
+                "The diamond leads, and the paired test cannot tell the names in bold from it. "
+                "Intervals may overlap where that test still tells two scores apart.",
             )
-        if self.within is not None:
+        curves = Curves(part, standing)
+        if any(metric.is_about_top for metric in part._metrics.values()):
+            yield from curves.of_value()
+        if self.within is None:
+            yield from curves.of_ranking()
+        else:
             # Curves of the pooled rows would compare rows that the table never does.
+            values = self.group_values(part.label, standing.metric.name)
             caption = "A dotted line marks chance. Skipped groups are left blank."
-            yield Picture(partial(plots.group_values, result), WIDE, f"By {self.within}", caption)
-            return
-        bands, about_bands = _bands(len(rows.ranked), len(rows.scores), self.confidence)
-        options = {"cluster": rows.cluster, "sample_weight": rows.weights, **bands}
-        low, high = rows.ranked.min(), rows.ranked.max()
-        if ((rows.ranked == low) | (rows.ranked == high)).all():
-            draw = partial(plots.roc, rows.ranked, rows.scores, **options)
-            yield Picture(draw, SQUARE, "ROC curves", f"The diagonal is chance. {about_bands}")
-            return
-        draw = partial(plots.iroc, rows.ranked, rows.scores, **options)
-        caption = "The mean of the ROC curves at every level of the label; its area is IAUC."
-        yield Picture(draw, SQUARE, "IROC curves", f"{caption} {about_bands}")
-        leader = standing.table["name"].iloc[0]
-        yield Picture(
-            partial(plots.level_rocs, rows.ranked, rows.scores[leader], sample_weight=rows.weights),
-            SQUARE,
-            f"{fmt.named(leader)} at several levels",
-            "Each thin curve separates the rows that should rank first from the rest.",
-        )
-        scores = rows.scores
-        if result.label in result.settings["lower_is_better"]:
-            # The axis shows the label as written. Reversing both sides leaves each AUC as it is.
-            scores = {name: reversed_order(values) for name, values in scores.items()}
-        yield Picture(
-            partial(plots.auc_profile, rows.label, scores, sample_weight=rows.weights),
-            WIDE,
-            f"AUC along {fmt.named(result.label)}",
-            "How well each score separates the rows on either side of a level. The two ends rest "
-            "on few rows, and are noisy.",
-        )
+            draw = partial(plots.standing_by_group, standing, values)
+            yield Picture(draw, WIDE, f"By {self.within}", caption)
 
     def settings(self) -> Mapping[str, object]:
-        result = self.result
-        asked = {"label": result.label, "scores": result.scores, "metrics": result.metrics}
-        return {**asked, **result.settings}
-
-
-def _bands(rows: int, scores: int, confidence: float) -> tuple[dict[str, Any], str]:
-    resamples = min(_MOST_RESAMPLES, _BAND_WORK // (rows * scores))
-    if scores > _MOST_BANDS:
-        return {"bands": False}, "Bands are left out, since so many would hide the curves."
-    if resamples < _FEWEST_RESAMPLES:
-        return {"bands": False}, "Bands are left out, to keep the report on so large a table quick."
-    intervals = f"{fmt.interval_heading(confidence)}s"
-    caption = f"Bands are pointwise {intervals} from {resamples} bootstrap samples"
-    if resamples < _MOST_RESAMPLES:
-        caption += f", fewer than the usual {_MOST_RESAMPLES} because the table is large"
-    return {"n_resamples": resamples, "confidence": confidence}, f"{caption}."
+        asked = {"label": tuple(self.parts), "scores": self.result.scores}
+        return {**asked, "metrics": self.result.metrics, **self.result.settings}

@@ -1,0 +1,44 @@
+"""The learners' IROC curves, from their held-out scores."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from rankeval.exceptions import collecting
+from rankeval.metrics import Censored, IrocCurve, iroc_curve
+from rankeval.report._plots._curves import draw_curves
+from rankeval.report._standing import MOST_COLOURS, Standing
+
+_GRID = np.linspace(0, 1, 501)
+
+
+def mean_curves(standing: Standing, predictions: pd.DataFrame) -> dict[str, IrocCurve]:
+    """The mean over its folds of each of the best learners' curves, where all folds have one."""
+    relations = predictions.get("relation", pd.Series()).dropna().unique()
+    if any(relation.startswith("<") for relation in relations):
+        return {}
+    curves = {}
+    for name in standing.table.loc[standing.table["complete"], "name"].head(MOST_COLOURS):
+        folds = predictions[predictions["learner"] == name].groupby("split")
+        with collecting():  # The study has its own notes on these folds.
+            own = [_curve(rows) for _, rows in folds]
+        if own and not np.isnan(area := np.mean([curve.area for curve in own])):
+            heights = np.mean([np.interp(_GRID, curve.fpr, curve.tpr) for curve in own], axis=0)
+            error = abs(area - np.trapezoid(heights, _GRID))
+            curves[name] = IrocCurve(np.r_[0, _GRID], np.r_[0, heights], float(area), error, 0)
+    return curves
+
+
+def _curve(rows: pd.DataFrame) -> IrocCurve:
+    rows = rows.dropna(axis=1, how="all")
+    labels = (
+        Censored(rows["label"], relation=rows["relation"]) if "relation" in rows else rows["label"]
+    )
+    return iroc_curve(labels, rows["score"], sample_weight=rows.get("weight"))
+
+
+def standing_curves(standing: Standing, curves: Mapping[str, IrocCurve], ax: Axes | None) -> Axes:
+    pens = standing.table.set_index("name")["colour"][list(curves)].tolist()
+    return draw_curves(curves, pens, "IAUC", ax)

@@ -1,0 +1,102 @@
+"""The plots of a leaderboard: only those that its label and its metrics give a meaning."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from rankeval._utils import Array
+from rankeval.metrics import Censored, as_ordered, reversed_order
+from rankeval.report import _formatting as fmt, _plots as plots
+from rankeval.report._standing import CROWD, Standing
+from rankeval.report._views._base import SQUARE, WIDE, Picture
+from rankeval.scoring import ScoreResult
+
+# The bands' cost is rows × scores × resamples, held to this by drawing fewer resamples.
+_BAND_WORK = 20_000_000
+_MOST_RESAMPLES, _FEWEST_RESAMPLES = 200, 40
+
+
+class Curves:
+    """The curves of the scores that have a colour of their own, in the order of those colours."""
+
+    def __init__(self, result: ScoreResult, standing: Standing) -> None:
+        self.rows, self.confidence = result._rows, standing.confidence
+        named = standing.table[standing.table["colour"] != CROWD].sort_values("colour")["name"]
+        self.scores = {name: self.rows.scores[name] for name in named}
+        self.leader, self.weights = standing.table["name"].iloc[0], self.rows.weights
+        self.remark = f" Only the best {len(named)} are drawn." * (len(named) < len(result.scores))
+
+    @property
+    def along_label(self) -> Mapping[str, Array]:
+        """The scores, turned to rise with the label as it is written."""
+        if not self.rows.is_reversed:
+            return self.scores
+        return {name: reversed_order(values) for name, values in self.scores.items()}
+
+    def of_value(self) -> Iterator[Picture]:
+        """How much of the label's value the scores bring to the top."""
+        rows, label = self.rows, self.rows.label
+        if isinstance(label, Censored) or label.dtype.kind not in "biuf":
+            return
+        size = len(label) // 20 if rows.within is None else int(rows.within.value_counts().median())
+        options = {"within": rows.within, "cluster": rows.cluster, "confidence": self.confidence}
+        options["sample_weight"] = self.weights
+        end = "left" if rows.is_reversed else "right"
+        caption = f"The rows that a score ranks first are on the {end}.{self.remark}"
+        draw = partial(plots.lift, label, self.along_label, min(10, max(2, size)), **options)
+        yield Picture(draw, WIDE, "Lift", caption)
+        if rows.within is None and label.min() >= 0 < label.max():
+            draw = partial(plots.lorenz, label, self.along_label, sample_weight=self.weights)
+            caption = "The further a curve sags, the better the score sorts the label's total."
+            yield Picture(draw, SQUARE, "Lorenz curves", caption + self.remark)
+
+    def of_ranking(self) -> Iterator[Picture]:
+        """Curves of the pooled rows."""
+        label, about = self.rows.label, ""
+        options, about_bands = bands(len(label), len(self.scores), self.confidence)
+        options |= {"cluster": self.rows.cluster, "sample_weight": self.weights}
+        if isinstance(label, Censored):
+            if any(sign.startswith("<") for sign in set(label.relation)):
+                return
+            draw = partial(plots.iroc, label, self.along_label, **options)
+            about = " The high labels are its positives." * self.rows.is_reversed
+        else:
+            ranked = as_ordered(label, self.rows.name)[0]
+            ranked = reversed_order(ranked) if self.rows.is_reversed else ranked
+            if ((ranked == ranked.min()) | (ranked == ranked.max())).all():
+                draw = partial(plots.roc, ranked, self.scores, **options)
+                caption = f"The diagonal is chance. {about_bands}{self.remark}"
+                yield Picture(draw, SQUARE, "ROC curves", caption)
+                return
+            draw = partial(plots.iroc, ranked, self.scores, **options)
+        caption = (
+            f"The mean of the ROC curves at every level of the label; its area is IAUC.{about}"
+        )
+        yield Picture(draw, SQUARE, "IROC curves", f"{caption} {about_bands}{self.remark}")
+        if not isinstance(label, Censored):
+            yield Picture(
+                partial(
+                    plots.level_rocs, ranked, self.scores[self.leader], sample_weight=self.weights
+                ),
+                SQUARE,
+                f"{fmt.named(self.leader)} at several levels",
+                "Each thin curve separates the rows that should rank first from the rest.",
+            )
+        yield Picture(
+            partial(plots.auc_profile, label, self.along_label, sample_weight=self.weights),
+            WIDE,
+            f"AUC along {fmt.named(self.rows.name)}",
+            "How well each score separates the rows on either side of a level. The two ends rest "
+            f"on few rows, and are noisy.{self.remark}",
+        )
+
+
+def bands(rows: int, scores: int, confidence: float) -> tuple[dict[str, Any], str]:
+    resamples = min(_MOST_RESAMPLES, _BAND_WORK // (rows * scores))
+    if resamples < _FEWEST_RESAMPLES:
+        return {"bands": False}, "Bands are left out, to keep the report on so large a table quick."
+    intervals = f"{fmt.interval_heading(confidence)}s"
+    caption = f"Bands are pointwise {intervals} from {resamples} bootstrap samples"
+    if resamples < _MOST_RESAMPLES:
+        caption += f", fewer than the usual {_MOST_RESAMPLES} because the table is large"
+    return {"n_resamples": resamples, "confidence": confidence}, f"{caption}."

@@ -1,0 +1,111 @@
+"""Bringing in another table's columns by id. Rows are never paired by position."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rankeval._utils import Array, Mask, counted, listed, quoted
+from rankeval.exceptions import InputError, Note, option
+
+
+def pair_rows(ids: pd.DataFrame, other_ids: pd.DataFrame, other: str) -> tuple[Array, list[Note]]:
+    """The place in the other table of each row's id, or −1, and notes on the ids that are not 1:1.
+
+    Both frames hold the id columns, in the same order. `other` is the other table's name.
+    """
+    pairs = [_comparable(ids.iloc[:, at], other_ids.iloc[:, at]) for at in range(ids.shape[1])]
+    ours, theirs = (pd.MultiIndex.from_arrays(side) for side in zip(*pairs, strict=True))
+    has_id, known = ids.notna().all(axis=1).to_numpy(), other_ids.notna().all(axis=1).to_numpy()
+    fields = {"on": listed(list(ids.columns)), "other": quoted(other)}
+    if (repeated := theirs.duplicated() & known).any():
+        raise InputError.of(
+            "{other} has more than one row for {count} of {on}: {ids}. Keep one row for each, or "
+            "give {@on} more columns, so that together they name one row.",
+            count=counted(theirs[repeated].nunique(), "value"),
+            ids=_examples(theirs, repeated),
+            **fields,
+        )
+    places = np.append(np.flatnonzero(known), -1)[theirs[known].get_indexer(ours)]
+    lacking, spare = places < 0, ~np.isin(np.arange(len(theirs)), places)
+    hint = _near_miss(ours[lacking & has_id], theirs[spare & known])
+    if lacking.all():
+        raise InputError.of(
+            "No value of {on} is in {other}: the table has {ours}, and {other} has {theirs}.{hint}",
+            ours=_examples(ours, has_id),
+            theirs=_examples(theirs, known),
+            hint=hint,
+            **fields,
+        )
+    notes = []
+    if lacking.any():
+        template = "{other} has no match by {on} for {count:,} of {rows}: {ids}.{hint}"
+        found = {"count": int(lacking.sum()), "rows": counted(len(ours), "row"), "hint": hint}
+        notes.append(
+            Note("unmatched-ids", template, ids=_examples(ours, lacking), **found, **fields)
+        )
+    if spare.any():
+        template = "Left out {rows} of {other} whose {on} is not in the table: {ids}."
+        found = {"rows": counted(int(spare.sum()), "row"), "ids": _examples(theirs, spare)}
+        notes.append(Note("unused-ids", template, **found, **fields))
+    if (shared := ours.duplicated() & ~lacking).any():
+        template = (
+            "The table repeats {count} of {on}: {ids}. The rows of each get the same row of "
+            "{other}. If they are not independent, name their column in {@cluster}."
+        )
+        count = counted(ours[shared].nunique(), "value")
+        notes.append(
+            Note("repeated-ids", template, count=count, ids=_examples(ours, shared), **fields)
+        )
+    return places, notes
+
+
+def at_places(column: pd.Series, places: Array) -> pd.Series:
+    """The column's values at these places, and a missing value at −1."""
+    if column.dtype.kind in "biu" and (places < 0).any():
+        column = column.convert_dtypes()  # As floats, large integers would tie.
+    return pd.Series(column.array.take(places, allow_fill=True), copy=False)
+
+
+def _comparable(ours: pd.Series, theirs: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Two columns of ids in one type. Where either is text, both are, so 007 is not 7."""
+    for column in (ours, theirs):
+        if column.dtype.kind == "f" and (column.abs() >= 2**53).any():
+            raise _not_as_written(column, "numbers too long to hold exactly")
+    if ours.dtype.kind == theirs.dtype.kind != "O":
+        return ours, theirs
+    return _as_text(ours), _as_text(theirs)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "f":
+        if (column.dropna() % 1).any():
+            raise _not_as_written(column, "fractions in only one of the tables")
+        column = column.astype("Int64")
+    return column.astype("string")
+
+
+def _not_as_written(column: pd.Series, what: str) -> InputError:
+    template = "The ids in {name} are {what}, so they cannot be matched. Read them as text: {text}."
+    return InputError.of(
+        template, name=quoted(column.name), what=what, text=option("text", column.name)
+    )
+
+
+def _spelled(ids: Sequence[tuple[object, ...]] | pd.Index) -> list[str]:
+    return [", ".join(str(part).removesuffix(" 00:00:00") for part in parts) for parts in ids]
+
+
+def _examples(ids: pd.MultiIndex, rows: Mask) -> str:
+    distinct = ids[rows].unique()
+    more = f" and {len(distinct) - 3:,} more" if len(distinct) > 3 else ""
+    return (listed(_spelled(distinct[:3])) or "none") + more
+
+
+def _near_miss(ours: pd.Index, theirs: pd.Index) -> str:
+    """A sentence on two unmatched ids that differ only in case, spaces or leading zeros."""
+    loose = {name.strip().casefold().lstrip("0"): name for name in _spelled(theirs[:100_000])}
+    for name in _spelled(ours[:1000]):
+        if (near := loose.get(name.strip().casefold().lstrip("0"))) is not None:
+            return f" {quoted(name)} and {quoted(near)} count as different ids."
+    return ""

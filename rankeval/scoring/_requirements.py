@@ -1,0 +1,131 @@
+"""Requirements such as ``new>=old-0.01``: reading them, and saying whether the data show them."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rankeval._utils import did_you_mean, listed, quoted
+from rankeval.exceptions import InputError
+from rankeval.metrics import Metric
+from rankeval.tables import matches
+
+_OPERATOR = re.compile("[<>]=?|[≤≥]")
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_MARGIN = re.compile(rf"(.+?)([-+])\s*({_NUMBER})", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """That `score`, less `other` if there is one, lies above `limit`, or else below it."""
+
+    text: str
+    score: str
+    other: str | None
+    limit: float
+    is_above: bool
+    is_strict: bool
+
+    def verdict(self, subject: str, value: float, bound: float, confidence: float) -> "Verdict":
+        """`bound` is the one-sided bound of `value` on the side of the limit."""
+        room = bound - self.limit if self.is_above else self.limit - bound
+        passed = room > 0 or (room == 0 and not self.is_strict)
+        sides = ("above", "below") if self.is_above else ("below", "above")
+        digits = next((d for d in range(4, 17) if f"{bound:.{d}g}" != f"{self.limit:.{d}g}"), 4)
+        why = (
+            f"its one-sided {confidence * 100:g}% {'lower' if self.is_above else 'upper'} bound, "
+            f"{bound:.{digits}g}, is {sides[not passed] if room else 'equal to'} {self.limit:.15g}"
+        )
+        if math.isnan(room):
+            why = "the data give no confidence bound for it"
+        found = "undefined" if math.isnan(value) else f"{value:.4g}"
+        reason = f"{subject} is {found}, and {why}."
+        return Verdict(self.text, passed, value, bound, self.limit, reason)
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """Whether the data show one requirement of `score_table`. It prints as one line.
+
+    Attributes
+    ----------
+    requirement : str
+        As it was written.
+    passed : bool
+        Whether the bound meets the limit.
+    value, bound, limit : float
+        The score's value or the two scores' difference, its one-sided confidence bound (NaN if
+        the data give none), and what that bound had to reach.
+    reason : str
+        The same, as a sentence.
+    """
+
+    requirement: str
+    passed: bool
+    value: float
+    bound: float
+    limit: float
+    reason: str
+
+    def __repr__(self) -> str:
+        return f"{'Passed' if self.passed else 'Not shown'}: {self.requirement}. {self.reason}"
+
+
+def parse(text: str, scores: Sequence[str], metric: Metric) -> Requirement:
+    """The one way to read the text. Names may hold any sign, so every way to cut it is tried."""
+    found = list(dict.fromkeys(_readings(text, scores)))
+    if len(found) > 1:
+        raise InputError.of(
+            "{@require} {text} can be read in more than one way, given the scores {scores}. "
+            'Put each name in double quotes, as in "new">="old"-0.01.',
+            text=quoted(text),
+            scores=listed(scores),
+        )
+    if not found:
+        sides = [re.sub(rf"[-+]\s*{_NUMBER}\s*$", "", side) for side in _OPERATOR.split(text)]
+        unknown = [side.strip() for side in sides if not _named(side, scores)]
+        raise InputError.of(
+            "{@require} {text} must compare a score with a number or with another score, as in "
+            "'new>=0.8' or 'new>=old-0.01'.{near} The scores are {scores}.",
+            text=quoted(text),
+            near=did_you_mean(unknown[0], scores) if unknown and len(sides) == 2 else "",
+            scores=listed(scores),
+        )
+    if found[0].is_above and not metric.higher_is_better:
+        raise InputError.of(
+            "A lower {metric} is better, so {@require} {text} would pass for a poor {score}. "
+            "Write it with <=, as in 'new<=0.5' or 'new<=old+0.01'.",
+            metric=metric.name,
+            text=quoted(text),
+            score=quoted(found[0].score),
+        )
+    return found[0]
+
+
+def _readings(text: str, scores: Sequence[str]) -> Iterator[Requirement]:
+    for operator in _OPERATOR.finditer(text):
+        is_greater, is_strict = operator[0][0] in ">≥", operator[0] in "<>"
+        for left, added in _terms(text[: operator.start()], scores):
+            for right, limit in _terms(text[operator.end() :], scores):
+                if left is not None and left != right:
+                    yield Requirement(text, left, right, limit - added, is_greater, is_strict)
+                elif left is None and right is not None:
+                    yield Requirement(text, right, None, added - limit, not is_greater, is_strict)
+
+
+def _terms(text: str, scores: Sequence[str]) -> Iterator[tuple[str | None, float]]:
+    """Each way to read one side as a score, a number, or their sum."""
+    text = text.strip()
+    yield from ((name, 0.0) for name in _named(text, scores))
+    signed = text.replace("−", "-")
+    if re.fullmatch(f"[-+]?{_NUMBER}", signed):
+        yield None, float(signed)
+    if parts := _MARGIN.fullmatch(signed):
+        margin = float(parts[2] + parts[3])
+        yield from ((name, margin) for name in _named(text[: parts.end(1)], scores))
+
+
+def _named(text: str, scores: Sequence[str]) -> list[str]:
+    text = text.strip()
+    bare = text[1:-1] if re.fullmatch(r"""(["'`]).*\1""", text) else text
+    return [scores[place] for place in matches(text, scores) or matches(bare, scores)]
