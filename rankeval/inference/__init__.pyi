@@ -1,18 +1,10 @@
 from ._across import AcrossDatasets as AcrossDatasets, compare_across as compare_across
 from ._bands import Band as Band, iroc_band as iroc_band, roc_band as roc_band
-from ._bridge import (
-    PerGroup as PerGroup,
-    all_pairs as all_pairs,
-    estimate_from as estimate_from,
-    summarise as summarise,
-    warn_of_target as warn_of_target,
-)
 from ._compare import Comparison as Comparison, compare as compare, compare_all as compare_all
 from ._design import Average as Average, Design as Design, Lags as Lags
 from ._estimate import Estimate as Estimate, estimate as estimate
 from ._folds import (
     corrected_interval as corrected_interval,
-    corrected_p_value as corrected_p_value,
     fold_pairs as fold_pairs,
 )
 from ._groups import GroupResult as GroupResult, by_group as by_group

@@ -9,7 +9,7 @@ from rankeval._utils import Array, Floats
 from rankeval.exceptions import Note
 from rankeval.inference._design import Design
 from rankeval.inference._intervals import ZERO, Tests, critical, two_sided
-from rankeval.inference._pooled import FEW, Pooled
+from rankeval.inference._pooled import Pooled
 from rankeval.inference._sampling import clusters_of
 from rankeval.metrics import Measurement, Target
 
@@ -34,10 +34,10 @@ class Bootstrap(Pooled):
                 if math.isfinite(self.values[place]):
                     warn_if_undefined_often(self.metric.name, np.isnan(self.replicates[place]))
         self.rounding = ZERO * np.fmax.reduce(np.abs(self.replicates), axis=1)
-        self.few = self.effective if self.n_clusters or self.effective < FEW else None
+        self.few = self.effective if self.n_clusters or self.is_few else None
 
     def _rests_on_few(self, place: int) -> bool:
-        return self.effective < FEW or len(self.target) <= _PERMUTED_ROWS
+        return len(self.target) <= _PERMUTED_ROWS
 
     def _own(self, place: int, confidence: float) -> Tests:
         at, chance = np.array([place]), self.metric.chance

@@ -60,13 +60,3 @@ class Design:
         if (within or fold) and self.method == "bootstrap":
             return "{method} does not apply to a mean over groups or folds."
         return None
-
-    def noise_of(self, measured):  # type: ignore[no-untyped-def]
-        from rankeval.inference._bridge import noise_of
-
-        return noise_of(measured, self)
-
-    def paired(self, a, b):  # type: ignore[no-untyped-def]
-        from rankeval.inference._bridge import paired
-
-        return paired(a.measured, b.measured, self)

@@ -15,6 +15,7 @@ from rankeval.inference._per_group import (
     chance_by_group,
     groups_of,
     per_group,
+    rows_by_group,
     with_chance,
 )
 from rankeval.inference._sampling import Finding, Sampling, gap_columns, group_weights
@@ -32,7 +33,7 @@ class Grouped(Sampling):
     ) -> None:
         super().__init__(scores, design)
         self.groups = groups_of(self.target)
-        self.rows = self.target.cached("group sizes", self.groups.sizes)
+        self.rows = rows_by_group(self.target)
         self.clusters, self.chance = self._clusters(), chance_by_group(self.measured[0])
         self.sizes = np.ones(len(self.rows))
         if design.average == "size":

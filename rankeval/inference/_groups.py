@@ -129,7 +129,7 @@ def by_group(
     fold : array-like of shape (n,), optional
         Each row's fold in a cross-validation, as in `estimate`. A fold must hold whole groups.
     intervals : bool, default=False
-        Whether to give each group's own value an interval. That takes up to 40 times as long.
+        Whether to give each group's own value an interval. That takes up to 100 times as long.
     confidence : float, default=0.95
         The level of the interval.
     sample_weight, nan_policy

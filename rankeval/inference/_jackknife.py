@@ -7,6 +7,7 @@ import numpy as np
 
 from rankeval._utils import Array, Floats, both
 from rankeval.exceptions import collecting
+from rankeval.inference._copies import Copies
 from rankeval.inference._design import Design
 from rankeval.inference._intervals import (
     UNBOUNDED,
@@ -21,9 +22,8 @@ from rankeval.inference._intervals import (
 from rankeval.inference._pooled import FEW, Pooled
 from rankeval.metrics import Measurement, sum_by
 
-# So many of the heaviest units are really left out, where there are few or they are unequal.
-DELETED = 40
-LEAST_DF = 20
+# Leaving a unit out costs a pass over the rows. All are left out where that is cheap.
+_LEAST_DELETED, _BATCH_ROWS = 40, 200_000
 
 
 class _Lengths:
@@ -64,16 +64,26 @@ class Jackknife(Pooled):
         if self.n_clusters:
             self.influences *= math.sqrt(self.units / (self.units - 1))
         self.plain = self.wide = _Lengths(self.influences)
-        self.df = np.where(self.informative < LEAST_DF / 2, 2 * self.informative, math.inf)
-        is_unequal = self.effective < min(0.8 * self.units, 2 * FEW)
-        is_few = is_unequal or len(self.target) <= DELETED
-        if is_few:
+        is_unequal = self.effective < 0.8 * self.units
+        if self.is_few and (is_unequal or self.clusters is None or len(self.target) < FEW):
             self.wide = _Lengths(self._with_deletions())
-            self.df = np.full(count, math.inf) if len(self.target) <= DELETED else self.df
-        if is_few or self.n_clusters:
-            self.df = np.minimum(self.df, max(self.effective - 1, 1))
+        self.df, self.paired_df = self._degrees_of_freedom()
         is_bounded = math.isfinite(difference_bounds(self.metric.bounds)[0])
         self.rounding = ZERO * (np.ones(count) if is_bounded else np.abs(self.values))
+
+    def _degrees_of_freedom(self) -> tuple[Floats, Floats]:
+        """For each score's value, and for its differences. The figures come from simulations."""
+        own = paired = math.inf
+        if self.n_clusters:
+            own = paired = max(self.effective - 1, 1)
+        elif self.effective < (FEW if self.method == "delong" else 2.5 * FEW):
+            # Two values that lie far apart by luck are near the bounds, where errors look small.
+            own, paired = max(self.effective - 1, 1), (self.effective + 1) / 2
+        is_rare = self.informative < min(FEW / 4, self.effective / 5)
+        rare = np.where(is_rare, 1.5 * self.informative, math.inf)
+        # Heavy tails have degrees of freedom of their own, which allow for that already.
+        own_rare = np.full(len(rare), math.inf) if self.measured[0].has_heavy_tails else rare
+        return np.minimum(own_rare, own), np.minimum(rare, paired)
 
     def _fill(self, places: range) -> None:
         for place in places:
@@ -114,16 +124,18 @@ class Jackknife(Pooled):
         weights = np.ones(self.units) if self.unit_weights is None else self.unit_weights
         units = np.arange(self.units) if self.clusters is None else self.clusters
         effects = self.influences.copy()
-        heaviest = np.argsort(-weights[self.order], kind="stable")[:DELETED]
-        for place in np.flatnonzero(np.isfinite(self.values)):
-            without = [self.measured[place].resampled(units != self.order[k]) for k in heaviest]
-            changes = (self.values[place] - np.array(without)) * math.sqrt(1 - 1 / self.units)
-            is_defined = np.isfinite(changes)
-            effects[place, heaviest[is_defined]] = changes[is_defined]
+        size = max(_BATCH_ROWS // len(units), 1)
+        heaviest = np.argsort(-weights[self.order], kind="stable")[: max(size, _LEAST_DELETED)]
+        for batch in np.split(heaviest, range(size, len(heaviest), size)):
+            kept = [np.flatnonzero(units != unit) for unit in self.order[batch]]
+            copies = Copies(self.measured[0], kept)
+            without = np.array([copies.values(own.scores[copies.rows]) for own in self.measured])
+            changes = (self.values[:, None] - without) * math.sqrt(1 - 1 / self.units)
+            effects[:, batch] = np.where(np.isfinite(changes), changes, effects[:, batch])
         return effects
 
     def _rests_on_few(self, place: int) -> bool:
-        return bool(self.effective < FEW or self.informative[place] < FEW / 4)
+        return bool(self.informative[place] < FEW / 4)
 
     def _own(self, place: int, confidence: float) -> Tests:
         at, chance = np.array([place]), self.metric.chance
@@ -141,7 +153,7 @@ class Jackknife(Pooled):
         wide = plain if self.wide is self.plain else self.wide.between(place, others)
         se, wide = _errors(plain, wide, self.rounding[others])
         gaps = self.values[place] - self.values[others]
-        df, bounds = np.minimum(self.df[place], self.df[others]), self.metric.bounds
+        df, bounds = np.minimum(self.paired_df[place], self.paired_df[others]), self.metric.bounds
         if self.measured[0].has_heavy_tails:
             df = np.minimum(
                 df, [_tails(self.influences[[place]] - self.influences[k])[0][0] for k in others]

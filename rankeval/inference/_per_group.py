@@ -10,7 +10,8 @@ from rankeval._utils import Array, Floats, Mask, counted
 from rankeval.exceptions import InputError, Note, collecting
 from rankeval.inference._design import Design
 from rankeval.inference._intervals import ZERO, curved_tests
-from rankeval.inference._jackknife import DELETED, Jackknife
+from rankeval.inference._jackknife import Jackknife
+from rankeval.inference._pooled import FEW, few_for
 from rankeval.inference._sampling import group_weights
 from rankeval.metrics import Grouping, Measurement, Metric, Target, measure, sum_by, warn_undefined
 
@@ -27,9 +28,12 @@ def groups_of(target: Target) -> Grouping:
     return target.groups
 
 
+def rows_by_group(target: Target) -> Array:
+    return target.cached("group sizes", groups_of(target).sizes)
+
+
 def per_group(measured: Measurement, min_size: int = 2) -> PerGroup:
-    grouping = groups_of(measured.target)
-    rows = measured.target.cached("group sizes", grouping.sizes)
+    grouping, rows = groups_of(measured.target), rows_by_group(measured.target)
     wanted, values = np.flatnonzero(rows >= min_size), np.full(len(rows), np.nan)
     values[wanted], undefined = measured.by_group(grouping, wanted)
     reasons = dict.fromkeys(np.flatnonzero(rows < min_size).tolist(), f"fewer than {min_size} rows")
@@ -43,7 +47,7 @@ def chance_by_group(measured: Measurement) -> Floats | None:
     if measured.metric.chance is not None:
         return np.full(len(groups_of(measured.target).ids), measured.metric.chance, np.float64)
     with collecting():
-        if measured.chance() is None:
+        if not measured.metric.is_about_top and measured.chance() is None:
             return None
         return per_group(measured.with_scores(np.zeros(len(measured.target))), 1).values
 
@@ -53,7 +57,7 @@ def unanswered(measured: Measurement, values: Floats, min_size: int = 2) -> Mask
 
     Leaving those out would reward a score for answering only on its good days.
     """
-    lacking = np.isnan(values) & (groups_of(measured.target).sizes() >= min_size)
+    lacking = np.isnan(values) & (rows_by_group(measured.target) >= min_size)
     if lacking.any():
         untied = measured.with_scores(np.linspace(0.01, 0.99, len(measured.target)))
         with collecting():
@@ -132,11 +136,11 @@ def with_chance(
 def group_intervals(measured: Measurement, own: PerGroup, confidence: float) -> Floats:
     """Two rows: the ends of an interval for each group's value, from that group's rows alone."""
     target, grouping = measured.target, groups_of(measured.target)
-    rows, order = grouping.sizes(), np.argsort(grouping.codes, kind="stable")
+    rows, order = rows_by_group(target), np.argsort(grouping.codes, kind="stable")
     starts, ends = np.cumsum(rows) - rows, np.full((2, len(rows)), np.nan)
     has_value = np.ones(len(rows), bool)
     has_value[list(own.reasons)] = False
-    is_alone = has_value & (rows > DELETED) & (measured.method != "bootstrap")
+    is_alone = has_value & (rows >= few_for(measured)) & (measured.method != "bootstrap")
     with collecting():
         in_order = replace(target.take(order), groups=None, clusters=None)
         for group in np.flatnonzero(is_alone):
@@ -153,17 +157,21 @@ def _by_blocks(measured: Measurement, values: Floats, wanted: Mask, confidence: 
 
     A small group has one row in each block. The rows of a larger one are dealt out at random.
     """
-    target, codes = measured.target, groups_of(measured.target).codes
+    target, grouping = measured.target, groups_of(measured.target)
+    codes = grouping.codes
     rows = np.random.default_rng(0).permutation(np.flatnonzero(wanted[codes]))
     rows = rows[np.argsort(codes[rows], kind="stable")]
-    blocks = (np.arange(len(rows)) - np.searchsorted(codes[rows], codes[rows])) % DELETED
-    counts = np.minimum(np.bincount(codes[rows], minlength=len(wanted)), DELETED)[wanted]
+    blocks = (np.arange(len(rows)) - np.searchsorted(codes[rows], codes[rows])) % FEW
+    sizes, counts = (
+        rows_by_group(target)[codes[rows]],
+        np.minimum(rows_by_group(target), FEW)[wanted],
+    )
     squares = np.zeros(len(counts))
     for block in range(counts.max()):
-        if len(kept := rows[blocks != block]):
+        if len(kept := rows[(blocks != block) & (sizes > block)]):
             without = per_group(measure(measured.metric, target.take(kept), measured.scores[kept]))
             changes = (values - without.values)[wanted]
-            squares += np.where(np.isnan(changes) | (block >= counts), 0, changes) ** 2
+            squares += np.where(np.isnan(changes), 0, changes) ** 2
     weights = group_weights(target, np.arange(len(target)))
     effective = sum_by(codes, weights, len(wanted))[wanted] ** 2
     effective /= sum_by(codes, weights**2, len(wanted))[wanted]

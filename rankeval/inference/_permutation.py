@@ -1,21 +1,19 @@
 """The permutation test against chance, which holds its level however few the rows are.
 
-The scores are shuffled, and the weights stay with the labels. Many shuffles are laid end to end as
-the groups of one target, so that a metric's per-group kernel measures them in one call.
+The scores are shuffled, and the weights stay with the labels.
 """
 
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
-from rankeval._utils import Array, Floats
-from rankeval.exceptions import collecting
+from rankeval._utils import Array
+from rankeval.inference._copies import Copies
 from rankeval.inference._intervals import two_sided
-from rankeval.metrics import Grouping, Measurement, Target, measure
+from rankeval.metrics import Measurement
 
 # Past this many rows the shuffles would take seconds a score.
 MOST_ROWS = 10_000
@@ -37,10 +35,13 @@ def permutation_p(measured: Measurement, chance: float, approximate: float, seed
     scores, distance = measured.scores[order], abs(measured.value() - chance)
     is_exact = rows <= (7 if measured.method == "bootstrap" else 8)
     batches = [_all_orders(rows)] if is_exact else _shuffles(rows, seed)
-    null, stacked = np.empty(0), None
+    null = np.empty(0)
     for orders in batches:
-        stacked = stacked or _stacked(measured.target, order, len(orders))
-        null = np.append(null, _values(measured, stacked, scores[orders]) - chance)
+        copies = measured.target.cached(
+            ("shuffles", measured.metric.name), partial(Copies, measured, [order] * len(orders))
+        )
+        values = copies.values(scores[orders].ravel())
+        null = np.append(null, values[np.isfinite(values)] - chance)
         furthest = np.abs(null).max(initial=0)
         beyond = int(np.count_nonzero(np.abs(null) >= distance - 1e-10 * (furthest + abs(chance))))
         if beyond >= _ENOUGH_BEYOND or (len(null) > _BATCH and distance > 2 * furthest):
@@ -66,16 +67,3 @@ def _shuffles(rows: int, seed: int) -> Iterator[Array]:
     random, in_order = np.random.default_rng(seed), np.tile(np.arange(rows), (_BATCH, 1))
     for _ in range(min(max(500_000 // rows, 2000), 10_000) // _BATCH):
         yield random.permuted(in_order, axis=1)
-
-
-def _stacked(target: Target, order: Array, copies: int) -> Target:
-    groups = Grouping.of(np.repeat(np.arange(copies), len(order)), "copies")
-    return replace(target.take(np.tile(order, copies)), groups=groups)
-
-
-def _values(measured: Measurement, stacked: Target, shuffled: Array) -> Floats:
-    assert stacked.groups is not None
-    with collecting():
-        copies = measure(measured.metric, stacked, shuffled.ravel())
-        values = copies.by_group(stacked.groups, np.arange(len(shuffled)))[0]
-    return values[np.isfinite(values)]

@@ -24,6 +24,10 @@ from rankeval.metrics import Measurement, rescaled
 FEW = 100
 
 
+def few_for(measured: Measurement) -> int:
+    return 4 * FEW if measured.has_heavy_tails else FEW
+
+
 class Pooled(Sampling):
     """The independent units are the clusters, or else the rows.
 
@@ -50,6 +54,7 @@ class Pooled(Sampling):
         self.effective = float(self.units)
         if self.unit_weights is not None:
             self.effective = round(effective_count(self.unit_weights), 9)
+        self.is_few = self.effective < few_for(first)
         self.chance = first.chance()
         self.chance_varies = self.metric.chance is None and self.chance is not None
         if self.chance_varies:
@@ -65,7 +70,7 @@ class Pooled(Sampling):
 
     @abstractmethod
     def _rests_on_few(self, place: int) -> bool:
-        """Whether so few rows decide a score's value that its test should be by permutation."""
+        """Whether a score's test should be by permutation, though there are enough rows."""
 
     def interval(self, place: int, confidence: float) -> tuple[float, float]:
         return self._own(place, confidence).first()[2:4]
@@ -83,7 +88,7 @@ class Pooled(Sampling):
         can_permute = self.clusters is None and rows <= MOST_ROWS and math.isfinite(value)
         if self.chance is None:
             test = "none"
-        elif can_permute and (not se > 0 or self._rests_on_few(place)):
+        elif can_permute and (self.is_few or not se > 0 or self._rests_on_few(place)):
             exact = permutation_p(self.measured[place], self.chance, p_value, self.design.seed)
             if not math.isnan(exact):
                 p_value, test = exact, "permutation"

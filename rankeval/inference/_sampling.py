@@ -142,7 +142,9 @@ class Sampling(ABC):
             ).warn()
 
 
-def gap_columns(first: Floats | float, second: Floats, tests: Tests, n: int) -> dict[str, Array]:
+def gap_columns(
+    first: Floats | float, second: Floats, tests: Tests, n: Array | int
+) -> dict[str, Array]:
     """What `Sampling.gaps` returns."""
     names = ("value_a", "value_b", "difference", "se", "low", "high", "p_value", "n")
     columns = (np.full(len(second), first), second, *tests, np.full(len(second), n))

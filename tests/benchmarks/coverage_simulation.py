@@ -1,78 +1,259 @@
-"""How often 95% intervals hold the truth, and 5% tests reject a true null. Seeded; not timed."""
+"""How often 95% intervals hold the truth, and 5% tests reject a true null or find a real effect.
 
+    python tests/benchmarks/coverage_simulation.py [TABLE ...] [--draws 2000] [--jobs 2]
+
+It is seeded, and not timed. It exits with 1 if a rate of false findings passes its limit.
+With `PYTHONPATH` set to a checkout of an earlier release, it gives that release's rates on
+the same samples, and "-" for what that lacks.
+"""
+
+import argparse
+import math
 import sys
 import warnings
+from collections import namedtuple
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from scipy.stats import norm, poisson
 
 import rankeval as rk
 
-DRAWS = int(sys.argv[1]) if len(sys.argv) > 1 else 4000
-METRICS = ["iauc", "iauc-uniform", "concordance", "cma", "cpa", "kendall_tau", "spearman", "auc"]
 LABELS = {
     "continuous": lambda z: z,
-    "tied (5 levels)": lambda z: np.digitize(z, [-1.2, -0.4, 0.4, 1.2]),
-    "zero-inflated (60%)": lambda z: np.maximum(z - 0.25, 0),
-    "clustered (20 of 10)": lambda z: z,
-    "counts (Poisson 2)": lambda z: poisson.ppf(norm.cdf(z), 2),
+    "5 levels": lambda z: np.digitize(z, [-1.2, -0.4, 0.4, 1.2]),
+    "60% zeros": lambda z: np.maximum(z - 0.25, 0),
+    "Poisson counts": lambda z: poisson.ppf(norm.cdf(z), 2),
+    "two classes": lambda z: z > np.quantile(z, 0.6),
+    "3% positives": lambda z: z > np.quantile(z, 0.97),
 }
+WEIGHTS = {
+    "lognormal": lambda random, n: random.lognormal(0, 2, n),
+    "five": lambda random, n: np.where(np.arange(n) < 5, 1000.0, 1.0),
+}
+GOOD = 0.7  # a good score's correlation with the label, for an IAUC of 0.84
+# `draw(random, correlations)` gives a label, a score for each correlation, and keywords.
+Case = namedtuple("Case", "draw effect limit metric", defaults=(6.5, "iauc"))
 
 
-def draw(random, labels, n, noise, metric):
-    """A label, two equally good scores, and the clusters if there are any."""
-    parts, cluster = random.normal(size=(3, n)), None
-    if labels.startswith("clustered"):
-        cluster = np.arange(n) // 10
-        parts = 0.7**0.5 * parts + 0.3**0.5 * random.normal(size=(3, n // 10))[:, cluster]
-    y = LABELS[labels](parts[0])
-    if metric == "auc":
-        y = y > LABELS[labels](np.array(0.3))
-    return y, parts[0] + noise * parts[1], parts[0] + noise * parts[2], cluster
+def mixed(parts, correlations):
+    rho = np.array(correlations)[:, None]
+    return rho * parts[0] + np.sqrt(1 - rho**2) * parts[1:]
 
 
-def rates(labels, n, noise, metric):
-    """Coverage, where no interval is a miss, and the paired test's rejections."""
+def rows(random, correlations, n, labels="continuous", weights=None):
+    parts = random.normal(size=(1 + len(correlations), n))
+    keywords = {"sample_weight": WEIGHTS[weights](random, n)} if weights else {}
+    return LABELS[labels](parts[0]), mixed(parts, correlations), keywords
+
+
+def clusters(random, correlations, sizes):
+    """The rows of a cluster share 30% of their variance."""
+    ids, count = np.repeat(np.arange(len(sizes)), sizes), 1 + len(correlations)
+    parts = 0.7**0.5 * random.normal(size=(count, len(ids)))
+    parts += 0.3**0.5 * random.normal(size=(count, len(sizes)))[:, ids]
+    return parts[0], mixed(parts, correlations), {"cluster": ids}
+
+
+def groups(random, correlations, sizes, per_cluster=1, **keywords):
+    """With `per_cluster`, a score's skill varies from one cluster of groups to the next."""
+    ids = np.repeat(np.arange(len(sizes)), sizes)
+    y, scores, _ = rows(random, correlations, len(ids))
+    if per_cluster > 1:
+        keywords["cluster"] = ids // per_cluster
+        scores += y * random.normal(0, 0.3, (len(scores), len(sizes)))[:, keywords["cluster"]]
+    return y, scores, {"within": ids, **keywords}
+
+
+def dates(random, correlations, count, horizon, lags="auto", assets=30):
+    """Slow-moving scores, and labels that sum the next `horizon` days' returns."""
+    paths = random.normal(size=(count + horizon, assets)).cumsum(axis=0)
+    y = (paths[horizon:] - paths[:-horizon]).ravel() / horizon**0.5
+    noise = random.normal(size=(len(correlations), 1, assets))
+    noise = (noise + 0.5 * random.normal(size=(len(noise), count, assets))) / 1.25**0.5
+    days = np.repeat(np.datetime64("2020-01-01") + np.arange(count), assets)
+    parts = np.vstack([y, noise.reshape(len(noise), -1)])
+    return y, mixed(parts, correlations), {"within": days, "lags": lags}
+
+
+def one(y, score, metric, within=None, **keywords):
+    if within is None:
+        return rk.estimate(y, score, metric, **keywords)
+    return rk.by_group(y, score, within, metric, **keywords)
+
+
+def levels(random, case):
+    """A useless score against chance, two useless scores paired, and two good ones."""
+    y, (a, b, c, d), keywords = case.draw(random, [0, 0, GOOD, GOOD])
+    tests = [rk.compare(y, *pair, case.metric, **keywords) for pair in ((a, b), (c, d))]
+    return [test.p_value < 0.05 for test in (one(y, a, case.metric, **keywords), *tests)]
+
+
+def powers(random, case):
+    """A score with some skill against chance, and against a useless one."""
+    y, (a, b), keywords = case.draw(random, [case.effect, 0])
+    tests = one(y, a, case.metric, **keywords), rk.compare(y, a, b, case.metric, **keywords)
+    return [test.p_value < 0.05 for test in tests]
+
+
+def coverage(random, metric, n, labels, weights):
+    y, (score,), keywords = rows(random, [GOOD], n, labels, weights)
+    # With no chance level there is no permutation test to wait for.
+    found = rk.estimate(y, score, replace(rk.get_metric(metric), chance=None), **keywords)
+    return [found.low <= true_value(metric, labels) <= found.high]
+
+
+def many_scores(random, count, n):
+    """Whether any of some useless scores beats chance or another score."""
+    found, p_values = scored(random, [0] * count, n)
+    return [(p_values < 0.05).any(), (found.differences.p_holm < 0.05).any()]
+
+
+def one_among_many(random, count, n):
+    return [scored(random, [3.5 / n**0.5] + [0] * (count - 1), n)[1][0] < 0.05]
+
+
+def scored(random, correlations, n):
+    y, scores, _ = rows(random, correlations, n)
+    frame = pd.DataFrame(scores.T).add_prefix("s")
+    found = rk.score_table(frame.assign(y=y), "y", list(frame))
+    return found, found.estimates().get("p_holm", found.estimates().p_value)
+
+
+def many_learners(random, count, folds):
+    """Whether any of some equal learners is told from the best, and a worse one is.
+
+    The folds are as alike as the corrected t takes them to be.
+    """
+    share = 1 / (folds - 1)
+    values = random.normal(size=(count, folds)) + share**0.5 * random.normal(size=(count, 1))
+    worse = values - (np.arange(count) == 0)[:, None] * 6 * (share + 1 / folds) ** 0.5
+    p_null, p_real = (against_best(own, share) for own in (values, worse))
+    return [(p_null < 0.05).any(), p_real[0] < 0.05]
+
+
+def against_best(values, share):
+    from rankeval.inference import fold_pairs, standings
+
+    pairs = fold_pairs(list(map(str, range(len(values)))), values, share, 0.95)
+    return standings(values.mean(axis=1), pairs, True, 0.95).p_leader
+
+
+def rates(trial, draws):
+    """Per cent of the draws, or None for a call that this version does not have."""
     warnings.simplefilter("ignore", rk.RankevalWarning)
     random = np.random.default_rng(0)
-    truth = rk.get_metric(metric).function(*draw(random, labels, 2_000_000, noise, metric)[:2])
-    covered = rejected = 0
-    for _ in range(DRAWS):
-        y, a, b, cluster = draw(random, labels, n, noise, metric)
-        found = rk.estimate(y, a, metric, cluster=cluster)
-        covered += found.low <= truth <= found.high
-        rejected += rk.compare(y, a, b, metric, cluster=cluster).p_value < 0.05
-    return f"{100 * covered / DRAWS:.1f} / {100 * rejected / DRAWS:.1f}"
+    try:
+        return 100 * np.mean([trial(random) for _ in range(draws)], axis=0)
+    except (rk.InputError, ImportError, TypeError) as error:
+        print(error, file=sys.stderr)
+        return None
 
 
-def overlapping(dates, horizon, lags):
-    """Rejections for useless, slow-moving scores of labels that sum the next `horizon` days."""
-    warnings.simplefilter("ignore", rk.RankevalWarning)
-    random, assets, rejected = np.random.default_rng(0), 30, np.zeros(2)
-    days = np.repeat(np.datetime64("2020-01-01") + np.arange(dates), assets)
-    for _ in range(DRAWS // 2):
-        paths = random.normal(size=(dates + horizon, assets)).cumsum(axis=0)
-        y = (paths[horizon:] - paths[:-horizon]).ravel()
-        a, b = (
-            random.normal(size=(2, 1, assets)) + 0.5 * random.normal(size=(2, dates, assets))
-        ).reshape(2, -1)
-        tests = rk.by_group(y, a, days, lags=lags), rk.compare(y, a, b, within=days, lags=lags)
-        rejected += [test.p_value < 0.05 for test in tests]
-    return " / ".join(f"{100 * count / (DRAWS // 2):.1f}" for count in rejected)
+@cache
+def true_value(metric, labels):
+    y, (score,), _ = rows(np.random.default_rng(0), [GOOD], 2_000_000, labels)
+    return rk.get_metric(metric).function(y, score)
 
 
-def table(title, columns, rows, cell):
-    print(f"\n{title}\n\n| | {' | '.join(map(str, columns))} |\n|{'---|' * (len(columns) + 1)}")
-    for name, arguments in rows.items():
-        cells = Parallel(-1)(delayed(cell)(*arguments, column) for column in columns)
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+def of_rows(n, effect, limit=6.5, metric="iauc", **keywords):
+    return Case(partial(rows, n=n, **keywords), effect, limit, metric)
+
+
+UNEQUAL = [5, 5, 5, 10, 10, 10, 20, 20, 40, 75]
+LEVELS = {
+    "rows": {
+        **{f"{n} rows": of_rows(n, min(2.5 / n**0.5, 0.9)) for n in (6, 10, 20, 50, 100, 200, 500)},
+        "20 rows, 5 levels": of_rows(20, 0.56, labels="5 levels"),
+        "20 rows, `kendall_tau`": of_rows(20, 0.56, metric="kendall_tau"),
+        "20 rows, `auc`": of_rows(20, 0.7, metric="auc", labels="two classes"),
+        "150 rows, `iauc-uniform`": of_rows(150, 0.2, metric="iauc-uniform"),
+        "400 rows, `auc` with 12 positives": of_rows(400, 0.3, metric="auc", labels="3% positives"),
+        "200 rows, lognormal weights (σ = 2)": of_rows(200, 0.5, 7.5, weights="lognormal"),
+        "200 rows, five weighted 1,000": of_rows(200, 0.9, 7.5, weights="five"),
+    },
+    "groups": {
+        "5 clusters of 40 rows": Case(partial(clusters, sizes=[40] * 5), 0.6),
+        "20 clusters of 10 rows": Case(partial(clusters, sizes=[10] * 20), 0.25),
+        "10 clusters of 5 to 75 rows": Case(partial(clusters, sizes=UNEQUAL), 0.6),
+        "4 groups of 30 rows": Case(partial(groups, sizes=[30] * 4), 0.35),
+        "13 groups of 2 rows": Case(partial(groups, sizes=[2] * 13), 0.85),
+        "10 groups of 5 to 75 rows, by size": Case(
+            partial(groups, sizes=UNEQUAL, average="size"), 0.25
+        ),
+        "40 groups in 8 clusters": Case(partial(groups, sizes=[10] * 40, per_cluster=5), 0.3),
+    },
+    "dates": {
+        "250 dates, 1-day labels": Case(partial(dates, count=250, horizon=1), 0.03),
+        "250 dates, 20-day labels": Case(partial(dates, count=250, horizon=20), 0.12, 7.5),
+        "60 dates, 12-day labels": Case(partial(dates, count=60, horizon=12), 0.25, math.inf),
+        "250 dates, 20-day labels, `lags=20`": Case(
+            partial(dates, count=250, horizon=20, lags=20), 0.12, math.inf
+        ),
+    },
+}
+COVERED = {
+    **{f"200 rows, {labels}": (200, labels, None) for labels in list(LABELS)[:4]},
+    **{f"{n} rows": (n, "continuous", None) for n in (50, 15)},
+    "200 rows, lognormal weights": (200, "continuous", "lognormal"),
+}
+METRICS = ["iauc", "iauc-uniform", "concordance", "cma", "cpa", "kendall_tau", "spearman"]
+
+
+def tables(draws):
+    """Each table's columns, the limit on each rate, and each row's trials with their draws."""
+    for name, cases in LEVELS.items():
+        table = {}
+        for row, case in cases.items():
+            trials = {partial(levels, case=case): draws, partial(powers, case=case): draws // 4}
+            table[row] = trials, [case.limit] * 3
+        yield name, ["Useless", "Two useless", "Two good", "Power", "Paired power"], table
+
+    table = {}
+    for count, n in ((2, 500), (30, 500), (50, 200), (10, 30)):
+        trials = {many_scores: draws // 2, one_among_many: draws // 8}
+        trials = {partial(trial, count=count, n=n): own for trial, own in trials.items()}
+        table[f"{count} scores, {n} rows"] = trials, [6.5, 6.5]
+    yield "scores", ["Any beats chance", "Any pair differs", "Power"], table
+
+    table = {}
+    for count, folds in ((2, 5), (8, 10), (50, 10)):
+        trials = {partial(many_learners, count=count, folds=folds): draws}
+        table[f"{count} learners, {folds} folds"] = trials, [6.5]
+    yield "learners", ["Any differs from the best", "Power"], table
+
+    table = {}
+    for row, (n, labels, weights) in COVERED.items():
+        trial = partial(coverage, n=n, labels=labels, weights=weights)
+        table[row] = {partial(trial, metric=metric): draws for metric in METRICS}, []
+    yield "coverage", [f"`{metric}`" for metric in METRICS], table
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", help="rows, groups, dates, scores, learners, coverage")
+    parser.add_argument("--draws", type=int, default=2000)
+    parser.add_argument("--jobs", type=int, default=-1)
+    given, over = parser.parse_args(), []
+    for name, columns, table in tables(given.draws):
+        if given.tables and name not in given.tables:
+            continue
+        print(f"\n| {name} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
+        results = Parallel(given.jobs, return_as="generator")(
+            delayed(rates)(*trial) for trials, _ in table.values() for trial in trials.items()
+        )
+        for row, (trials, limits) in table.items():
+            found = [next(results) for _ in trials]
+            found = np.full(len(columns), np.nan) if found[0] is None else np.hstack(found)
+            cells = ("-" if np.isnan(rate) else f"{rate:.1f}" for rate in found)
+            print(f"| {row} | {' | '.join(cells)} |", flush=True)
+            if (found[: len(limits)] > limits).any():
+                over.append(row)
+    return f"Over the limit: {'; '.join(over)}" if over else 0
 
 
 if __name__ == "__main__":
-    rows = {labels: (labels, 200, 1.0) for labels in LABELS}
-    rows |= {f"continuous, n = {n}": ("continuous", n, 1.0) for n in (50, 15)}
-    rows["continuous, IAUC 0.995"] = ("continuous", 200, 0.14)
-    table("Coverage / rejections, in per cent; n = 200 unless stated", METRICS, rows, rates)
-    rows = {f"{d:,} dates, {h}-day labels": (d, h) for d, h in ((250, 1), (250, 20), (1000, 20))}
-    table("Rejections against chance / paired, by lags", [0, 5, 20, "auto"], rows, overlapping)
+    sys.exit(main())
