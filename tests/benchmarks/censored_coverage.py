@@ -17,7 +17,7 @@ SPECS = [
 
 
 def draw(rows, random):
-    """Lognormal times, of which about 37% are censored at exponential times."""
+    """Lognormal times, censored at exponential times."""
     s = random.normal(size=rows)
     times, ends = np.exp(s + random.normal(size=rows)), random.exponential(3, rows)
     return rk.Censored(np.minimum(times, ends), event=times <= ends), s
