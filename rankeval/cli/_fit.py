@@ -1,0 +1,67 @@
+"""`rankeval fit`."""
+
+import functools
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rankeval._utils import Estimator, Features, counted, listed
+from rankeval.cli import _flags as flags
+from rankeval.cli._output import check_path
+from rankeval.cli._specs import allow_local_modules
+from rankeval.cli._terminal import show, tell, tell_notes
+from rankeval.exceptions import InputError
+
+_learning = functools.partial(flags.flag, "The model")
+# More lines than this are not read.
+_MOST_RULES = 32
+
+
+def fit(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A table, or -.")],
+    *,
+    save: Annotated[Path, _learning("MODEL", "The file to write the model to.")],
+    learner: Annotated[
+        str, _learning("SPEC", "scorecard, 'crank(max_depth=3)' or module:Class.")
+    ] = "rank-booster",
+    roles: flags.Roles,
+    lower_is_better: Annotated[
+        flags.Several, flags.columns("COL", "The label, if its low values rank first.")
+    ] = None,
+    tune: Annotated[int, _learning("N", "Random settings to try.")] = 0,
+    metric: Annotated[str | None, _learning("SPEC", "What --tune chooses by.")] = None,
+    inner_cv: Annotated[int, _learning("N", "The folds of --tune.")] = 3,
+    seed: Annotated[int, _learning("N", "Fixes the folds, the search and the learner.")] = 0,
+    reading: flags.Reading,
+) -> None:
+    """Fit one learner on all rows of a file, and save it for predict."""
+    from rankeval.harness import fit_dataset, open_entry
+    from rankeval.report import rows_as_text
+
+    check_path("--save", save, [Path(file)])
+    if metric is not None and not tune:
+        raise InputError("--metric is what --tune chooses by. To measure a learner, use bench.")
+    allow_local_modules([learner], [metric or ""])
+    entry = {"file": file, "lower_is_better": lower_is_better or (), **flags.given(roles, reading)}
+    datasets = list(open_entry(file, entry).values())
+    if len(datasets) > 1:
+        labels = listed([dataset.y for dataset in datasets])
+        raise InputError(f"A model ranks by one label; got {labels}. Run fit once for each.")
+    tell_notes(datasets[0].notes)
+    fitted = fit_dataset(learner, datasets[0], metric, tune=tune, inner_cv=inner_cv, seed=seed)
+    if fitted.chosen:
+        tell(f"Tuning chose {', '.join(f'{k}={v!r}' for k, v in fitted.chosen.items())}.")
+    save_model(fitted.model, fitted.features, save, learner)
+    if hasattr(fitted.model, "rules") and len(rules := fitted.model.rules()) <= _MOST_RULES:
+        show("".join(rows_as_text(rules, "table", "Rules")))
+
+
+def save_model(model: Estimator, X: Features, path: Path, name: str) -> None:
+    import learners
+
+    learners.save(model, path, X)
+    rows, features = X.shape  # type: ignore[union-attr]
+    tell(f"Wrote {path}: {name}, fitted on {counted(rows, 'row')} and {counted(features, 'feature')}.")
+    if not learners.saves_as_data(model):
+        tell("It is a pickle, so predict needs --trust, and the same versions of its libraries.")
