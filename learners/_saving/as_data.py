@@ -28,7 +28,7 @@ _CLASSES = {
     "RankBooster": "learners._booster:RankBooster",
     "Calibrated": "learners._calibrated:Calibrated",
     "RankTarget": "learners._rank_target:RankTarget",
-    "Column": "rankeval:Column",
+    "Column": "learners._raw_column:Column",
     "Columns": "learners._columns:Columns",
     "Schema": "learners._features:Schema",
     "Feature": "learners._features:Feature",
