@@ -29,12 +29,19 @@ _CLASSES = {
     "Calibrated": "learners._calibrated:Calibrated",
     "RankTarget": "learners._rank_target:RankTarget",
     "Column": "learners._raw_column:Column",
-    "Columns": "learners._columns:Columns",
+    "TrainingColumns": "learners._columns:Columns",
     "Schema": "learners._features:Schema",
     "Feature": "learners._features:Feature",
     "Tree": "learners._tree.tree:Tree",
     "Conditions": "learners._tree.conditions:Conditions",
+    "Ensemble": "learners._boosting.ensemble:Ensemble",
+    "BoosterColumns": "learners._boosting.columns:Columns",
+    "Scale": "learners._boosting.columns:Scale",
+    "Waves": "learners._boosting.process:Waves",
+    "Booster": "learners._boosting.booster:Booster",
+    "Trees": "learners._boosting.trees:Trees",
 }
+_NAMES = {place: name for name, place in _CLASSES.items()}
 # No prediction needs a number for each training row, and the columns are saved beside the model.
 _LEFT_OUT = ("oob_prediction_", "columns_")
 # A generator or a splitter matters only to a fit, so the default stands in for it.
@@ -64,14 +71,14 @@ def encode(value: Any) -> object:
     if kind is np.ndarray and not value.dtype.hasobject:
         np.save(buffer := io.BytesIO(), value, allow_pickle=False)
         return {"type": "array", "npy": base64.b64encode(zlib.compress(buffer.getvalue())).decode()}
-    if kind.__name__ not in _CLASSES or pkgutil.resolve_name(_CLASSES[kind.__name__]) is not kind:
+    if (name := _NAMES.get(f"{kind.__module__}:{kind.__qualname__}")) is None:
         raise NotDataError(kind.__name__)
     if isinstance(value, BaseEstimator):
         params = value.get_params(deep=False)
         state = {k: v for k, v in vars(value).items() if k not in (*params, *_LEFT_OUT)}
-        return {"type": kind.__name__, "params": dict(_params(params)), "state": _each(state)}
-    names = getattr(kind, "_fields", None) or [field.name for field in dataclasses.fields(kind)]
-    return {"type": kind.__name__, "params": _each({name: getattr(value, name) for name in names})}
+        return {"type": name, "params": dict(_params(params)), "state": _each(state)}
+    fields = getattr(kind, "_fields", None) or [field.name for field in dataclasses.fields(kind)]
+    return {"type": name, "params": _each({field: getattr(value, field) for field in fields})}
 
 
 def _each(values: Mapping[str, object]) -> dict[str, object]:

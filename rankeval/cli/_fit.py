@@ -62,6 +62,7 @@ def save_model(model: Estimator, X: Features, path: Path, name: str) -> None:
 
     learners.save(model, path, X)
     rows, features = X.shape  # type: ignore[union-attr]
-    tell(f"Wrote {path}: {name}, fitted on {counted(rows, 'row')} and {counted(features, 'feature')}.")
+    size = f"{counted(rows, 'row')} and {counted(features, 'feature')}"
+    tell(f"Wrote {path}: {name}, fitted on {size}.")
     if not learners.saves_as_data(model):
         tell("It is a pickle, so predict needs --trust, and the same versions of its libraries.")

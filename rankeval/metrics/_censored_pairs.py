@@ -8,7 +8,7 @@ import numpy as np
 
 from rankeval._utils import Array, Floats
 from rankeval.exceptions import InputError, Note
-from rankeval.metrics._inputs import reversed_order
+from rankeval.metrics._inputs import Grouping, reversed_order
 from rankeval.metrics._limits import Pairs, ranked_limits
 from rankeval.metrics._metric import Measurement, Metric, warn_undefined
 from rankeval.metrics._sample import Sample
@@ -39,6 +39,7 @@ class CensoredMeasurement(Measurement):
         _check_options(target, horizon, min_difference)
         self.horizon, self.min_difference = horizon, min_difference
         self.is_uno, self.weighting = is_uno, weighting
+        self.has_heavy_tails = weighting == "uniform"
         # Turning labels and scores both round changes no pair. So where low labels rank first,
         # limits and a horizon still mean what the user wrote.
         self.is_mirrored = target.is_reversed and (
@@ -56,7 +57,6 @@ class CensoredMeasurement(Measurement):
             )
 
     def _pairs_of(self, target: Target, sample: Sample) -> Pairs:
-        # Two levels make one bipartite problem, whose AUC the IAUC then is.
         if self.weighting and len(sample.bounds) > 3:
             return Triplets(target, sample, self.horizon, self.weighting == "uniform")
         return Pairs(target, sample, self.horizon, self.min_difference, self.is_uno)
@@ -86,6 +86,11 @@ class CensoredMeasurement(Measurement):
         )
         part = Target(whole.labels[rows], weights, censoring=limits)
         return self._pairs_of(part, ranked_limits(part, self._scores[rows])).value()
+
+    def by_group(self, groups: Grouping, wanted: Array) -> tuple[Floats, dict[int, str]]:
+        values = self.pairs.values()[(np.cumsum(groups.sizes() > 0) - 1)[wanted]]
+        undefined = np.flatnonzero(np.isnan(values)).tolist()
+        return values, dict.fromkeys(undefined, self.why_undefined())
 
     def resampled(self, counts: Array) -> float:
         return self.repeated(counts).value()

@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from rankeval._utils import Array, Floats, both
+from rankeval._utils import Array, Floats, Indices, both, kernel
 from rankeval.metrics._counting import discordant_behind, new_tree
-from rankeval.metrics._criteria import sum_after
+from rankeval.metrics._criteria import sum_before
 from rankeval.metrics._ranking import Ranking, rank
-from rankeval.metrics._sample import Sample, gather, ranked_by
+from rankeval.metrics._sample import Sample, gather, ranked, ranked_by
 from rankeval.metrics._statistics import ROUNDING
 from rankeval.metrics._target import Target
 
@@ -21,14 +21,21 @@ _PLACES = np.array([2, 1, 4, 0, 3])
 
 
 def ranked_limits(target: Target, scores: Array) -> Sample:
-    """All rows as one group, in which a level is one value with one relation."""
+    """The rows ranked inside their groups, where a level is one value with one relation."""
+
+    def keys(ranking: Ranking) -> Array:
+        places = 0 if target.censoring is None else _PLACES[target.censoring]
+        return ranking.levels() * np.int64(len(_PLACES)) + places
 
     def rank_labels() -> Ranking:
         ranking = rank(target.labels)
-        if target.censoring is None or ranking.n_levels == len(target):
-            return ranking
-        return rank(ranking.levels() * np.int64(len(_PLACES)) + _PLACES[target.censoring])
+        return ranking if ranking.n_levels == len(target) else rank(keys(ranking))
 
+    def as_plain() -> Target:
+        return Target(keys(rank(target.labels)), target.weights, target.groups)
+
+    if target.groups is not None:
+        return ranked(target.cached("limits", as_plain), scores)
     return ranked_by(lambda: target.cached("limits", rank_labels), target.weights, scores)
 
 
@@ -50,23 +57,25 @@ class Pairs:
         self.leaders = sample.order[sample.bounds[:-1]]  # a row of each level
         limits = np.zeros(len(target), np.int8) if target.censoring is None else target.censoring
         self.codes = gather(limits, self.leaders)
+        self.firsts = sample.groups[0]  # each group's first level, and one past the last
+        self.starts = sample.bounds[self.firsts]  # the same, of rows
 
     @cached_property
     def still_followed(self) -> Floats:
         """G, the Kaplan–Meier estimate of the share that is not censored before each level."""
         mass = self.sample.label_mass()
-        later = sum_after(mass)
-        staying = np.where(self.codes == 0, 1, later / (later + mass))
-        return np.append(1.0, np.cumprod(staying[:-1]))
+        later = self._after(mass)
+        is_leaving = (self.codes != 0) & (later > 0)
+        return np.exp(self._before(np.log(np.where(is_leaving, later / (later + mass), 1))))
 
     @cached_property
     def within_horizon(self) -> Array:
         """The levels that have an upper end, at or before the horizon."""
         ends: Array = self.codes <= 0
-        return ends if self.horizon is None else ends & (self.values <= self.horizon)
+        return ends if self.horizon is None else ends & (self.labels <= self.horizon)
 
     @cached_property
-    def values(self) -> Array:
+    def labels(self) -> Array:
         return gather(self.target.labels, self.leaders)
 
     @cached_property
@@ -77,6 +86,13 @@ class Pairs:
     @cached_property
     def higher(self) -> Floats:
         return self._weighted((self.codes >= 0).astype(np.float64))
+
+    def _before(self, by_level: Floats) -> Floats:
+        """For each level, the sum over the earlier ones of its group."""
+        return _running(by_level, self.firsts, True)
+
+    def _after(self, by_level: Floats) -> Floats:
+        return _running(by_level, self.firsts, False)
 
     def _by_level(self, by_row: Floats) -> Floats:
         return np.add.reduceat(by_row, self.sample.bounds[:-1])
@@ -94,22 +110,23 @@ class Pairs:
         return self.sample.per_row(starts)
 
     def _levels_far_below(self) -> Array:
-        values, places = self.values.astype(np.float64), _PLACES[self.codes]
+        values, places = self.labels.astype(np.float64), _PLACES[self.codes]
         distinct, numbers = np.unique(values, return_inverse=True)
         limit = values - self.min_difference
         # 1.1 − 0.6 is not more than 0.5, though in binary it is: allow for that rounding only.
         slack = 2 * np.spacing(np.nan_to_num(np.abs(values), posinf=0) + self.min_difference)
         first = np.searchsorted(distinct, limit - slack)
         is_at_limit = distinct[first] <= limit + slack
-        keys = numbers * len(_PLACES) + places
-        return np.maximum.accumulate(
-            np.searchsorted(keys, first * len(_PLACES) + places * is_at_limit)
-        )
+        groups = np.repeat(np.arange(len(self.firsts) - 1) * len(distinct), np.diff(self.firsts))
+        keys = (groups + numbers) * len(_PLACES) + places
+        wanted = (groups + first) * len(_PLACES) + places * is_at_limit
+        return np.maximum.accumulate(np.searchsorted(keys, wanted))
 
     def below(self, amounts: Floats, share: float = 0.0) -> Floats:
         """For each row, Σ amount · (d − share) over the rows below it.
 
-        d is 1 for a row with a higher score, and ½ for a tie.
+        d is 1 for a row with a higher score, and ½ for a tie. Earlier groups have lower score
+        levels, and so add nothing where `share` is 0, as it must be with several groups.
         """
         top = np.uint32(len(self.sample.score_bounds) - 2)
         return _excess(self.reach, top - self.sample.ranks, amounts, share)
@@ -122,14 +139,27 @@ class Pairs:
         return _excess(reach, keys, amounts[::-1].copy(), share)[::-1]
 
     @cached_property
-    def total(self) -> float:
-        return _dot(self.higher, _sums_behind(self.reach, self.lower))
+    def total(self) -> Floats:
+        """Each group's pair weight."""
+        behind = gather(_running(self.lower, self.starts, True), self.reach)
+        return np.add.reduceat(self.higher * behind, self.starts[:-1])
+
+    def _discordant(self) -> Floats:
+        return np.add.reduceat(self.higher * self.below(self.lower), self.starts[:-1])
+
+    def values(self) -> Floats:
+        """The value in each group, and NaN where it has no pair."""
+        # What both threads read is worked out first.
+        rows = min(len(self.lower), len(self.higher), len(self.reach))
+        discordant, total = both(self._discordant, lambda: self.total, rows)
+        values: Floats = 1 - discordant / np.where(total > 0, total, np.nan)
+        values[values > 1 - ROUNDING] = 1
+        values[values < ROUNDING] = 0
+        return values
 
     def value(self) -> float:
-        discordant, total = both(
-            lambda: _dot(self.higher, self.below(self.lower)), lambda: self.total, len(self.lower)
-        )
-        return bounded(1 - discordant / total) if total > 0 else np.nan
+        """This and the methods below are for a sample that is one group."""
+        return float(self.values()[0])
 
     def influence(self, value: float) -> Floats:
         """w ∂value/∂w of each row, in the sample's order, with G held fixed."""
@@ -151,21 +181,21 @@ class Pairs:
         return 0.0
 
 
-def bounded(value: float) -> float:
-    return 1.0 if value > 1 - ROUNDING else 0.0 if value < ROUNDING else value
-
-
-def _dot(first: Floats, second: Floats) -> float:
-    # Not by BLAS, whose threads would change the last digits.
-    return float(np.einsum("i,i", first, second))
-
-
-def _sums_behind(reach: Array, amounts: Floats) -> Floats:
-    return gather(np.append(0.0, np.cumsum(amounts)), reach)
+@kernel
+def _running(amounts: Floats, firsts: Indices, is_forward: bool) -> Floats:
+    """For each entry, the sum of those before it in its group, or of those after it."""
+    sums = np.empty(len(amounts))
+    for group in range(len(firsts) - 1):
+        first, stop, total = np.int64(firsts[group]), np.int64(firsts[group + 1]), 0.0
+        for step in range(stop - first):
+            at = first + step if is_forward else stop - 1 - step
+            sums[at] = total
+            total += amounts[at]
+    return sums
 
 
 def _excess(reach: Array, keys: Array, amounts: Floats, share: float) -> Floats:
     last, sums = int(keys.max()), np.empty(len(keys))
     tree, _ = new_tree(last + 1, weighted=True, tied=True)
     discordant_behind(reach, keys, amounts, last, tree, sums)
-    return sums - share * _sums_behind(reach, amounts) if share else sums
+    return sums - share * gather(sum_before(amounts), reach) if share else sums

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rankeval._utils import Array, Floats, Ids
+from rankeval._utils import Array, Floats, Ids, both
 from rankeval.exceptions import UNDEFINED, InputError, Note, collecting, either
 from rankeval.metrics._columns import convert
 from rankeval.metrics._inputs import Grouping, as_numbers
@@ -218,7 +218,15 @@ def measure_each(
     roles = (sample_weight, nan_policy, within, cluster, names)
     target, columns = check_rows(y_true, scores, *roles, censored=True, **readers)
     target = target.reversed() if reverse else target
-    return [measure(metric, target, column) for column in columns]
+
+    def each(own: list[Array]) -> list[Measurement]:
+        return [measure(metric, target, column) for column in own]
+
+    # The first score sorts the labels for the others, which then share two threads.
+    first, half = each(columns[:1]), len(columns) // 2 + 1
+    rows = len(target) * (len(columns) > 2)
+    early, late = both(lambda: each(columns[1:half]), lambda: each(columns[half:]), rows)
+    return first + early + late
 
 
 BUILT_IN: dict[str, Metric] = {}

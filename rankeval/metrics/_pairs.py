@@ -38,6 +38,8 @@ class PairMeasurement(Measurement):
         super().__init__(metric, target, scores)
         self.statistic = statistic(**options) if callable(statistic) else statistic
         self.sample = ranked(target, scores)
+        # Uniform IAUC gives the few rows at each end a large part.
+        self.has_heavy_tails = bool(self.statistic.criterion.between_odds)
 
     def value(self) -> float:
         return self.statistic.noted_value(self.metric.name, self.sample)

@@ -11,7 +11,7 @@ import numpy as np
 
 from rankeval._utils import Floats, both
 from rankeval.metrics._criteria import sum_after, sum_before
-from rankeval.metrics._limits import Pairs, bounded
+from rankeval.metrics._limits import Pairs
 from rankeval.metrics._sample import Sample
 from rankeval.metrics._target import Target
 
@@ -29,12 +29,12 @@ class Triplets(Pairs):
         self.is_uniform = is_uniform
         self.lower = self._weighted((self.codes == 0) / self.still_followed)
         self.events = self._by_level(self.lower)
-        self.before, self.after = sum_before(self.events), sum_after(sample.label_mass())
+        self.before, self.after = self._before(self.events), self._after(sample.label_mass())
         self.straddling = self.before * self.after
         divisor = self.straddling if is_uniform else self.still_followed
         is_threshold = self.within_horizon & (self.straddling > 0)
         self.amounts = np.divide(self.events, divisor, np.zeros(len(divisor)), where=is_threshold)
-        self.total = float((self.amounts * self.straddling).sum())
+        self.total = np.add.reduceat(self.amounts * self.straddling, self.firsts[:-1])
 
     def level_weights(self) -> Floats:
         return self.amounts * self.straddling / self.total
@@ -50,13 +50,20 @@ class Triplets(Pairs):
         # Each level is reached from its nearer end, where rounding does least harm.
         net = starting - ending
         wrong = np.where(
-            self.before <= self.after, sum_before(net) - ending, -sum_after(net) - starting
+            self.before <= self.after, self._before(net) - ending, -self._after(net) - starting
         )
         lost = np.divide(wrong, self.straddling, np.zeros(len(wrong)), where=self.amounts > 0)
         return np.asarray(np.clip(1 - lost, 0, 1))
 
-    def value(self) -> float:
-        return bounded(float((self.level_weights() * self.aucs).sum())) if self.total else np.nan
+    def _discordant(self) -> Floats:
+        return np.add.reduceat(self.amounts * self.straddling * (1 - self.aucs), self.firsts[:-1])
+
+    def values(self) -> Floats:
+        # Two levels make one bipartite problem, whose AUC the IAUC then is.
+        values, has_two = super().values(), np.diff(self.firsts) == 2
+        if has_two.any():
+            values[has_two] = Pairs(self.target, self.sample, self.horizon).values()[has_two]
+        return values
 
     def influence(self, value: float) -> Floats:
         lower, higher, share, per_row = self.lower, self.higher, 1 - value, self.sample.per_row

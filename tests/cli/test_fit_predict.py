@@ -31,7 +31,9 @@ def test_the_default_is_the_booster_and_its_file_scores_as_it_does(run, frame):
 
 @pytest.mark.parametrize("learner", ["scorecard", "'crank(max_depth=2)'"])
 def test_a_card_or_a_small_tree_is_printed_whole(run, learner):
-    ran = run(f"fit data.csv --label y --feature a --feature site --learner {learner} --save m.json")
+    ran = run(
+        f"fit data.csv --label y --feature a --feature site --learner {learner} --save m.json"
+    )
     assert all(rule in ran.out for rule in learners.load("m.json").rules()["rule"])
 
 
@@ -73,7 +75,9 @@ def test_the_training_files_codes_and_date_order_carry_over(run, frame):
     written = frame.assign(day=frame.day.dt.strftime("%d/%m/%Y"), a=frame.a.mask(frame.y > 1, -999))
     written.to_csv("coded.csv", index=False)
     run(f"fit coded.csv --label y --missing -999 --date-order dmy {TREE} --save m.json")
-    expected = learners.load("m.json").predict(frame.assign(a=frame.a.mask(frame.y > 1)).iloc[:, 1:])
+    expected = learners.load("m.json").predict(
+        frame.assign(a=frame.a.mask(frame.y > 1)).iloc[:, 1:]
+    )
     np.testing.assert_array_equal(read(run("predict m.json coded.csv")).score, expected)
 
 

@@ -114,6 +114,19 @@ class TestDefinitions:
             up, down = (literal(name, y, s, own, g, **options) for own in (w + step, w - step))
             assert slope == pytest.approx((up - down) / 2e-6, abs=1e-8)
 
+    def test_each_group_is_measured_alone(self, name, options, signs):
+        metric, (y, s, w) = rk.get_metric(name).with_options(**options), draw(3, signs, n=200)
+        groups = (np.random.default_rng(0).random(200) ** 3 * 40).astype(int)
+        (measured,) = measure_each(metric, y, {"s": s}, w, within=groups)
+        ids = measured.target.groups.ids
+        alone = [
+            metric.function(y[groups == g], s[groups == g], sample_weight=w[groups == g])
+            for g in ids
+        ]
+        found, reasons = measured.by_group(measured.target.groups, np.arange(len(ids)))
+        np.testing.assert_allclose(found, alone, atol=1e-12)
+        assert list(reasons) == np.flatnonzero(np.isnan(alone)).tolist()
+
     def test_low_labels_can_rank_first(self, name, options, signs):
         metric, (y, s, _) = rk.get_metric(name).with_options(**options), draw(5, signs)
         (measured,) = measure_each(metric, y, {"s": -s}, reverse=True)
@@ -218,11 +231,3 @@ def test_the_curve_of_reversed_labels_is_that_of_their_negatives():
     plain, rates = rk.iroc_curve(-times, -s), np.linspace(0.05, 0.95, 19)
     heights = [np.interp(rates, own.fpr, own.tpr) for own in (curve, plain)]
     assert heights[0] == pytest.approx(heights[1], abs=2e-3)
-
-
-def test_groups_each_have_their_own_censoring():
-    y, s, _ = survival(300)
-    groups = np.arange(300) % 3
-    found = rk.by_group(y, s, groups, "concordance(time_weights='uno')")
-    own = [rk.concordance(y[groups == g], s[groups == g], time_weights="uno") for g in range(3)]
-    assert found.table["value"].to_numpy() == pytest.approx(own)

@@ -17,6 +17,8 @@ MODELS = {
     "tree": learners.CRank(3, leaf_scores="shrunk"),
     "treerank": learners.TreeRank(2),
     "forest": learners.RankingForest(2, max_depth=3),
+    "booster": learners.RankBooster(max_iter=5, random_state=0),
+    "column": learners.Column("noise"),
     "calibrated": learners.Calibrated(learners.RankTarget(learners.CRank(2))),
 }
 
