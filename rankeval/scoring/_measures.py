@@ -115,7 +115,7 @@ def _labelled(table: str, parts: Sequence[ScoreResult]) -> pd.DataFrame:
 
 def _later(compute: Callable[..., pd.DataFrame], *arguments: object) -> pd.DataFrame:
     """`ScoreResult.groups` calls this when it is first read."""
-    return partial(compute, *arguments)
+    return cast("pd.DataFrame", partial(compute, *arguments))
 
 
 def _with_intervals(boards: Sequence[Leaderboard]) -> pd.DataFrame:
@@ -143,7 +143,7 @@ def _skip_notes(values: pd.DataFrame) -> Iterator[Note]:
     for (score, _, reason), block in skipped.groupby(["score", "metric", "reason"], sort=False):
         ids = listed(block["group"].astype(str).tolist(), 5)
         what = f"skipped {counted(len(block), 'group')} ({reason}): {ids}"
-        scores.setdefault(what, []).append(score)
+        scores.setdefault(what, []).append(str(score))
     for what, names in scores.items():
         named = listed(list(dict.fromkeys(names)))
         yield Note.info("skipped-groups", "For {scores}, {what}.", scores=named, what=what)

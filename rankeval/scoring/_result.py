@@ -141,6 +141,8 @@ def _get_groups(result: ScoreResult) -> object:
     return vars(result)["groups"]
 
 
-# The groups' intervals cost more than all the rest, so the field may be given as a function, which
-# is called when it is first read.
-ScoreResult.groups = property(_get_groups, lambda result, value: vars(result).update(groups=value))
+# The groups' intervals cost more than all the rest, so that field may be given as a function,
+# which is called when the field is first read.
+ScoreResult.groups = property(  # type: ignore[assignment]
+    _get_groups, lambda result, value: vars(result).update(groups=value)
+)

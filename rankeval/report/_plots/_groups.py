@@ -89,14 +89,15 @@ def _over_time(ax: Axes, values: pd.Series, colour: int) -> Line2D:
     days, pen = pd.DatetimeIndex(days).tz_localize(None), style.line_style(colour)
     if len(values) <= _MOST_DATES:
         size = 0 if colour == CROWD else 5 if len(values) <= _MOST_NAMES else 2.5
-        pen = style.dot_style(colour) | {"linestyle": "-", "linewidth": 1} | pen
-        return ax.plot(days, values, ms=size, **pen)[0]
+        pen.setdefault("linewidth", 1)
+        return ax.plot(days, values, marker=style.dot_style(colour)["marker"], ms=size, **pen)[0]
     if colour != CROWD:
         ax.plot(days, values, ".", color=pen["color"], ms=2.5, alpha=0.25, rasterized=True)
     window = len(values) // 20
     ax.set_xlabel(f"Lines are moving means of {window:,} dates")
     mean = values.rolling(window, center=True, min_periods=1).mean()
-    return ax.plot(days, mean, **{"zorder": 3} | pen)[0]
+    pen.setdefault("zorder", 3)
+    return ax.plot(days, mean, **pen)[0]
 
 
 def _side_by_side(ax: Axes, values: pd.DataFrame, colour: int, place: int, tracks: int) -> Line2D:
@@ -117,6 +118,6 @@ def _name_groups(ax: Axes, names: Sequence[str]) -> None:
     else:
         is_tight = len(names) * (max(map(len, names), default=0) + 1) > 60
         shown = [style.one_line(name, 24) for name in names]
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_tight else {}
-        ax.set_xticks(range(len(names)), shown, **slant)
+        slant, side = (45, "right") if is_tight else (0, "center")
+        ax.set_xticks(range(len(names)), shown, rotation=slant, ha=side, rotation_mode="anchor")
     ax.tick_params(axis="x", labelsize=8)

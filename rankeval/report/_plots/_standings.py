@@ -27,7 +27,8 @@ def intervals(standing: Standing, ax: Axes | None) -> Axes:
             continue
         pen = style.dot_style(row.colour, is_filled=row.complete)
         ax.plot([row.low, row.high], [place, place], color=pen["color"], linewidth=2)
-        ax.plot(row.value, place, **pen | {"marker": "D" if row.best else "o"})
+        pen["marker"] = "D" if row.best else "o"
+        ax.plot(row.value, place, **pen)
     # Chance is drawn only where it would not squeeze the intervals into a corner.
     left, right = ax.get_xlim()
     if chance is not None and 2 * left - right <= chance <= 2 * right - left:

@@ -39,8 +39,8 @@ class Curves:
         if isinstance(label, Censored) or label.dtype.kind not in "biuf":
             return
         size = len(label) // 20 if rows.within is None else int(rows.within.value_counts().median())
-        options = {"within": rows.within, "cluster": rows.cluster, "confidence": self.confidence}
-        options["sample_weight"] = self.weights
+        options: dict[str, Any] = {"within": rows.within, "cluster": rows.cluster}
+        options |= {"confidence": self.confidence, "sample_weight": self.weights}
         end = "left" if rows.is_reversed else "right"
         caption = f"The rows that a score ranks first are on the {end}.{self.remark}"
         draw = partial(plots.lift, label, self.along_label, min(10, max(2, size)), **options)
