@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from rankeval._utils import write_atomically
 from rankeval._version import __version__
-from rankeval.exceptions import TIED_LABELS, UNDEFINED, Severity, collecting
+from rankeval.exceptions import TIED_LABELS, UNDEFINED, Severity, collecting, for_command
 from rankeval.report._formatting import printable
 from rankeval.report._layouts import Marked
 from rankeval.report._views import Picture, Result, view_of
@@ -66,14 +66,18 @@ def write_report(
         lstrip_blocks=True,
     )
     environment.tests["marked"] = lambda entry: isinstance(entry, Marked)
-    cautions = [note for note in result.notes if getattr(note, "severity", None) is Severity.GRAVE]
+    # A command's page names flags, as its terminal did.
+    notes = {for_command(note) if result.command else note: note for note in result.notes}
+    cautions = [
+        text for text, note in notes.items() if getattr(note, "severity", None) is Severity.GRAVE
+    ]
     page = environment.get_template("page.html").render(
         title=view.title,
         findings=view.findings(),
         tables=view.main_tables(on_page=True),
         pictures=[_drawn(picture) for picture in view.pictures()],
         failures=view.failures(),
-        notes=[note for note in dict.fromkeys(result.notes) if note not in cautions],
+        notes=[text for text in notes if text not in cautions],
         cautions=cautions,
         command=result.command,
         settings={

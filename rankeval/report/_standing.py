@@ -53,9 +53,9 @@ class Standing:
     def lead(self, value: str, first: Record, second: Record, *rest: Record) -> list[str]:
         """Who leads, by how much, and whether the data can tell.
 
-        The followers have a `margin` in the leader's favour, and its `p_holm`.
+        The followers have a `margin` in the leader's favour, and its `p_leader`.
         """
-        a, b, p, alpha = named(first.name), named(second.name), second.p_holm, 1 - self.confidence
+        a, b, p, alpha = named(first.name), named(second.name), second.p_leader, 1 - self.confidence
         verdict = "but the data allow no test of whether that lead is real"
         if not math.isnan(p):
             can = "and the data can" if p < alpha else "but the data cannot"
@@ -70,7 +70,7 @@ class Standing:
                 f"{a} has the best {value}, but is not ahead of {b} on the groups in which both "
                 "have a value."
             )
-        close = [row.name for row in rest if row.p_holm >= alpha]
+        close = [row.name for row in rest if row.p_leader >= alpha]
         if not close:
             return [opening]
         return [opening, f"Further down the table, {fmt.joined(close)} cannot be told from {a}."]

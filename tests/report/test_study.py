@@ -66,7 +66,9 @@ def test_a_study_within_dates_shows_each_date(frame):
     X = frame.iloc[:, 1:2].set_axis(["x"], axis=1)
     with pytest.warns(rk.RankevalWarning, match="splits ignore time"):
         result = run_here(
-            ["column:x"], {"panel": rk.Dataset(X, frame["y"], within=frame["day"], split_by=frame["day"])}, cv=2
+            ["column:x"],
+            {"panel": rk.Dataset(X, frame["y"], within=frame["day"], split_by=frame["day"])},
+            cv=2,
         )
     known = rk.by_group(frame["y"], X["x"], frame["day"]).table
     for ax in (picture(result, "By day"), rk.plots.group_values(result, ax=Figure().add_subplot())):

@@ -73,7 +73,7 @@ class BenchmarkView(View):
             complete=complete,
             with_best=table["best"] | complete & (table["p_value"] >= 1 - self.confidence),
             margin=table["difference"].abs(),
-            p_holm=table["p_value"],
+            p_leader=table["p_value"],
             # The median, because a worker's first fit also loads compiled code.
             seconds=table["learner"].map(folds.groupby("learner")["fit_seconds"].median()),
         )

@@ -122,9 +122,11 @@ class ScoreView(View):
             return [f"{fmt.named(first.name)} has {value}{chance and f', which {chance}'}."]
         for row in others:
             row.margin = (-1 if standing.metric.higher_is_better else 1) * row.difference
-            row.p_holm = row.p_leader
         sentences = standing.lead(value, first, *others)
         sentences += [f"{fmt.named(first.name)} {chance}."] * bool(chance)
+        real = [row.name for row in others if self._beats_chance(standing, row)]
+        if real and not self._beats_chance(standing, first):
+            sentences.append(f"Better than chance, although behind it: {fmt.joined(real)}.")
         most = max(getattr(row, "n_groups", 0) for row in rows)
         return sentences + [
             f"{fmt.named(row.name)} has a value in only {row.n_groups:,} of {most:,} "
@@ -133,13 +135,16 @@ class ScoreView(View):
             if getattr(row, "n_groups", 0) < most
         ]
 
+    def _beats_chance(self, standing: Standing, row: Record) -> bool:
+        is_ahead = (row.value > row.chance) == standing.metric.higher_is_better
+        return bool(is_ahead and row.p_holm < 1 - self.confidence)
+
     def _against_chance(self, standing: Standing, row: Record) -> str:
         if math.isnan(row.p_holm):
             return ""
         verdict, scores = "cannot be told from", len(standing.table)
         if row.p_holm < 1 - self.confidence:
-            is_better = (row.value > row.chance) == standing.metric.higher_is_better
-            verdict = "is better than" if is_better else "is worse than"
+            verdict = "is better than" if self._beats_chance(standing, row) else "is worse than"
         corrected = f", corrected for {scores:,} scores" * (scores > 1)
         return f"{verdict} chance ({row.chance:.4g}; {fmt.p_is(row.p_holm)}{corrected})"
 
