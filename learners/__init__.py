@@ -1,5 +1,6 @@
 """Ranking learners with scikit-learn's interface, and a registry of them and their baselines."""
 
+from learners._base import is_unitless as is_unitless
 from learners._booster import RankBooster
 from learners._calibrated import Calibrated
 from learners._columns import (

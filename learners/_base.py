@@ -9,8 +9,9 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from learners._features import Schema, as_table
-from learners._fitting import Wrapping, name_of
+from learners._fitting import Wrapping, innermost, name_of
 from learners._labels import FOR_CENSORED, Training, check_target
+from learners._queries import query_keyword
 from rankeval._utils import Array, Estimator, Features, Ids
 from rankeval.metrics import concordance, iauc, split_limits
 
@@ -19,6 +20,8 @@ Seed: TypeAlias = int | np.random.RandomState | None
 
 class Ranker(RegressorMixin, BaseEstimator):
     """An estimator whose predictions are scores: higher should mean a higher label."""
+
+    _predicts_labels = False
 
     def score(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Measure the predictions by IAUC.
@@ -106,6 +109,12 @@ class Wrapper(Wrapping, Ranker):
             self.__dict__.pop(name, None)
             if hasattr(fitted, name):
                 setattr(self, name, getattr(fitted, name))
+
+
+def is_unitless(estimator: object) -> bool:
+    """Whether its scores are known not to be on the label's scale."""
+    last = innermost(estimator)
+    return not last._predicts_labels if isinstance(last, Ranker) else bool(query_keyword(last))
 
 
 def draw_seed(random_state: Seed) -> int:

@@ -18,7 +18,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils import Tags
 
-from learners._design import Encoding, root_mean_square, rounded
+from learners._design import MANY_VALUES, Encoding, root_mean_square, rounded
 from learners._encoded import Encoded
 from learners._fitting import fit_model
 from learners._folds import inner_folds
@@ -38,8 +38,6 @@ _ABOUT_FEATURES = re.compile(r"cat(egorical)?_(feat|col)|feature_types|missing|l
 _UNITLESS_LOSS = re.compile(r"(squared|absolute)_?error|^(regression|l1|l2|RMSE|MAE)$")
 # The labels' spread as trees see it. XGBoost makes no split that gains under 1e-6.
 _LABEL_SPREAD = 1024
-# Leave-one-out on a sparse table makes several dense ones of the same shape.
-_LEAVE_ONE_OUT_VALUES = 10_000_000
 
 
 def constant(**params: object) -> Encoded:
@@ -51,13 +49,13 @@ def ridge(**params: object) -> Encoded:
     """Ridge regression, with the penalty chosen by leave-one-out."""
     if "alpha" in params:
         return Encoded(_made(Ridge, params))
-    return _Ridge(_made(RidgeCV, {"alphas": tuple(10.0**k for k in range(-3, 6)), **params}))
+    return EncodedRidge(_made(RidgeCV, {"alphas": tuple(10.0**k for k in range(-3, 6)), **params}))
 
 
 def knn(**params: object) -> Encoded:
     """The ten nearest neighbours on standardised features, the nearer counting more."""
     model = _made(KNeighborsRegressor, {"n_neighbors": 10, "weights": "distance", **params})
-    return Unitless(model, "scaled", scale_labels=False)
+    return Rescaled(model, "scaled", scale_labels=False)
 
 
 def cart(**params: object) -> Encoded:
@@ -83,7 +81,7 @@ def for_trees(model: Estimator, encoding: Encoding, params: Mapping[str, object]
         return Encoded(model, encoding)
     names = (key for key, value in params.items() if not _UNITLESS_LOSS.search(str(value)))
     keeps_labels = any(map(_ABOUT_LABELS.search, names)) or query_keyword(model)
-    return Unitless(model, encoding, scale_labels=not keeps_labels)
+    return Rescaled(model, encoding, scale_labels=not keeps_labels)
 
 
 def check_keywords(params: Iterable[str], known: Iterable[str]) -> None:
@@ -96,14 +94,14 @@ def _made(kind: type[_E], params: Mapping[str, object]) -> _E:
     return kind(**params)
 
 
-class Unitless(Encoded):
+class Rescaled(Encoded):
     """`Encoded`, with numbers that are the same whatever their unit and origin.
 
     Tree libraries round to float32 and have absolute tolerances, which would otherwise hide a
     feature in molar units, or a label that varies only in its eighth digit.
     """
 
-    _is_unitless = True
+    _rescales = True
 
     def __init__(
         self, regressor: Estimator, encoding: Encoding = "scaled", scale_labels: bool = True
@@ -130,12 +128,15 @@ class Unitless(Encoded):
         return self._origin + self._unit * found if self.scale_labels else found
 
 
-class _Ridge(Encoded):
-    """`Encoded` for `RidgeCV`, which on a large sparse table holds out five folds."""
+class EncodedRidge(Encoded):
+    """`Encoded` for `RidgeCV`, which on a large sparse table holds out five folds.
+
+    Leave-one-out would make several dense tables of the same shape.
+    """
 
     def _regressor_for(self, table: Any) -> Estimator:
         model: Any = super()._regressor_for(table)
-        if issparse(table) and model.cv is None and np.prod(table.shape) > _LEAVE_ONE_OUT_VALUES:
+        if issparse(table) and model.cv is None and np.prod(table.shape) > MANY_VALUES:
             model.cv = 5
         return model
 

@@ -64,6 +64,7 @@ class Calibrated(Wrapper):
     """
 
     _inner, _uses = "ranker", FOLD_ROLES
+    _predicts_labels = True
 
     def __init__(
         self,

@@ -14,8 +14,8 @@ Encoding = Literal["scaled", "one-hot", "native"]
 # Categories rarer than these many share one code. Histogram boosting takes at most 255.
 _MOST_CATEGORIES = {"scaled": 128, "one-hot": 128, "native": 253}
 # One-hot columns are sparse if they would otherwise hold more values than this.
-_MANY_VALUES = 10_000_000
-# The largest size of a unitless number, well inside float32's range.
+MANY_VALUES = 5_000_000
+# The largest size of a rescaled number, well inside float32's range.
 _LARGEST = 1e30
 
 
@@ -30,7 +30,7 @@ class Numbers(NamedTuple):
     has_gaps: bool
 
     @classmethod
-    def of(cls, column: Array, weights: Floats, scaled: bool, unitless: bool) -> "Numbers":
+    def of(cls, column: Array, weights: Floats, scaled: bool, rescaled: bool) -> "Numbers":
         finite = np.isfinite(column)
         if not finite.any():
             return cls(0.0, 0.0, 0.0, 0.0, 1.0, True)
@@ -44,7 +44,7 @@ class Numbers(NamedTuple):
         if scaled:
             centre = np.average(values, weights=mass) if low < high else low
             spread = root_mean_square(values - centre, mass)
-        elif unitless:
+        elif rescaled:
             # Trees take numbers within 1e-7 for equal, so the unit is the median's nearest step.
             steps = np.abs(values - median)
             nearest = steps.min(where=steps > 1e-14 * abs(median), initial=high - low)
@@ -55,21 +55,21 @@ class Numbers(NamedTuple):
         floats = column.astype(np.float64)
         return np.nan_to_num(floats, copy=False, nan=np.nan, neginf=self.low, posinf=self.high)
 
-    def native(self, column: Array, unitless: bool) -> Floats:
+    def native(self, column: Array, rescaled: bool) -> Floats:
         values = self.bounded(column)
         if self.low == self.high:
             # Some boosters fail on a column that had no value at all, so a constant one is filled.
             return np.where(np.isnan(values), 1.0, 0.0)
-        return rounded((values - self.centre) / self.spread) if unitless else values
+        return rounded((values - self.centre) / self.spread) if rescaled else values
 
-    def dense(self, column: Array, unitless: bool) -> Array:
+    def dense(self, column: Array, rescaled: bool) -> Array:
         missing = np.isnan(column)
         values = (np.where(missing, self.median, self.bounded(column)) - self.centre) / self.spread
-        values = rounded(values) if unitless else values
+        values = rounded(values) if rescaled else values
         return np.column_stack([values, missing]) if self.has_gaps else values[:, None]
 
-    def sparse(self, column: Array, unitless: bool) -> csr_array:
-        return csr_array(self.dense(column, unitless))
+    def sparse(self, column: Array, rescaled: bool) -> csr_array:
+        return csr_array(self.dense(column, rescaled))
 
     @property
     def width(self) -> int:
@@ -115,11 +115,12 @@ class Design:
     "scaled": categories one-hot; numbers standardised, with the median and a flag for missing.
     "one-hot": the same, with numbers not stretched.
     "native": a data frame with categorical columns and NaN, for learners that handle both.
-    Infinities become the extreme finite values of their column. With `unitless`, numbers come out
-    the same whatever their unit and origin. With `may_be_sparse`, so may many one-hot columns.
+    Infinities become the extreme finite values of their column. With `rescaled`, numbers come out
+    the same whatever their unit and origin. With `may_be_sparse`, a large table that is mostly
+    one-hot columns comes out sparse.
     """
 
-    unitless = is_sparse = False  # for pickles that lack them
+    rescaled = is_sparse = False  # for pickles that lack them
 
     def __init__(
         self,
@@ -128,19 +129,19 @@ class Design:
         encoding: Encoding,
         weights: Floats | None = None,
         *,
-        unitless: bool = False,
+        rescaled: bool = False,
         may_be_sparse: bool = False,
     ) -> None:
         mass = np.ones(len(X)) if weights is None else weights
-        self.encoding, self.unitless = encoding, unitless
+        self.encoding, self.rescaled = encoding, rescaled
         self.columns = [
             Categories.of(column, mass, _MOST_CATEGORIES[encoding])
             if is_category
-            else Numbers.of(column, mass, encoding == "scaled", unitless)
+            else Numbers.of(column, mass, encoding == "scaled", rescaled)
             for column, is_category in zip(X.T, categorical, strict=True)
         ]
         width = int(self.widths.sum())
-        self.is_sparse = may_be_sparse and width > max(4 * X.shape[1], _MANY_VALUES / len(X))
+        self.is_sparse = may_be_sparse and width > max(4 * X.shape[1], MANY_VALUES / len(X))
 
     @property
     def widths(self) -> Array:
@@ -149,22 +150,22 @@ class Design:
 
     def transform(self, X: Any) -> Any:
         X = X.toarray() if issparse(X) else X
-        pairs, unitless = list(zip(self.columns, X.T, strict=True)), self.unitless
+        pairs, rescaled = list(zip(self.columns, X.T, strict=True)), self.rescaled
         if self.encoding == "native":
             return pd.DataFrame(
-                {f"x{k}": own.native(x, unitless) for k, (own, x) in enumerate(pairs)}
+                {f"x{k}": own.native(x, rescaled) for k, (own, x) in enumerate(pairs)}
             )
         if self.is_sparse:
-            return hstack([own.sparse(x, unitless) for own, x in pairs], "csr")
-        return np.hstack([own.dense(x, unitless) for own, x in pairs])
+            return hstack([own.sparse(x, rescaled) for own, x in pairs], "csr")
+        return np.hstack([own.dense(x, rescaled) for own, x in pairs])
 
 
 class SparseDesign:
     """`Design` for a sparse matrix with no missing value. Nothing is centred, so zeros stay."""
 
-    def __init__(self, X: Any, encoding: Encoding, weights: Floats | None, unitless: bool) -> None:
+    def __init__(self, X: Any, encoding: Encoding, weights: Floats | None, rescaled: bool) -> None:
         mass = np.ones(X.shape[0]) if weights is None else weights
-        self.unitless, self.widths = unitless, np.ones(X.shape[1], int)
+        self.rescaled, self.widths = rescaled, np.ones(X.shape[1], int)
         self.spreads = np.ones(X.shape[1])
         X = csc_array(X, dtype=np.float64)
         for place in np.flatnonzero(np.diff(X.indptr)):
@@ -176,7 +177,7 @@ class SparseDesign:
                 values, stored = np.append(values, 0), np.append(stored, max(rest, 0))
                 mean = np.average(values - values[0], weights=stored)
                 self.spreads[place] = root_mean_square(values - values[0] - mean, stored)
-            elif unitless and values.any():
+            elif rescaled and values.any():
                 sizes = np.abs(values[values != 0])
                 self.spreads[place] = max(sizes.min(), 1e6 * sizes.max() / _LARGEST)
 
@@ -185,7 +186,7 @@ class SparseDesign:
         values = np.nan_to_num(
             np.clip(table.data / self.spreads[table.indices], -_LARGEST, _LARGEST)
         )
-        table.data = rounded(values) if self.unitless else values
+        table.data = rounded(values) if self.rescaled else values
         table.eliminate_zeros()  # XGBoost tells a stored zero from an absent one.
         return table
 

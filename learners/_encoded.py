@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
-from learners._base import TableRanker
+from learners._base import TableRanker, is_unitless
 from learners._design import Design, Encoding, SparseDesign
 from learners._fitting import Wrapping, fit_model, passed_on, takes, unfitted
 from learners._labels import Training, averaging_one
@@ -52,7 +52,7 @@ class Encoded(Wrapping, TableRanker):
     """
 
     _inner = "regressor"
-    _is_unitless = False
+    _rescales = False
 
     def __init__(self, regressor: Estimator, encoding: Encoding = "scaled") -> None:
         self.regressor = regressor
@@ -62,6 +62,10 @@ class Encoded(Wrapping, TableRanker):
     def accepts_censored(self) -> bool:  # type: ignore[override]
         """Whether the labels may be `rankeval.Censored`, which is up to the regressor."""
         return takes(self.regressor, "censored")
+
+    @property
+    def _predicts_labels(self) -> bool:  # type: ignore[override]
+        return not is_unitless(self.regressor)
 
     @property
     def _keeps_sparse(self) -> bool:  # type: ignore[override]
@@ -123,8 +127,8 @@ class Encoded(Wrapping, TableRanker):
 
     def _learn_design(self, matrix: Array, target: Training) -> Design | SparseDesign:
         if issparse(matrix):
-            return SparseDesign(matrix, self.encoding, target.weights, self._is_unitless)
-        options = {"unitless": self._is_unitless, "may_be_sparse": self._keeps_sparse}
+            return SparseDesign(matrix, self.encoding, target.weights, self._rescales)
+        options = {"rescaled": self._rescales, "may_be_sparse": self._keeps_sparse}
         return Design(matrix, self._schema.categorical, self.encoding, target.weights, **options)
 
     def _learn_labels(self, target: Training) -> ArrayLike:

@@ -70,8 +70,8 @@ def takes(estimator: object, role: str) -> bool:
     [True, False, True, False]
     """
     if role == "censored":
-        *_, last = _nested(estimator)
-        return bool(getattr(last, "accepts_censored", False)) or _ranker(estimator) is not None
+        accepts = getattr(innermost(estimator), "accepts_censored", False)
+        return bool(accepts) or _ranker(estimator) is not None
     if role in FOLD_ROLES and _cross_validator(estimator) is not None:
         return True
     return _route(estimator, role) is not None
@@ -154,6 +154,12 @@ def seeded(estimator: _E, seed: int) -> _E:
             if name.rpartition("__")[2] == "random_state" and value is None:
                 estimator.set_params(**{name: seed})
     return estimator
+
+
+def innermost(estimator: object) -> object:
+    """The estimator that makes the predictions of a pipeline or a search; any other is its own."""
+    *_, last = _nested(estimator)
+    return last
 
 
 def _is_search(estimator: object) -> bool:

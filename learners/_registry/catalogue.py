@@ -5,7 +5,7 @@ from functools import partial
 
 from scipy.stats import loguniform, uniform
 
-from learners import _baselines, _boosters
+from learners import _baselines, _libraries
 from learners._booster import RankBooster
 from learners._crank import CRank
 from learners._forest import RankingForest
@@ -80,11 +80,11 @@ _ENTRIES = [
     *_baseline("cart", _baselines.cart, _CART),
     *_baseline("random-forest", _baselines.random_forest, _RANDOM_FOREST),
     *_baseline("gradient-boosting", _baselines.gradient_boosting, _GRADIENT_BOOSTING),
-    *_baseline("lightgbm", _boosters.lightgbm, _LIGHTGBM, needs="lightgbm"),
-    *_baseline("xgboost", _boosters.xgboost, _XGBOOST, needs="xgboost"),
-    *_baseline("catboost", _boosters.catboost, _CATBOOST, needs="catboost"),
-    _entry("lightgbm-ranker", _boosters.lightgbm_ranker, _LIGHTGBM, needs="lightgbm"),
-    _entry("xgboost-ranker", _boosters.xgboost_ranker, _XGBOOST, needs="xgboost"),
-    _entry("catboost-ranker", _boosters.catboost_ranker, _CATBOOST, needs="catboost"),
+    *_baseline("lightgbm", _libraries.lightgbm, _LIGHTGBM, needs="lightgbm"),
+    *_baseline("xgboost", _libraries.xgboost, _XGBOOST, needs="xgboost"),
+    *_baseline("catboost", _libraries.catboost, _CATBOOST, needs="catboost"),
+    _entry("lightgbm-ranker", _libraries.lightgbm_ranker, _LIGHTGBM, needs="lightgbm"),
+    _entry("xgboost-ranker", _libraries.xgboost_ranker, _XGBOOST, needs="xgboost"),
+    _entry("catboost-ranker", _libraries.catboost_ranker, _CATBOOST, needs="catboost"),
 ]
 BUILT_IN = {entry.name: entry for entry in _ENTRIES}

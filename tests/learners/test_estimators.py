@@ -7,10 +7,9 @@ import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, TimeSeriesSplit
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -20,7 +19,6 @@ import learners
 import rankeval as rk
 from learners import Calibrated, CRank, Encoded, RankBooster, RankingForest, RankTarget, TreeRank
 from tests.learners.tables import houses
-from tests.oracles import mid_ranks
 
 X, y = houses(600)
 NEW_X, NEW_Y = houses(600, seed=1)
@@ -223,14 +221,6 @@ def test_the_booster_finds_a_signal_that_only_a_linear_model_can_see():
     assert booster > 0.93 > trees
 
 
-def test_rank_targets_are_weighted_mid_ranks_inside_groups():
-    labels, w, ids = y.round(-4), np.random.default_rng(0).random(600), np.arange(600) % 3
-    memory = np.eye(600)
-    ranks = RankTarget(LinearRegression()).fit(memory, labels, w, ids.astype(str)).predict(memory)
-    for own in (ids == k for k in range(3)):
-        np.testing.assert_allclose(ranks[own], mid_ranks(labels[own], w[own]) / w[own].sum())
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "grid"),
@@ -262,26 +252,6 @@ def test_pipelines_and_searches(model):
     pipeline = make_pipeline(StandardScaler(), model)
     search = GridSearchCV(pipeline, {"standardscaler__with_mean": [True, False]}, cv=2)
     assert search.fit(X[NUMBERS].fillna(100), y).best_score_ > 0.7
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("cv", [5, TimeSeriesSplit(3)])
-def test_calibration_keeps_the_order_and_gives_the_labels_scale(cv):
-    for ranker in (CRank(6), RankingForest(20, random_state=0), learners.create("ridge-on-ranks")):
-        model = Calibrated(ranker, cv).fit(X, y)
-        scores = model.predict(NEW_X)
-        # No pair is reversed, and only scores that differed by rounding merge.
-        raw = model.ranker_.predict(NEW_X)
-        assert rk.concordance(scores, raw) == 1
-        assert len(set(scores)) >= len(set(raw.round(9)))
-        assert rk.mse(NEW_Y, scores) < 0.5 * NEW_Y.var()
-
-
-def test_calibration_is_cross_fitted():
-    noise = np.random.default_rng(9).normal(size=600)
-    model = Calibrated(learners.create("cart", max_depth=None)).fit(X, noise)
-    assert model.ranker_.score(X, noise) > 0.9
-    assert model.predict(NEW_X).std() < 0.25
 
 
 @pytest.mark.parametrize("model", [CRank(3), RankingForest(2), learners.create("ridge")], ids=str)
@@ -336,18 +306,3 @@ def test_columns_with_hardly_any_value(name):
     for seed in range(seeds):
         model = learners.seeded(learners.create(name, **params), seed).fit(frame[:80], rows[:80])
         assert model.score(frame, rows) > 0.9
-
-
-def test_baselines_tell_apart_times_that_are_seconds_apart():
-    frame = pd.DataFrame({"time": pd.date_range("2026-01-01", periods=60, freq="s")})
-    assert learners.create("cart").fit(frame, range(60)).score(frame, range(60)) > 0.99
-
-
-def test_wrappers_take_rows_by_position_and_weights_under_routing():
-    words = pd.Series(
-        np.tile(["low", "middle", "high"], 20), np.random.default_rng(0).permutation(60)
-    )
-    labels, text_model = np.tile([0, 5, 6], 20), make_pipeline(CountVectorizer(), Ridge(1e-6))
-    with sklearn.config_context(enable_metadata_routing=True):
-        model = Calibrated(text_model).fit(words, labels, np.ones(60))
-    assert rk.mse(labels, model.predict(words)) < 0.1

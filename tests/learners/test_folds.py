@@ -2,8 +2,12 @@
 
 import numpy as np
 import pytest
-from sklearn.model_selection import KFold
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeRegressor
 
+from learners import Calibrated, RankTarget, create, fit_model
 from learners._folds import inner_folds, row_units
 from learners._labels import check_target
 from rankeval.exceptions import RankevalWarning
@@ -60,3 +64,57 @@ def test_what_straddles_the_edge_of_a_block_is_not_trained_on(role):
 def test_roles_that_leave_no_fold_are_warned_of(roles):
     with pytest.warns(RankevalWarning, match="held out shuffled rows"):
         assert len(inner_folds(target(**roles), 5, 0)) == 5
+
+
+def spy_on(monkeypatch, kind):
+    """The rows that each fit of this class saw. The only feature rises with the row's number."""
+    fits, fit = [], kind.fit
+
+    def spy(self, X, y, sample_weight=None):
+        fits.append(np.asarray(X)[:, 0])
+        return fit(self, X, y, sample_weight)
+
+    monkeypatch.setattr(kind, "fit", spy)
+    return fits
+
+
+HOLDERS = {
+    "cart": (create("cart"), DecisionTreeRegressor),
+    "cart-on-ranks": (create("cart-on-ranks"), DecisionTreeRegressor),
+    "ridge": (create("ridge"), Ridge),
+    "calibrated": (Calibrated(Ridge()), Ridge),
+    "search": (make_pipeline(RankTarget(GridSearchCV(Ridge(), {}))), Ridge),
+}
+
+
+@pytest.mark.parametrize("roles", [{"split_by": ROWS // 8}, {"time": DATES, "gap": 3}])
+@pytest.mark.parametrize("name", HOLDERS)
+def test_learners_hold_out_whole_entities_and_blocks_of_time(name, roles, monkeypatch):
+    model, kind = HOLDERS[name]
+    fits = spy_on(monkeypatch, kind)
+    fit_model(model, ROWS[:, None], np.sin(ROWS), **roles)
+    everything = np.sort(max(fits, key=len))
+    parts = {tuple(np.searchsorted(everything, fit)) for fit in fits if len(fit) < 240}
+    assert len(parts) == 5
+    for seen in parts:
+        absent = np.setdiff1d(ROWS, seen)
+        if "split_by" in roles:
+            assert set(absent // 8).isdisjoint(np.array(seen) // 8)
+        else:
+            # A block of eight dates, and three more on each side that has any.
+            assert len(absent) == np.ptp(absent) + 1 in (6 * 11, 6 * 14)
+
+
+def test_calibration_hands_each_folds_own_roles_to_the_ranker():
+    calls = []
+
+    class Spy(Ridge):
+        def fit(self, X, y, groups=None, split_by=None, time=None, gap=0):
+            calls.append((X[:, 0], groups, split_by, time, gap))
+            return super().fit(X, y)
+
+    roles = {"groups": DATES, "split_by": ROWS // 2, "time": DATES, "gap": 2}
+    Calibrated(Spy()).fit(ROWS[:, None], ROWS, **roles)
+    assert len(calls) == 6
+    for rows, *found in calls:
+        np.testing.assert_equal(found, [rows // 6, rows // 2, rows // 6, 2])

@@ -33,6 +33,47 @@ def test_a_missing_extra_gives_its_install_command(monkeypatch):
         learners.create("lightgbm-on-ranks")
 
 
+@pytest.mark.parametrize(
+    ("spec", "near"),
+    [
+        ("lightgbm(num_leafs=3)", "num_leaves"),
+        ("lightgbm-ranker(num_leafs=3)", "num_leaves"),
+        ("xgboost-on-ranks(max_dept=3)", "max_depth"),
+        ("catboost(dept=3)", "depth"),
+        ("cart(maxdepth=3)", "max_depth"),
+        ("crank(maxdepth=3)", "max_depth"),
+    ],
+)
+def test_a_misspelt_parameter_gets_its_near_match(spec, near):
+    with pytest.raises(rk.InputError, match=f"Did you mean.*'{near}'"):
+        learners.create(spec)
+
+
+@pytest.mark.parametrize(
+    ("spec", "fixed"),
+    [
+        ("catboost(max_depth=3, iterations=5)", "depth"),
+        ("lightgbm-on-ranks(min_data_in_leaf=3)", "min_child_samples"),
+        ("xgboost(eta=0.5, objective='reg:tweedie', tweedie_variance_power=1.2)", "learning_rate"),
+        ("xgboost-ranker(lambdarank_num_pair_per_sample=20, max_depth=2)", "max_depth"),
+    ],
+)
+def test_a_parameter_under_another_name_is_taken_and_not_tuned(spec, fixed):
+    entry = parse_spec(spec)
+    assert fixed not in entry.search_space
+    (setting,) = ParameterSampler(entry.search_space, 1, random_state=0)
+    X, y = houses(100)
+    assert entry.build(**setting).fit(X, y).score(X, y) > 0.6
+
+
+def test_a_library_that_will_not_load_gives_one_line(monkeypatch, tmp_path):
+    (tmp_path / "lightgbm.py").write_text("raise OSError('dlopen failed:\\n  no libomp.dylib')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    with pytest.raises(rk.InputError, match=r"^lightgbm is installed, but.*no libomp.dylib$"):
+        learners.create("lightgbm")
+
+
 def test_register(registries):
     learners.register("mine", Ridge, {"alpha": [1, 2]})
     assert learners.available()[-1] == "mine"
@@ -88,6 +129,8 @@ def test_create_takes_the_specs_that_results_print():
     assert learners.create("crank(max_depth=3)", max_depth=2).max_depth == 2
     assert learners.create("cart-on-ranks(max_depth=3)").regressor.regressor.max_depth == 3
     assert learners.create("sklearn.linear_model:Ridge(alpha=2)").alpha == 2
+    column = learners.create("column:-dose (mg)")
+    assert (column.name, column.lower_is_better) == ("dose (mg)", True)
     with pytest.raises(rk.InputError, match="must be a string"):
         learners.create(Ridge)
 

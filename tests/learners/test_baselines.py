@@ -1,0 +1,149 @@
+"""The baselines' encoding, their constraints, and the libraries' own rankers."""
+
+import tracemalloc
+
+import catboost
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import learners
+import rankeval as rk
+from learners import Encoded, _design, create, fit_model, takes
+from tests.learners.tables import houses
+
+X, y = houses(400)
+
+
+@pytest.mark.parametrize("name", ["cart", "xgboost"])
+def test_trees_see_every_scale_of_a_feature_and_of_a_label(name):
+    molar = 10 ** np.random.default_rng(0).uniform(-12, -3, (600, 1))
+    assert create(name).fit(molar, np.log(molar[:, 0])).score(molar, molar[:, 0]) > 0.999
+    rows, labels = rk.datasets.paper(2000, 0)
+    assert create(name).fit(rows[:1500], labels[:1500]).score(rows[1500:], labels[1500:]) > 0.99
+
+
+def test_parameters_that_are_written_in_the_datas_units_keep_their_meaning():
+    rows, counts = X[["area", "noise"]].fillna(0).assign(code=np.arange(400) % 5), y.round(-4) / 1e4
+    for name, params in [
+        ("gradient-boosting", {"loss": "poisson", "categorical_features": [2]}),
+        ("cart", {"ccp_alpha": 0.5, "random_state": 0}),
+        ("xgboost", {"gamma": 5.0, "max_depth": 2}),
+    ]:
+        model = create(name, **params).fit(rows, counts)
+        plain = clone(model.regressor).fit(rows.to_numpy(), counts).predict(rows.to_numpy())
+        np.testing.assert_allclose(model.predict(rows), plain, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "gradient-boosting(monotonic_cst={})",
+        "cart(monotonic_cst={})",
+        "lightgbm-on-ranks(monotonic_cst={})",
+        "lightgbm(monotone_constraints={})",
+        "xgboost(monotonic_cst={})",
+        "xgboost-ranker(monotone_constraints={})",
+        "catboost(monotone_constraints={}, iterations=30)",
+    ],
+)
+def test_monotonic_constraints_go_by_name(spec):
+    labels = np.log(y) + 2 * np.sin(3 * X.noise)
+    line = X.iloc[[0] * 50].assign(noise=np.linspace(-2, 2, 50))
+    table = X.assign(area=X.area.fillna(100), sold=0)
+    for sign in (1, -1):
+        model = create(spec.format({"noise": sign})).fit(table, labels)
+        steps = sign * np.diff(model.predict(line.assign(sold=0)))
+        assert steps.min() >= 0 < steps.max()
+    with pytest.raises(rk.InputError, match="Did you mean 'noise'"):
+        create(spec.format({"nose": 1})).fit(X, labels)
+
+
+def test_sparse_features_stay_sparse_and_give_the_dense_model():
+    class Strict(Ridge):
+        def fit(self, X, y, sample_weight=None):
+            assert sparse.issparse(X)
+            return super().fit(X, y, sample_weight)
+
+    random = np.random.default_rng(0)
+    table = random.poisson(0.2, (400, 9)) * 10.0 ** np.arange(-4, 5)
+    table[:, 0], table[:, 1], weights = 0.1, 0, random.integers(0, 3, 400)
+    found = Encoded(Strict(tol=1e-12)).fit(sparse.coo_array(table), y, weights)
+    expected = Encoded(Ridge()).fit(table, y, weights)
+    np.testing.assert_allclose(found.predict(table), expected.predict(table), rtol=1e-6)
+    table[:5, 3] = np.nan
+    found, expected = (create("ridge").fit(own, y) for own in (sparse.csr_array(table), table))
+    np.testing.assert_allclose(found.predict(sparse.csr_array(table)), expected.predict(table))
+
+
+def test_sparse_one_hot_columns_are_the_dense_ones(monkeypatch):
+    random = np.random.default_rng(0)
+    codes = np.where(random.random(900) < 0.1, np.nan, random.integers(0, 150, 900))
+    matrix, categorical = np.column_stack([codes, codes]), np.array([True, False])
+    monkeypatch.setattr(_design, "MANY_VALUES", 0)
+    found = _design.Design(matrix, categorical, "scaled", may_be_sparse=True).transform(matrix)
+    expected = _design.Design(matrix, categorical, "scaled").transform(matrix)
+    np.testing.assert_array_equal(found.toarray(), expected)
+
+
+@pytest.mark.slow
+def test_ridge_never_spreads_many_categories_into_a_dense_table():
+    random = np.random.default_rng(0)
+    codes = random.integers(200, size=(20_000, 20))
+    table, labels = pd.DataFrame(codes).astype("category"), np.sin(codes[:, :3]).sum(axis=1)
+    tracemalloc.start()
+    try:
+        value = create("ridge").fit(table, labels).score(table, labels)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert value > 0.85
+    assert peak < 20_000 * 20 * 129  # an eighth of one dense copy
+
+
+def queries(rows=600):
+    """Shuffled queries whose own level outweighs, and opposes, the order inside them."""
+    random = np.random.default_rng(0)
+    ids, own = random.permutation(rows) // 20, random.normal(size=rows)
+    return (own + ids / 10)[:, None], 100 * ids - own, np.char.add("q", ids.astype(str))
+
+
+RANKERS = {
+    "LGBMRanker": lightgbm.LGBMRanker(n_estimators=20, verbose=-1, n_jobs=1),
+    "XGBRanker": xgboost.XGBRanker(n_estimators=20),
+    "CatBoostRanker": catboost.CatBoostRanker(20, verbose=False, allow_writing_files=False),
+    "pipeline": make_pipeline(StandardScaler(), xgboost.XGBRanker(n_estimators=20)),
+    **{name: create(name, n_estimators=20) for name in learners.available() if "-ranker" in name},
+}
+
+
+@pytest.mark.parametrize("name", RANKERS)
+def test_a_librarys_ranker_learns_inside_its_groups_or_without_any(name):
+    x, labels, ids = queries()
+    assert takes(RANKERS[name], "groups")
+    assert takes(RANKERS[name], "sample_weight") == name.lower().startswith(("lgbm", "light"))
+    scores = fit_model(clone(RANKERS[name]), x, labels, groups=ids).predict(x)
+    assert rk.by_group(labels, scores, ids, lags=0).mean > 0.9
+    assert rk.iauc(labels, fit_model(clone(RANKERS[name]), x, labels).predict(x)) > 0.75
+
+
+def test_relevance_grades_and_weights_reach_lightgbm_as_they_are():
+    x, _, ids = queries()
+    grades, weights = np.digitize(x[:, 0], [0, 2, 3]), np.arange(600) % 3 + 1.0
+    order, ranker = np.argsort(ids, kind="stable"), RANKERS["LGBMRanker"]
+    expected = clone(ranker).fit(x[order], grades[order], weights[order], group=[20] * 30)
+    found = fit_model(clone(ranker), x, grades, groups=ids, sample_weight=weights)
+    np.testing.assert_array_equal(found.predict(x), expected.predict(x))
+
+
+def test_a_group_that_is_too_long_for_lightgbm_is_dealt_into_shorter_ones():
+    x = np.random.default_rng(0).normal(size=(10_100, 1))
+    model = create("lightgbm-ranker", n_estimators=3).fit(x, x[:, 0], groups=np.arange(10_100) < 50)
+    assert model.score(x, x[:, 0]) > 0.9
