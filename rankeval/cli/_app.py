@@ -13,9 +13,11 @@ from typer.core import TyperCommand
 
 from rankeval._version import __version__
 from rankeval.cli._bench import bench
+from rankeval.cli._fit import fit
 from rankeval.cli._flags import as_command
 from rankeval.cli._list import list_names
 from rankeval.cli._paper import paper
+from rankeval.cli._predict import predict
 from rankeval.cli._report import report
 from rankeval.cli._score import score
 from rankeval.cli._terminal import tell
@@ -34,7 +36,7 @@ class _Command(TyperCommand):
 
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (score, bench, paper, report):
+for command in (score, bench, fit, predict, paper, report):
     app.command(cls=_Command)(as_command(command))
 app.command("list")(as_command(list_names))
 

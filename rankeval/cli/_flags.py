@@ -87,22 +87,6 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class FileColumns:
-    """The keywords of `Dataset.from_file` that say what a file's columns are for."""
-
-    label: Annotated[str | None, columns("COL", "The values to rank by.")] = None
-    feature: Annotated[Several, columns("COL", "Use only these features. Repeatable.")] = None
-    drop: Annotated[Several, columns("COL", "Not a feature. Repeatable.")] = None
-    positive: Positive = None
-    within: Within = None
-    weights: Weight = None
-    split_by: Annotated[str | None, splitting("COL", "Groups that stay on one side.")] = None
-    time: Annotated[str | None, splitting("COL", "Train on the past, test on the future.")] = None
-    gap: Annotated[int | None, splitting("N", "Dates left out before each test block.")] = None
-    test: Annotated[str | None, splitting("FILE", "A test set, in place of folds.")] = None
-
-
-@dataclass(frozen=True)
 class Reading:
     """A flag for each field of `ReadOptions`, which holds the defaults and checks the values."""
 
@@ -114,6 +98,7 @@ class Reading:
         bool | None,
         _reading(None, "The file has no names; call the columns 1, 2, 3.", "--no-header"),
     ] = None
+    skip_first: Annotated[int | None, _reading("N", "Rows to leave out below the header.")] = None
     skip_footer: Annotated[int | None, _reading("N", "Rows to leave out at the end.")] = None
     decimal: Annotated[str | None, _reading("MARK", "The decimal mark: . or ,")] = None
     date_order: Annotated[str | None, _reading("ORDER", "dmy, mdy or ymd.")] = None

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +13,7 @@ import typer
 from rankeval._utils import check_confidence
 from rankeval.cli import _flags as flags
 from rankeval.cli._terminal import TASK_FAILED, show, tell, tell_notes
-from rankeval.exceptions import InputError, Message
+from rankeval.exceptions import InputError
 
 if TYPE_CHECKING:
     from rankeval.harness import BenchmarkResult, PaperResult
@@ -65,14 +65,8 @@ class Output:
             if self.report is not None:
                 from rankeval.report import write_report
 
-                worded = replace(result, notes=tuple(map(_in_flags, result.notes)))
-                write_report(worded, self.report, confidence=self.confidence)
+                write_report(result, self.report, confidence=self.confidence)
                 tell(f"Wrote {self.report}.")
-
-
-def _in_flags(note: str) -> str:
-    """The same note, with its code and severity, in the command line's words."""
-    return note.restored(note.command, vars(note)) if isinstance(note, Message) else note
 
 
 def exit_if_failed(result: "BenchmarkResult | PaperResult") -> None:

@@ -10,7 +10,6 @@ from typing import NoReturn
 
 import typer
 
-from rankeval._utils import when_compiling
 from rankeval.exceptions import InputError, RankevalWarning, for_command
 
 TASK_FAILED, BAD_INPUT, NOT_SHOWN = 1, 2, 3
@@ -34,6 +33,10 @@ def tell(message: str) -> None:
 
 def show(text: str) -> None:
     """Results, on standard output."""
+    from rankeval.report import printable
+
+    if sys.stdout is not None and sys.stdout.isatty():
+        text = "\n".join(map(printable, text.split("\n")))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -61,6 +64,8 @@ def guarded() -> Iterator[None]:
             tell(f"Note: {text}")
 
     try:
+        from rankeval._utils import when_compiling  # It loads numba, which --help does not need.
+
         with warnings.catch_warnings(action="always", category=RankevalWarning):
             warnings.showwarning = tell_once
             with when_compiling(_tell_of_compiling):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -13,6 +14,7 @@ from rankeval.tables._cells.arrays import Cells, is_blank
 from rankeval.tables._cells.column import KINDS, Column, Role
 from rankeval.tables._cells.grades import as_order
 from rankeval.tables._cells.series import type_column
+from rankeval.tables._formats.footer import sum_notes
 from rankeval.tables._formats.opening import open_table
 from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._formats.source import Source
@@ -77,7 +79,7 @@ def load_table(
     value is the event. `order` lists text grades, lowest first. `ids` are groupings with no order
     (cluster, split-by), and `keys` are ids to join on, which may be dates too. `feature` columns
     get whatever type they hold and, if there are any, stand in for the rest. `drop` columns come
-    back unchecked, so that `choose_features` takes the same two arguments. `label`, `scores`,
+    back unread, so that `choose_features` takes the same two arguments. `label`, `scores`,
     `feature` and `drop` take patterns. `kinds` gives columns the types that `column_kinds` found
     in another table, and `keep` columns stay as they are written. With `optional`, names that the
     source lacks are passed over.
@@ -111,20 +113,24 @@ def load_table(
     selection.keep_as_text(
         [name for name in options.text if not optional or is_known(name, header)]
     )
-    if not selection.roles:
+    if set(selection.roles.values()) <= {Role.UNUSED}:
         raise InputError("No columns were asked for. Name at least one.")
 
     labels = selection.columns(Role.LABEL)
     marked = _labels.pair_marks(labels, marks)
     blank = Column("", Role.ANY, options, table.marks, table.place, notes, labels, as_order(order))
-    frame = _typed_frame(table, selection, blank)
+    try:
+        frame = _typed_frame(table, selection, blank)
+    except InputError:
+        table.check_layout()
+        raise
+    if not isinstance(source, pd.DataFrame):
+        notes += sum_notes(frame, options)
     for name, mark in marked.items():
         _labels.add_limits(frame, mark, replace(blank, name=name))
     notes += lookalike_notes(table, selection, frame, [n for n in labels if n not in marked])
     groups = frame[selection.names[within]] if within and within in selection.names else None
     frame = _labels.settle_limits(frame, groups, blank)
-    # Arrow would keep the memory that parsing used, which the caller is about to need.
-    pa.default_memory_pool().release_unused()
     relations = [name for name in map(_labels.relation_column, labels) if name in frame]
     reserved = (*selection.columns(*_RESERVED), *relations)
     chosen = selection.columns(Role.SCORE)
@@ -132,16 +138,24 @@ def load_table(
 
 
 def _typed_frame(table: RawTable, selection: Selection, blank: Column) -> pd.DataFrame:
-    roles, indices = selection.roles, sorted(selection.roles)
-    columns = table.read(indices, {index for index in indices if roles[index].is_ranked})
-    if len(columns[0]) == 0:
+    roles = selection.roles
+    indices = sorted(index for index in roles if roles[index] is not Role.UNUSED)
+    numeric = {index for index in indices if roles[index].is_ranked}
+    columns = dict(zip(indices, table.read(indices, numeric), strict=True))
+    if not (rows := len(columns[indices[0]])):
         raise InputError("The table has a header but no rows. Check that it is complete.")
     typed, named = {}, set(selection.names.values())
-    for index in indices:
-        # Each column's cells are freed as soon as they have a type.
-        name, cells = selection.header[index], columns.pop(0)
+    for index, role in sorted(roles.items()):
+        name = selection.header[index]
+        if role is Role.UNUSED:
+            typed[name] = pd.Series(np.zeros(rows, dtype=bool))
+            continue
+        cells = columns.pop(index)
         if name in named or table.header[index].strip() or not _is_empty(cells):
-            typed[name] = type_column(cells, replace(blank, name=name, role=roles[index]))
+            typed[name] = type_column(cells, replace(blank, name=name, role=role))
+        # Arrow would keep the memory of the cells, which the next column is about to need.
+        del cells
+        pa.default_memory_pool().release_unused()
     return pd.DataFrame(typed, copy=False)
 
 

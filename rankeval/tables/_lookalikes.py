@@ -32,7 +32,8 @@ def lookalike_notes(
     header, notes = selection.header, []
     named = {*selection.places[Role.MARK], *selection.places[Role.LABEL]}
     others = [index for index in range(len(header)) if labels and index not in named]
-    signs = {index for index in others if _are_signs(_distinct(table.sample(index)))}
+    unranked = (k for k in others if not selection.roles.get(k, Role.ANY).is_ranked)
+    signs = {index for index in unranked if _are_signs(_distinct(table.sample(index)))}
     for label in labels:
         suspects = {k: _suspected(header[k], label, k in signs, header) for k in others}
         for index, keyword in suspects.items():

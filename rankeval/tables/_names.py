@@ -34,7 +34,7 @@ def _folded(name: str) -> str:
 
 
 def _words(name: str) -> str:
-    return re.sub(r"[ _]+", " ", _folded(name))
+    return re.sub(r"[ _]+", " ", _folded(name).removeprefix("#").strip() or name)
 
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:

@@ -29,6 +29,7 @@ class ReadOptions:
     encoding: str | None = None
     header_row: int | None = None
     no_header: bool = False
+    skip_first: int | None = None
     skip_footer: int | None = None
     decimal: str | None = None
     date_order: str | None = None
@@ -46,7 +47,7 @@ class ReadOptions:
                 check_choice(option(name), getattr(self, name), choices)
         for name in ("missing", "text"):
             object.__setattr__(self, name, as_names(getattr(self, name)))
-        for name, least in (("header_row", 1), ("skip_footer", 0)):
+        for name, least in (("header_row", 1), ("skip_first", 0), ("skip_footer", 0)):
             if getattr(self, name) is not None:
                 check_count(option(name), getattr(self, name), least)
         for name in ("max_file_mb", "max_unpacked_mb", "max_columns"):
@@ -65,6 +66,11 @@ class ReadOptions:
             except (LookupError, TypeError, ValueError):
                 rule = "name a text encoding, such as 'utf-8' or 'cp1252'"
                 raise self._invalid("encoding", rule) from None
+
+    @property
+    def rows_above(self) -> int:
+        """How many rows the options themselves put above the data."""
+        return (self.header_row or 0) + (self.skip_first or 0)
 
     def _invalid(self, name: str, rule: str) -> InputError:
         template = "{name} must {rule}; got {value!r}."

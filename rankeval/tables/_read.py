@@ -22,6 +22,7 @@ def read_table(
     encoding: str | None = None,
     header_row: int | None = None,
     no_header: bool = False,
+    skip_first: int | None = None,
     skip_footer: int | None = None,
     decimal: Literal[".", ","] | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
@@ -33,7 +34,7 @@ def read_table(
     max_unpacked_mb: float = ReadOptions.max_unpacked_mb,
     max_columns: int = ReadOptions.max_columns,
 ) -> pd.DataFrame:
-    r"""Read a CSV, TSV, Excel, Parquet or JSON Lines file, as people save them.
+    r"""Read a CSV, TSV, Excel, Parquet, JSON Lines or LETOR file, as people save them.
 
     The format, encoding, delimiter, header and column types are found from the content. Where
     the content could mean two things, the error names the option that settles it.
@@ -54,6 +55,8 @@ def read_table(
         The line or sheet row that holds the column names, counted from 1.
     no_header
         The file has no column names. Its columns are then called ``"1"``, ``"2"`` and so on.
+    skip_first
+        How many filled rows to leave out just below the header, such as a row of units.
     skip_footer
         How many filled rows to leave out at the end, such as totals and footnotes.
     decimal

@@ -26,18 +26,19 @@ class Selection:
         for role in sorted(asked, key=lambda r: _BY_PATTERN.index(r) if r in _BY_PATTERN else -1):
             for name in asked[role]:
                 if not optional or is_known(name, header):
-                    self._add(name, role)
+                    self._add(name, role, optional)
         # Role lists the strictest first, which wins where a column has two.
         self.roles = {index: role for role in reversed(Role) for index in self.places[role]}
 
-    def _add(self, name: str, role: Role) -> None:
+    def _add(self, name: str, role: Role, optional: bool) -> None:
         if role is Role.UNUSED:
             found = find_all(name, self.header)
         elif role in _BY_PATTERN:
             # A baseline is a feature too, and so is a column that is then dropped.
             shared = (Role.ANY, Role.SCORE, Role.UNUSED) if role is Role.ANY else (role,)
             taken = {k for other in Role if other not in shared for k in self.places[other]}
-            found = select_columns([name], self.header, taken)
+            is_spent = not matches(name, self.header) and taken >= {*find_all(name, self.header)}
+            found = [] if optional and is_spent else select_columns([name], self.header, taken)
         else:
             found = [find_column(name, self.header)]
         self.places[role] += found

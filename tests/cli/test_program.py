@@ -108,6 +108,14 @@ def test_a_flag_that_takes_one_value_says_which_it_used(run):
     assert ran.values == run(" ".join(SCORE) + " --weight w --format json").values
 
 
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_terminal_is_shown_escapes_that_a_pipe_gets_as_they_are(run, monkeypatch, is_terminal):
+    Path("odd.csv").write_text("y,a\x1b[2J\n1,1\n2,3\n3,2\n")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    out = run("score odd.csv --label y --score 'a*' --format csv").out
+    assert ("\\x1b[2J" in out, "\x1b" in out) == (is_terminal, not is_terminal)
+
+
 def test_a_users_text_is_never_reworded(run):
     assert "no file y_true.csv" in run("score y_true.csv --label y --score a").err.replace("'", "")
     assert "'split_by'" in run("bench data.csv --label split_by").err

@@ -10,12 +10,31 @@ from rankeval._utils import Mask
 
 Cells: TypeAlias = pa.ChunkedArray
 
+# What a spreadsheet writes for a formula that failed, in several languages.
+_ERRORS = (
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
+    *("#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#NOMBRE!", "#¡DIV/0!", "#¡VALOR!", "#N/D"),
+)
 # Among text these are missing only as spelled here: "Na" is sodium, and "Nan" a name.
-MISSING_IN_TEXT = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
+MISSING_IN_TEXT: tuple[str, ...] = (
+    "",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "<NA>",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+    "\\N",
+)
+MISSING_IN_TEXT += _ERRORS
 # Among numbers and dates these are missing in any case.
 MISSING_IN_NUMBERS = (
     *("", "na", "n/a", "n.a.", "#n/a", "#na", "#nv", "<na>", "nan", "-nan", "+nan", "nat"),
     *("null", "(null)", "\\n", "none", "nil", "missing", "-", "--", "–", "—", ".", "?"),
+    *map(str.lower, _ERRORS),
 )
 _INVISIBLE = "\0\u200b\ufeff" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 

@@ -11,6 +11,7 @@ from rankeval.tables._cells.arrays import (
     Cells,
     is_text,
     mask,
+    matching,
     present,
     try_cast,
     without,
@@ -20,6 +21,7 @@ from rankeval.tables._cells.grades import parse_grades
 from rankeval.tables._cells.text import type_text
 from rankeval.tables._cells.values import as_text
 
+_OFFSET = r"(:\d\d(?:[.,]\d+)?) ?[-+]\d\d(?::?\d\d)?\s*$"
 _NULLABLE = {
     pa.int64(): pd.Int64Dtype(),
     pa.uint64(): pd.UInt64Dtype(),
@@ -49,16 +51,17 @@ def type_column(cells: Cells | pd.Series, column: Column) -> pd.Series:
         if not _needs_parsing(cells, column):
             return cells
         cells = pa.chunked_array([pa.array(cells.astype("string"))])
-    if column.role is Role.UNUSED:
-        return pd.Series(pd.arrays.ArrowExtensionArray(cells))
     is_the_label = column.role is Role.LABEL and len(column.labels) == 1
     holds_words = is_text(cells) or pa.types.is_dictionary(cells.type)
     is_ranked = column.role in (Role.LABEL, Role.SCORE)
     may_be_graded = column.grades and (is_the_label or (is_ranked and holds_words))
     if may_be_graded and (grades := parse_grades(_spell(cells), column)) is not None:
         return _to_pandas(grades)
+    written = cells
     cells = _simplify(cells, column)
     cells = _without_codes(type_text(cells, column) if is_text(cells) else cells, column)
+    if column.role in (Role.WITHIN, Role.TIME) and pa.types.is_timestamp(cells.type):
+        cells = _local_days(cells, written, column)
     is_date, filled = pa.types.is_temporal(cells.type), cells.null_count < len(cells)
     if column.role is Role.WEIGHT and (is_date or pa.types.is_dictionary(cells.type)):
         raise column.error(cells, present(cells), "is not a number,", "as a weight must be.")
@@ -80,6 +83,22 @@ def _needs_parsing(values: pd.Series, column: Column) -> bool:
     if values.dtype.kind != "O" or is_ordered:
         return False
     return any(isinstance(value, str) for value in values.dropna().to_numpy(object))
+
+
+def _local_days(moments: Cells, written: Cells, column: Column) -> Cells:
+    """Moments that each stand for a day, as written. In UTC, Tokyo's midnight is a day early."""
+    if getattr(written.type, "tz", None):
+        local = pc.local_timestamp(written)
+    elif is_text(written) and matching(written[:64], rf".*{_OFFSET}").any():
+        local = type_text(pc.replace_substring_regex(written, _OFFSET, r"\1"), column)
+    else:
+        return moments
+    days = pc.floor_temporal(local, unit="day")
+    return (
+        local
+        if pc.rank(days, tiebreaker="dense") == pc.rank(moments, tiebreaker="dense")
+        else moments
+    )
 
 
 def _simplify(cells: Cells, column: Column) -> Cells:

@@ -146,8 +146,13 @@ def _bad_cell(values: Cells, bad: Mask, kind: str, column: Column) -> InputError
     if column.role is Role.LABEL and len(pc.unique(values)) <= _FEW_VALUES:
         advice += " If the column holds grades, list them with {@order}."
     if bad[0] and bad.sum() == 1:
-        advice += " A row of units or a second header can go the same way, or by {@header_row}."
-    return column.error(values, bad, f"is not {kind}.", advice, remedy=remedy)
+        advice = (
+            "If its row holds units or more of the header, pass {skip}. Otherwise c" + advice[1:]
+        )
+    if text == column.name:
+        advice = "It repeats the header, as in files that were joined. Remove those rows."
+    ways = {"remedy": remedy, "skip": option("skip_first", (column.options.skip_first or 0) + 1)}
+    return column.error(values, bad, f"is not {kind}.", advice, **ways)
 
 
 def _note_text(values: Cells, words: Mask, column: Column) -> None:

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-import pyarrow as pa
-
 from rankeval.exceptions import InputError
-from rankeval.tables._formats.layout import SAMPLE_ROWS, Row, guess_header
+from rankeval.tables._formats.encoding import decoded
+from rankeval.tables._formats.header import guess_header
+from rankeval.tables._formats.layout import SAMPLE_ROWS, Row
+from rankeval.tables._formats.source import Content
 from rankeval.tables._options import ReadOptions
 
 # In a tie the earlier wins: commas also turn up inside numbers and names, and tabs do not.
@@ -16,11 +17,11 @@ _DELIMITERS = "\t;,|"
 _QUOTED = r'[^"]*(?:""[^"]*)*'
 
 
-def first_lines(data: pa.Buffer, options: ReadOptions) -> list[bytes]:
+def first_lines(data: Content, options: ReadOptions) -> list[bytes]:
     """Enough whole lines, with their endings, to find the delimiter and the header."""
     most = int(min(data.size, max(1 << 22, 400 * options.max_columns)))
-    found = re.finditer(rb"(?!\Z)[^\r\n]*(?:\r\n?|\n)?", data[:most])
-    lines = [line[0] for line in islice(found, 2 * SAMPLE_ROWS + (options.header_row or 0))]
+    found = re.finditer(rb"(?!\Z)[^\r\n]*(?:\r\n?|\n)?", data[:most].read())
+    lines = [line[0] for line in islice(found, 2 * SAMPLE_ROWS + options.rows_above)]
     if sum(map(len, lines)) == most < data.size:
         lines.pop()  # It may be cut short.
         if not lines:
@@ -31,28 +32,32 @@ def first_lines(data: pa.Buffer, options: ReadOptions) -> list[bytes]:
     return lines
 
 
-def _row_texts(data: pa.Buffer, delimiter: str, line: int) -> Iterator[tuple[int, int, str]]:
+def _row_texts(data: bytes, delimiter: str, line: int) -> Iterator[tuple[int, int, str]]:
     """Each row of UTF-8 text, after the numbers of its first and last lines."""
     mark = re.escape(delimiter)
     cell = rf' *(?:"{_QUOTED}"?)?[^{mark}\r\n]*'
     for found in re.finditer(rf"({cell}(?:{mark}{cell})*)(?:\r\n?|\n|\Z)".encode(), data):
         last_line = line + len(found[0].splitlines()) - 1
-        yield line, last_line, found[1].decode()
+        yield line, last_line, decoded(found[1], first_line=line)
         line = last_line + 1
 
 
-def split_rows(data: pa.Buffer, delimiter: str, first_line: int = 1) -> Iterator[Row]:
+def split_rows(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[Row]:
     """The rows that are not empty, split as by `csv.reader` with `skipinitialspace`."""
     # The csv module reads a long cell only if its limit is raised for the whole process.
     mark = re.escape(delimiter)
     cell = re.compile(rf'{mark} *(?:"({_QUOTED})"?)?([^{mark}]*)')
     for line, last_line, text in _row_texts(data, delimiter, first_line):
         cells = [inner.replace('""', '"') + rest for inner, rest in cell.findall(delimiter + text)]
+        if delimiter == " ":
+            # Spaces only align the cells: none follows the last, and the # of a comment is none.
+            cells = cells[:-1] if text.endswith(" ") and not cells[-1] else cells
+            cells = [" ".join(cells[:2]), *cells[2:]] if cells[:1] == ["#"] else cells
         if any(map(str.strip, cells)):
             yield Row(line, last_line, cells)
 
 
-def check_quotes(data: pa.Buffer, delimiter: str, first_line: int) -> None:
+def check_quotes(data: bytes, delimiter: str, first_line: int) -> None:
     """Refuse a stray quote, which would swallow the rows after it into one cell."""
     mark = re.escape(delimiter)
     closed = re.compile(rf'{mark} *(?:"{_QUOTED}" *(?={mark}|\Z)|[^{mark}\r\n]*)')
@@ -74,16 +79,23 @@ def declared_delimiter(lines: list[bytes]) -> str | None:
 def guess_delimiter(text: bytes) -> str:
     """The delimiter that cuts the header and the most rows into the same number of cells."""
     # csv.Sniffer is misled by title rows and by decimal commas.
-    best, best_fit = ",", (False, 0.0)
+    best, best_fit, unquoted = ",", 0.0, re.sub(rb'"[^"\r\n]*"', b"", text)
     for delimiter in _DELIMITERS:
-        if delimiter.encode() not in text:
+        if delimiter.encode() not in unquoted:
             continue
         if not (rows := list(islice(split_rows(text, delimiter), SAMPLE_ROWS))):
             continue
-        header = guess_header(rows)
-        widths = Counter(len(row.cells) for row in rows[header:])
-        width = len(rows[header].cells)
-        fit = (width > 1, max(widths.values()) / len(rows) if width > 1 else 0.0)
-        if fit > best_fit:
+        table = rows[guess_header(rows) :]
+        widths = Counter(len(row.cells) for row in table if len(row.cells) > 1)
+        if len(table[0].cells) > 1 and (fit := max(widths.values()) / len(rows)) > best_fit:
             best, best_fit = delimiter, fit
-    return best
+    return " " if best_fit < 0.5 and _is_spaced(text) else best
+
+
+def _is_spaced(text: bytes) -> bool:
+    """Whether spaces part the figures of most rows, which are not just one column's thousands."""
+    rows = list(islice(split_rows(text, " "), SAMPLE_ROWS))
+    if len(rows) < 2 or (len(rows[0].cells) == 1 and not rows[1].reads_as_names):
+        return False
+    rows = [row for row in rows if not row.at(0).startswith("#")]
+    return 2 * sum(row.has_figures and len(row.cells) > 1 for row in rows) >= len(rows) > 0

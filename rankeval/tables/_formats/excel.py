@@ -6,15 +6,15 @@ import zipfile
 from collections.abc import Collection, Sequence
 from typing import IO
 
-import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rankeval._utils import did_you_mean, listed, quoted
 from rankeval.exceptions import InputError, Note
 from rankeval.tables._cells.arrays import Cells
 from rankeval.tables._cells.values import as_cells, as_text, marks_of
-from rankeval.tables._formats import layout
-from rankeval.tables._formats.layout import Row
+from rankeval.tables._formats import footer
+from rankeval.tables._formats.header import find_header, guess_header
+from rankeval.tables._formats.layout import SAMPLE_ROWS, Row
 from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._names import matches
 from rankeval.tables._options import ReadOptions
@@ -27,10 +27,9 @@ _BYTES_PER_CELL = 32
 
 
 def open_workbook(
-    data: pa.Buffer, options: ReadOptions, wanted: Sequence[str], notes: list[Note]
+    content: bytes, options: ReadOptions, wanted: Sequence[str], notes: list[Note]
 ) -> RawTable:
     """Choose a sheet, and find the table on it."""
-    content = data.to_pybytes()
     try:
         if content.startswith(b"PK"):
             _check_size(content, options)
@@ -51,12 +50,14 @@ def open_workbook(
         raise InputError.of("Sheet {name!r} is empty. Choose another with {@sheet}.", name=name)
 
     options.check_width(len(sheet[0][1]))
-    top = _as_rows(sheet[: layout.SAMPLE_ROWS + (options.header_row or 0)])
-    index = layout.find_header(top, options, "row", notes)
-    body = sheet[index + 1 : max(0, len(sheet) - (options.skip_footer or 0))]
-    layout.refuse_totals(_as_rows(body[-layout.FOOTER_ROWS :]), top[index + 1 :], options)
-    header = layout.header_at(top, index).cells
-    first = body[: layout.SAMPLE_ROWS]
+    top = _as_rows(sheet[: SAMPLE_ROWS + options.rows_above])
+    header, start = find_header(top, options, "row", notes)
+    body = sheet[start : max(0, len(sheet) - (options.skip_footer or 0))]
+    first = body[:SAMPLE_ROWS]
+    if body and body[-1][0] - body[0][0] >= len(body):
+        footer.refuse_second_table(_as_rows(body), options, "row")
+    footer.refuse_summaries(_as_rows(body[-footer.FOOTER_ROWS :]), _as_rows(first), options)
+    notes += footer.subtotal_notes(_as_rows(first), options, "row")
     marks = marks_of((cell for _, cells in first for cell in cells), options)
 
     def read(indices: Sequence[int], _numeric: Collection[int]) -> list[Cells]:
@@ -65,13 +66,23 @@ def open_workbook(
     def place(row: int) -> str:
         return f"row {body[row][0]} of sheet {quoted(name)}"
 
-    return RawTable(header, marks, read, place, lambda i: [c[i] for _, c in first])
+    return RawTable(header.cells, marks, read, place, lambda i: [c[i] for _, c in first])
 
 
 def _read_sheet(book: CalamineWorkbook, name: str) -> Sheet:
     sheet = book.get_sheet_by_name(name)
-    rows = enumerate(sheet.to_python(), sheet.start[0] + 1 if sheet.start else 1)
-    return [(number, cells) for number, cells in rows if any(str(c).strip() for c in cells)]
+    top, left = sheet.start or (0, 0)
+    rows = {
+        n: cells
+        for n, cells in enumerate(sheet.to_python(), top)
+        if any(str(c).strip() for c in cells)
+    }
+    # A merged cell holds its value in its first row only.
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if first in rows and 0 <= column - left < len(rows[first]):
+            for number in filter(rows.__contains__, range(first + 1, last + 1)):
+                rows[number][column - left] = rows[first][column - left]
+    return [(number + 1, cells) for number, cells in rows.items()]
 
 
 def _as_rows(sheet: Sheet) -> list[Row]:
@@ -99,8 +110,8 @@ def _choose_sheet(
     for name in names:
         if not (sheet := _read_sheet(book, name)):
             continue
-        top = _as_rows(sheet[: layout.SAMPLE_ROWS])
-        index = layout.guess_header(top)
+        top = _as_rows(sheet[:SAMPLE_ROWS])
+        index = guess_header(top)
         is_table = len(top[index].filled) > 1 and index + 1 < len(top)
         fit = (sum(bool(matches(column, top[index].cells)) for column in wanted), is_table)
         if fit > best_fit:

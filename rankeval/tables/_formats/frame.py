@@ -17,21 +17,17 @@ def open_frame(frame: pd.DataFrame, options: ReadOptions) -> RawTable:
     for field in fields(options):
         if field.name != "censored" and getattr(options, field.name) != field.default:
             raise InputError(f"{field.name} applies to a file, but the table is a data frame.")
-    names, width = frame.index.names, frame.shape[1]
-    levels = [k for k, name in enumerate(names) if name is not None and name not in frame.columns]
-    header = [str(name) for name in (*frame.columns, *(names[k] for k in levels))]
-
-    def column(index: int, rows: slice = slice(None)) -> pd.Series:
-        if index < width:
-            return pd.Series(frame.iloc[rows, index].array, copy=False)
-        return pd.Series(
-            frame.index[rows].get_level_values(levels[index - width]).array, copy=False
-        )
+    named = [(str(name), values) for name, values in frame.items()]
+    for level, name in enumerate(frame.index.names):
+        if name is not None and name not in frame.columns:
+            named.append((str(name), pd.Series(frame.index.get_level_values(level))))
 
     def read(indices: Sequence[int], _numeric: Collection[int]) -> list[pd.Series]:
-        return list(map(column, indices))
+        return [pd.Series(named[index][1].array, copy=False) for index in indices]
 
     def sample(index: int) -> Sequence[object]:
-        return column(index, slice(SAMPLE_ROWS)).tolist()
+        values = named[index][1]
+        return values.iloc[:SAMPLE_ROWS].tolist() if values.dtype.kind == "O" else ()
 
+    header = [name for name, _ in named]
     return RawTable(header, DecimalMarks(), read, lambda row: f"row {row + 1}", sample)

@@ -15,12 +15,12 @@ from rankeval.tables._options import ReadOptions
 _ERRORS = (pa.ArrowException, OSError, UnicodeError)
 
 
-def open_parquet(data: pa.Buffer, options: ReadOptions) -> RawTable:
+def open_parquet(data: pa.NativeFile, options: ReadOptions) -> RawTable:
     """Read the schema now, and only the needed columns later."""
     from pyarrow import parquet
 
     with refusing_damage("Parquet", *_ERRORS):
-        file = parquet.ParquetFile(pa.BufferReader(data))
+        file = parquet.ParquetFile(data)
         schema = file.schema_arrow
     header = list(schema.names)
     options.check_width(len(header))

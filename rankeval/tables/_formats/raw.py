@@ -22,3 +22,5 @@ class RawTable:
     """Where the user will find a row, such as "line 12". Called only for messages."""
     sample: Callable[[int], Sequence[object]]
     """The first cells of a column, if it may hold text. It costs far less than `read`."""
+    check_layout: Callable[[], None] = lambda: None
+    """Raises if the rows hold more than one table. It is slow, so is called only on an error."""

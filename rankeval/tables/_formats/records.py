@@ -4,8 +4,6 @@ import io
 import json
 from collections.abc import Collection, Iterator, Sequence
 
-import pyarrow as pa
-
 from rankeval._utils import quoted
 from rankeval.exceptions import InputError
 from rankeval.tables._cells.arrays import Cells
@@ -15,13 +13,13 @@ from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._options import ReadOptions
 
 
-def open_json(data: pa.Buffer, options: ReadOptions) -> RawTable:
+def open_json(data: bytes, options: ReadOptions) -> RawTable:
     """Read records whose keys are the columns. An absent key is a missing value."""
     # Arrow's JSON reader rounds large integers, and refuses a column of numbers with one "NA".
     records: list[dict[str, object]] = []
     places: list[int] = []
     keys: dict[str, object] = {}
-    is_list = data[:4096].to_pybytes().lstrip().startswith(b"[")
+    is_list = data[:4096].lstrip().startswith(b"[")
     unit = "record" if is_list else "line"
     for number, record in _parse(data, is_list):
         if not isinstance(record, dict):
@@ -49,14 +47,14 @@ def open_json(data: pa.Buffer, options: ReadOptions) -> RawTable:
     return RawTable(header, marks, read, lambda row: f"{unit} {places[row]}", sample)
 
 
-def _parse(data: pa.Buffer, is_list: bool) -> Iterator[tuple[int, object]]:
+def _parse(data: bytes, is_list: bool) -> Iterator[tuple[int, object]]:
     decoder = json.JSONDecoder(object_pairs_hook=_record)
     number = 1
     try:
         if is_list:
-            yield from enumerate(decoder.decode(str(data, "utf-8")), 1)
+            yield from enumerate(decoder.decode(data.decode()), 1)
             return
-        for number, line in enumerate(io.TextIOWrapper(pa.BufferReader(data), "utf-8"), 1):
+        for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1):
             if text := line.strip():
                 yield number, decoder.decode(text)
     except json.JSONDecodeError as error:

@@ -8,9 +8,10 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 import pyarrow as pa
 
@@ -20,6 +21,8 @@ from rankeval.tables._options import MEGABYTE, ReadOptions
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 
+BLOCK = 1 << 18  # Small enough to stay in the processor's cache.
+
 _Unpacker = Callable[[IO[bytes]], io.BufferedIOBase]
 _UNPACKERS: dict[bytes, _Unpacker] = {
     b"\x1f\x8b": gzip.open,
@@ -28,8 +31,41 @@ _UNPACKERS: dict[bytes, _Unpacker] = {
 }
 
 
-def read_bytes(source: Source, options: ReadOptions) -> pa.Buffer:
-    """The content of a source. A file on disk is mapped, not copied."""
+@dataclass(frozen=True)
+class Content:
+    """A stretch of a file, on disk or in memory. Reading it by blocks keeps memory low."""
+
+    file: pa.NativeFile
+    start: int
+    size: int
+
+    @classmethod
+    def of(cls, content: bytes | pa.BufferOutputStream) -> Self:
+        """A copy that Arrow owns, so that its threads never need the interpreter to free it."""
+        sink = content
+        if isinstance(content, bytes):
+            (sink := pa.BufferOutputStream()).write(content)
+        data = sink.getvalue()
+        return cls(pa.BufferReader(data), 0, data.size)
+
+    def __getitem__(self, part: slice) -> "Content":
+        start, stop, _ = part.indices(self.size)
+        return Content(self.file, self.start + start, stop - start)
+
+    def read(self) -> bytes:
+        return bytes(self.file.read_at(self.size, self.start))
+
+    def blocks(self, overlap: int = 0) -> Iterator[bytes]:
+        return (
+            self[start : start + BLOCK + overlap].read() for start in range(0, self.size, BLOCK)
+        )
+
+    def stream(self) -> pa.NativeFile:
+        return self.file.get_stream(self.start, self.size)
+
+
+def open_content(source: Source, options: ReadOptions) -> Content:
+    """The content of a source. A large file stays on disk."""
     try:
         if isinstance(source, str) and source == "-":
             if sys.stdin is None or sys.stdin.isatty():
@@ -46,21 +82,14 @@ def read_bytes(source: Source, options: ReadOptions) -> pa.Buffer:
     except (OSError, ValueError, EOFError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {source!s}: {reason}.") from None
-    start = data[:10].to_pybytes()
+    start = data[:10].read()
     for magic, unpacker in _UNPACKERS.items():
         if start.startswith(magic):
             return _unpack(data, unpacker, options)
     return data
 
 
-def to_buffer(content: bytes) -> pa.Buffer:
-    """A copy that Arrow owns, so that its threads never need the interpreter to free it."""
-    sink = pa.BufferOutputStream()
-    sink.write(content)
-    return sink.getvalue()
-
-
-def _read_path(path: Path, options: ReadOptions) -> pa.Buffer:
+def _read_path(path: Path, options: ReadOptions) -> Content:
     path = path if path.exists() else path.expanduser()
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file in it.")
@@ -70,35 +99,33 @@ def _read_path(path: Path, options: ReadOptions) -> pa.Buffer:
     size = path.stat().st_size
     options.check_size(size)
     if size > MEGABYTE:
-        # Not every file system can map; reading works, or gives the real reason.
-        with suppress(OSError, ValueError), pa.memory_map(str(path)) as mapped:
-            return mapped.read_buffer()
+        return Content(pa.OSFile(os.fsencode(path)), 0, size)
     with path.open("rb") as stream:
         return _read_stream(stream, options)
 
 
-def _read_stream(stream: IO[bytes] | IO[str], options: ReadOptions) -> pa.Buffer:
+def _read_stream(stream: IO[bytes] | IO[str], options: ReadOptions) -> Content:
     sink = pa.BufferOutputStream()
     while block := stream.read(MEGABYTE):
         sink.write(block.encode(options.encoding or "utf-8") if isinstance(block, str) else block)
         options.check_size(sink.tell())
-    return sink.getvalue()
+    return Content.of(sink)
 
 
-def _unpack(data: pa.Buffer, unpacker: _Unpacker, options: ReadOptions) -> pa.Buffer:
-    sink, measured = pa.BufferOutputStream(), False
+def _unpack(data: Content, unpacker: _Unpacker, options: ReadOptions) -> Content:
+    packed, sink, measured = data.read(), pa.BufferOutputStream(), False
     errors = (OSError, EOFError, zlib.error, lzma.LZMAError)
-    with refusing_damage("compressed", *errors), unpacker(pa.BufferReader(data)) as stream:
+    with refusing_damage("compressed", *errors), unpacker(io.BytesIO(packed)) as stream:
         while block := stream.read(MEGABYTE):
             sink.write(block)
             options.check_unpacked(sink.tell())
             # Real tables seldom pack this well: learn the size before filling memory.
             if not measured and sink.tell() > 30 * data.size:
                 beyond = min(options.max_unpacked_mb * MEGABYTE + 1, sys.maxsize)
-                with unpacker(pa.BufferReader(data)) as ahead:
+                with unpacker(io.BytesIO(packed)) as ahead:
                     options.check_unpacked(ahead.seek(int(beyond)))
                 measured = True
-    return sink.getvalue()
+    return Content.of(sink)
 
 
 @contextmanager

@@ -31,7 +31,7 @@ def test_spellings(column, pattern, role):
     ],
 )
 def test_periods_and_times(column, cell, moment):
-    read = column([cell, "NA"], within="v")
+    read = column([cell, "NA"], scores="v")
     assert read[0] == pd.Timestamp(moment)
     assert pd.isna(read[1])
 

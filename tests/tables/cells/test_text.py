@@ -10,6 +10,12 @@ def test_spellings_of_missing(column, cell):
     assert column(["1.5", cell, "2"], label="v").isna().tolist() == [False, True, False]
 
 
+@pytest.mark.parametrize("cell", ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#WERT!"])
+@pytest.mark.parametrize("other", ["1.5", "word", "2024-01-01"])
+def test_a_failed_formula_is_missing_as_in_a_sheet(column, cell, other):
+    assert column([other, cell]).isna().tolist() == [False, True]
+
+
 @pytest.mark.parametrize("cell", ["-999", "-999.0", "n.d."])
 def test_further_spellings_of_missing(column, cell):
     read = column(["1.5", cell], label="v", missing=["-999", "n.d."])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rankeval.metrics import InputError
-from rankeval.tables._formats.delimited import _Body
+from rankeval.tables._formats.body import Body
 
 CLEAN = "id,city,y,s\n007,Zürich,1234.5,0.25\n008,Oslo,2,-1.5\n010,Besançon,30,3\n"
 EXPECTED = {
@@ -79,7 +79,7 @@ def test_header_row_and_delimiter_can_be_given(load):
         ("", "empty"),
         ("y,s\n", "no rows"),
         ("1.5,2\n3,4\n", "no header.*header_row"),
-        ("y,s,t\n1,2,3\n\n4,5\n6,7,8\n", "Line 4 has 2 cells"),
+        ("s,t,y\n1,2,3\n\n4,5\n6,7,8\n", "Line 4 has 2 cells"),
         ("y,s\n1,2\n1,234,5\n6,7\n", "Line 3 has 3 cells"),
         ("y,s\n1,2,3\n4,5,6\n", "Line 2 has 3 cells"),
         ("y,s,t\n1,2,\n1,234,5,\n", "Line 3 has 4 cells"),
@@ -148,7 +148,7 @@ def long_file(last):
 def test_a_late_surprise_reads_as_it_does_row_by_row(load, monkeypatch, last):
     roles = {"label": "y", "scores": ["s"], "ids": ["id"]}
     quick = load(long_file(last), **roles).frame
-    monkeypatch.setattr(_Body, "_read_with_arrow", lambda *_: None)
+    monkeypatch.setattr(Body, "_read_with_arrow", lambda *_: None)
     pd.testing.assert_frame_equal(quick, load(long_file(last), **roles).frame, check_exact=True)
 
 

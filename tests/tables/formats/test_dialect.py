@@ -1,6 +1,7 @@
 import csv
 import io
 import random
+import re
 
 import pytest
 
@@ -13,6 +14,8 @@ def test_rows_are_split_as_the_csv_module_splits_them(delimiter):
     pieces = ["a", "é", " ", '"', '"', "\n", "\r", "\r\n", delimiter, delimiter]
     for _ in range(2000):
         text = "".join(rng.choices(pieces, k=rng.randrange(14)))
+        if delimiter == " ":  # Spaces at the end of a line only align it.
+            text = re.sub(r" +(?=[\r\n]|\Z)", "", text)
         lines = io.StringIO(text, newline="")
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         expected = [(reader.line_num, cells) for cells in reader if any(map(str.strip, cells))]

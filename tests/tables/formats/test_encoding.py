@@ -46,6 +46,20 @@ def test_utf_8_that_looks_nothing_like_prose_is_still_utf_8(load):
     assert (loaded.frame["id"].tolist(), loaded.notes) == (ids, ())
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("shift", range(3))
+def test_accents_far_into_a_file_settle_its_encoding(load, encoding, shift):
+    content = "n\n" + "a" * shift + "plain text\n" * 30_000 + "€€€€€€€€€\n" * 30_000
+    loaded = load(content.encode(encoding))
+    assert loaded.frame["n"].iloc[-1] == "€" * 9
+    assert len(loaded.warnings) == (encoding == "cp1252")
+
+
+def test_a_late_line_in_another_encoding_is_named(load):
+    with pytest.raises(InputError, match="Line 200002 is not valid utf-8"):
+        load(("n\n" + "é\n" * 200_000).encode() + b"\xe9\n")
+
+
 def test_a_wrong_encoding_names_the_line(load):
     with pytest.raises(InputError, match="Line 2 is not valid utf-8"):
         load(table("é", "").encode("cp1252"), encoding="utf-8")

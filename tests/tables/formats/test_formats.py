@@ -97,6 +97,31 @@ def test_choice_of_sheet(load):
         load(FILES["csv"], sheet="new")
 
 
+def test_a_merged_cell_holds_its_value_in_each_of_its_rows(load):
+    rows = [[], [None, "Title"], [None, "g", "y"], *([None, g, 1] for g in ("a", None, None, "b"))]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(data=rows)))
+    for cells in ("B2:C2", "B4:B5", "B7:B99"):
+        book.active.merge_cells(cells)
+    book.save(stream := io.BytesIO())
+    assert load(stream.getvalue()).frame["g"].fillna("").tolist() == ["a", "a", "", "b"]
+
+
+def test_a_second_table_on_a_sheet_is_refused(load):
+    book = workbook(data=[["y", "s"], [1, 2], [3, 4], [], ["By year"], [2020, 2021], [5, 6]])
+    with pytest.raises(InputError, match=r"Row 5, 'By year'.*skip_footer=3"):
+        load(book)
+    assert load(book, skip_footer=3).frame["y"].tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "Europe/London"])
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_days_are_shown_as_written_in_any_zone(load, zone, kind):
+    days = pd.date_range("2024-03-30", periods=4).repeat(2)
+    frame = pd.DataFrame({"day": days.tz_localize(zone)})
+    content = frame.to_csv() if kind == "csv" else frame.to_parquet()
+    assert load(content, within="day").frame["day"].tolist() == days.tolist()
+
+
 def test_stored_numbers_keep_their_value_among_text(load):
     book = workbook(data=[["y"], [1.234], ["2,5"]])
     assert load(book).frame["y"].tolist() == [1.234, 2.5]

@@ -1,0 +1,100 @@
+import re
+
+import pytest
+
+from rankeval.exceptions import InputError
+
+T = "id,y,s\na,1.5,0.1\nb,2.5,0.4\nc,3.5,0.3\nd,4.5,0.9\n"
+BARE = re.sub(r"(?m)^\w+,", "", T)
+LONG = "y,s\n" + "".join(f"{k}.5,0.{k}\n" for k in range(1000))
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        *("All", "Overall", "Std Dev", "std. dev.", "Standard deviation", "TOTAL:", "Variance"),
+        *("All (n=4)", "Mean ± SD", "Insgesamt", "合計", "Pooled", "Σ", "Grand Total", "StDev"),
+        *("Total sales", "All sites", "Overall mean", "EU total"),
+    ],
+)
+def test_a_summary_row_is_refused(load, word):
+    with pytest.raises(InputError, match=r"summary.*skip_footer.*\(here 1\)"):
+        load(T + f"{word},3,0.4\n", label="y")
+
+
+@pytest.mark.parametrize("last", ["5,Total,12", "5,Mean,3", ",All,3", "5,Overall,3"])
+def test_a_summary_is_found_in_any_column(load, last):
+    with pytest.raises(InputError, match="summary"):
+        load(f"n,id,y\n1,a,1.5\n2,b,2.5\n3,c,3.5\n4,d,4.5\n{last}\n", label="y")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "y,grade\n1,Poor\n2,Good\n3,Good\n4,Average\n",
+        "kind,y\nALL,1\nAML,2\nAML,3\nALL,4\n",
+        "kind,y\nAML,1\nAML,2\nALL,3\nALL,4\n",
+        "y,hip\n1,total\n2,partial\n3,partial\n4,total\n",
+        "test,y\nLDL,1\nTotal cholesterol,2\nHDL,3\nGlucose,4\n",
+    ],
+)
+def test_values_that_sound_like_summaries_are_data(load, content):
+    loaded = load(content, label="y")
+    assert (len(loaded.frame), loaded.warnings) == (4, ())
+
+
+@pytest.mark.parametrize("last", [",12,1.7", "Yhteensä,12,1.7", "x̄,3,0.425"])
+def test_sums_under_any_name_draw_a_warning(load, last):
+    assert "skip_footer=1" in load(f"{T}{last}\n", label="y", scores="s").warnings[0]
+
+
+@pytest.mark.parametrize("line", [1, 3])
+def test_a_total_higher_up_draws_a_warning(load, line):
+    lines = ["id,y", *(f"r{k},{k % 7}" for k in range(30))]
+    lines.insert(line, "Total,90")
+    assert f"Line {line + 1} holds 'Total'" in load("\n".join(lines)).warnings[0]
+
+
+@pytest.mark.parametrize("first", [T, BARE, LONG], ids=["ids", "bare", "long"])
+@pytest.mark.parametrize(
+    "second",
+    [
+        "\nSecond run\ny,s\n7,8\n9,10\n",
+        "\nSecond run\n\nname,a,b,c\nx,1,2,3\n\n",
+        "\n\ny,s\n7,8\n",
+        ",\nBy year,\nland,2021\n7,8\n",
+        "\nSource: the lab\nValues in nM\n",
+    ],
+)
+def test_a_second_table_is_answered_with_the_exact_option(load, first, second):
+    roles = {"label": "y", "scores": "s"}
+    with pytest.raises(InputError, match="read the table above") as caught:
+        load(first + second, **roles)
+    count = int(re.search(r"skip_footer=(\d+)", str(caught.value))[1])
+    assert load(first + second, **roles, skip_footer=count).frame.equals(load(first, **roles).frame)
+
+
+def test_empty_lines_between_rows_start_no_table(load):
+    assert len(load("id,y,s\na,1,2\n\nb,,\nc,2,3\n\nd,NA,NA\n\ne,3,4\n").frame) == 5
+
+
+def test_a_repeated_header_is_named(load):
+    with pytest.raises(InputError, match=r"line 6: 'y'.*repeats the header"):
+        load(T + T, label="y")
+
+
+@pytest.mark.parametrize("third", ["late", "7"])
+def test_empty_last_cells_may_be_left_out(load, third):
+    loaded = load(f"y,s,t\n1.5,0.1\n2.5,0.4,{third}\n3.5,0.3\n4.5,0.9\n", label="y", scores="s")
+    assert loaded.frame.equals(load(BARE).frame)
+    assert [note.code for note in loaded.warnings] == ["short-rows"]
+
+
+def test_a_short_row_is_refused_where_a_needed_figure_is_in_doubt(load):
+    content = "y,x,note\n1.5,7,late\n2.5,8\n"
+    assert load(content).frame["note"].isna().tolist() == [False, True]
+    with pytest.raises(InputError, match="Line 4 has 1 cell"):
+        load(content + "3.5\n", label="y", rest=True)
+    assert len(load(content + "3.5\n", label="y", rest=True, drop="x").frame) == 3
+    with pytest.raises(InputError, match="cut short"):
+        load(content.rstrip(), label="y")
