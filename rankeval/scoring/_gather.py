@@ -116,7 +116,10 @@ def _by_name(tables: Tables, argument: str) -> dict[str, OneTable]:
         named = {str(name): own for name, own in tables.items()}
     else:
         given = list(tables) if isinstance(tables, list | tuple) else [tables]
-        paths = [str(own) if _is_path(own) else f"{argument} {k}" for k, own in enumerate(given, 1)]
+        numbers = (
+            [f"{argument} {k + 1}" for k in range(len(given))] if len(given) > 1 else [argument]
+        )
+        paths = [str(own) if _is_path(own) else k for k, own in zip(numbers, given, strict=False)]
         if len(set(map(os.path.realpath, paths))) < len(paths):
             raise InputError(f"A file is given twice in {listed(paths)}. Give each once.")
         stems = [Path(path).stem for path in paths]

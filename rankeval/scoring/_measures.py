@@ -36,6 +36,13 @@ class Request:
 def score_label(table: Gathered, label: str, request: Request) -> ScoreResult:
     """The result for one label, with its own notes only."""
     settings, lower = request.settings, request.settings["lower_is_better"]
+    binary = [
+        name
+        for name in table.labels
+        if settings["positive"] is not None and table.frame[name].nunique() <= 2
+    ]
+    if binary and label not in binary:  # The positive class is for the labels that have classes.
+        settings = {**settings, "positive": None}
     try:
         rows, notes = rows_of(table, label, settings["positive"], lower)
     except InputError as error:

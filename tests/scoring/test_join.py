@@ -114,7 +114,7 @@ def test_the_folds_can_come_with_the_predictions(frame):
     ("other", "options", "message"),
     [
         ("id,s / a,1", {"on": ()}, "never by position"),
-        ("key,s / a,1", {}, "In 'join 1': There is no column 'id'"),
+        ("key,s / a,1", {}, "In 'join': There is no column 'id'"),
         ("id,pred / a,1", {"scores": "perd"}, "no column 'perd'. Did you mean 'pred'"),
         ("id,s / a,1", {"within": "g"}, "no column 'g'"),
         ("id,t / a,1", {"scores": "y"}, "has none of the scores"),

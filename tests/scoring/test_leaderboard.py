@@ -110,6 +110,14 @@ def test_each_label_has_its_own_rows_and_direction(frame):
     assert notes(result, "dropped-rows")[0].startswith("Label 'z': Dropped 40")
 
 
+def test_the_positive_class_is_for_the_labels_that_have_two(frame):
+    frame["call"] = np.where(frame["y"] > 0, "hit", "miss")
+    values = scored(frame, ["y", "call"], "a", positive="hit").estimates()["value"].tolist()
+    assert values == pytest.approx(
+        [rk.iauc(frame["y"], frame["a"]), rk.auc(frame["y"] > 0, frame["a"])]
+    )
+
+
 def test_censored_labels_get_concordance_and_are_never_taken_for_measurements():
     table = pd.DataFrame(
         {"t": [1, 2, 2, 3, 4, 5], "e": [1, 1, 0, 1, 0, 1], "s": [2, 1, 3, 3, 5, 4]}
