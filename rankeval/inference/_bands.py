@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from rankeval._utils import Array, Floats, Ids
 from rankeval.inference._bootstrap import percentile_tail, resamples, warn_if_undefined_often
 from rankeval.inference._design import Design
-from rankeval.inference._sampling import clusters_of
+from rankeval.inference._intervals import effective_count
+from rankeval.inference._pooled import unit_weights
 from rankeval.metrics import Measurement, NanPolicy, Weighting, curve_of, get_metric, measure_each
 
 _POINTS = 201
@@ -135,7 +136,8 @@ def _band(measured: Measurement, confidence: float, n_resamples: int, seed: int)
     is_lost = np.isnan(curves[:, 0])
     if area == area:
         warn_if_undefined_often("The curve", is_lost)
-    tail = percentile_tail(confidence, clusters_of(measured.target)[1])
+    weights = unit_weights(measured.target)
+    tail = percentile_tail(confidence, None if weights is None else effective_count(weights))
     low, high = np.full((2, _POINTS), np.nan)
     if len(curves := curves[~is_lost]) > 1:
         low, high = np.quantile(curves, [tail, 1 - tail], axis=0)

@@ -8,13 +8,22 @@ import numpy as np
 from rankeval._utils import Array, Floats
 from rankeval.exceptions import Note
 from rankeval.inference._design import Design
-from rankeval.inference._intervals import ZERO, Tests, critical, two_sided
+from rankeval.inference._intervals import (
+    ZERO,
+    Bounds,
+    Tests,
+    critical,
+    difference_bounds,
+    t_tests,
+    two_sided,
+)
 from rankeval.inference._pooled import Pooled
 from rankeval.inference._sampling import clusters_of
 from rankeval.metrics import Measurement, Target
 
 # Up to here a test against chance by permutation costs little beside the bootstrap itself.
 _PERMUTED_ROWS = 2000
+_LEAST_ROWS = 20
 
 
 class Bootstrap(Pooled):
@@ -35,22 +44,39 @@ class Bootstrap(Pooled):
                     warn_if_undefined_often(self.metric.name, np.isnan(self.replicates[place]))
         self.rounding = ZERO * np.fmax.reduce(np.abs(self.replicates), axis=1)
         self.few = self.effective if self.n_clusters or self.is_few else None
+        if len(self.target) < _LEAST_ROWS:
+            with self.about():
+                Note(
+                    "few-rows",
+                    "The bootstrap of {metric} has only {rows} rows to draw from, so its intervals "
+                    "can be too narrow.",
+                    metric=self.metric.name,
+                    rows=len(self.target),
+                ).warn()
 
     def _rests_on_few(self, place: int) -> bool:
         return len(self.target) <= _PERMUTED_ROWS
 
     def _own(self, place: int, confidence: float) -> Tests:
         at, chance = np.array([place]), self.metric.chance
-        against = (math.nan if chance is None else chance, confidence)
+        against = (math.nan if chance is None else chance, self.metric.bounds, confidence)
         return self._tests(self.values[at], self.replicates[at], self.rounding[at], *against)
 
     def _gaps(self, place: int, others: Array, confidence: float) -> Tests:
         gaps, replicates = (own[place] - own[others] for own in (self.values, self.replicates))
         rounding = np.maximum(self.rounding[place], self.rounding[others])
-        return self._tests(gaps, replicates, rounding, 0, confidence)
+        return self._tests(
+            gaps, replicates, rounding, 0, difference_bounds(self.metric.bounds), confidence
+        )
 
     def _tests(
-        self, values: Floats, replicates: Floats, rounding: Floats, null: float, confidence: float
+        self,
+        values: Floats,
+        replicates: Floats,
+        rounding: Floats,
+        null: float,
+        bounds: Bounds,
+        confidence: float,
     ) -> Tests:
         se, low, high, p_value = np.full((4, len(values)), np.nan)
         counts = np.count_nonzero(~np.isnan(replicates), axis=1)
@@ -66,6 +92,11 @@ class Bootstrap(Pooled):
             # Counting stops at 1 in the number of samples, which Holm's correction may need.
             z = np.where(beyond, z, np.maximum(z, np.abs(values[usable] - null) / se[usable]))
             p_value[usable] = two_sided(z / inflation, df)
+        if self.is_few and not self.n_clusters:
+            # Percentiles cannot reach past the sample, so the interval is at least as wide as t's.
+            least = t_tests(values, se * inflation, df, null, bounds, confidence)
+            low, high = np.minimum(low, least.low), np.maximum(high, least.high)
+            p_value = np.maximum(p_value, least.p_value)
         return Tests(values, se * inflation if self.n_clusters else se, low, high, p_value)
 
 

@@ -63,7 +63,8 @@ class Comparison:
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        groups = "" if self.n_groups is None else f" in {self.n_groups:,} groups"
+        units = "folds" if self.method == "corrected-t" and not self.n_clusters else "groups"
+        groups = "" if self.n_groups is None else f" in {self.n_groups:,} {units}"
         return (
             f"{self.metric} {self.value_a:.4f} - {self.value_b:.4f} = {self.difference:+.4f} "
             f"({describe(self.low, self.high, self.confidence)}; p = {self.p_value:.2g}; "

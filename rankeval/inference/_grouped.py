@@ -18,7 +18,7 @@ from rankeval.inference._per_group import (
     rows_by_group,
     with_chance,
 )
-from rankeval.inference._sampling import Finding, Sampling, gap_columns, group_weights
+from rankeval.inference._sampling import Finding, Sampling, clusters_of, gap_columns, group_weights
 from rankeval.metrics import Measurement, warn_undefined
 
 
@@ -67,6 +67,8 @@ class Grouped(Sampling):
                 second=quoted(clusters.ids[found[codes[row]]]),
                 option=option(outer),
             )
+        if not self.design.folds:
+            clusters_of(self.target)  # It refuses a lone cluster.
         return found
 
     def _test_share(self) -> float:
@@ -120,6 +122,7 @@ class Grouped(Sampling):
             lags=int(means.lags[0]),
             t=t,
             share_above_chance=share,
+            df=means.df.item(),
         )
 
     def gaps(self, place: int, others: Array, confidence: float) -> dict[str, Array]:

@@ -1,5 +1,6 @@
 """A metric inside each date, query or assay, and its mean over them."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
@@ -51,6 +52,8 @@ class GroupResult:
         Where the p-value comes from. Signs are flipped where the values take few distinct sizes.
     n_clusters : int or None
         The clusters or folds that hold the groups, if those were given.
+    df : float
+        The degrees of freedom of the interval's t.
     notes : tuple of str
         What to know before relying on the numbers. Those that matter most were also warnings.
     """
@@ -72,6 +75,7 @@ class GroupResult:
     method: str = "newey-west"
     test: str = "t"
     n_clusters: int | None = None
+    df: float = math.nan
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:

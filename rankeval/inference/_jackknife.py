@@ -65,7 +65,8 @@ class Jackknife(Pooled):
             self.influences *= math.sqrt(self.units / (self.units - 1))
         self.plain = self.wide = _Lengths(self.influences)
         is_unequal = self.effective < 0.8 * self.units
-        if self.is_few and (is_unequal or self.clusters is None or len(self.target) < FEW):
+        is_coarse = is_unequal or self.clusters is None or len(self.target) < FEW
+        if self.is_few and is_coarse and len(self.order) > 1:
             self.wide = _Lengths(self._with_deletions())
         self.df, self.paired_df = self._degrees_of_freedom()
         is_bounded = math.isfinite(difference_bounds(self.metric.bounds)[0])

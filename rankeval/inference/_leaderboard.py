@@ -73,7 +73,9 @@ def leaderboard(scores: Mapping[str, Measurement], design: Design) -> Leaderboar
     table.insert(1, "metric", metric.name)
     pairs = all_pairs(sampling, len(scores))
     table["p_holm"], table["q_value"] = holm(table["p_value"]), q_values(table["p_value"])
-    table = table.join(standings(table["value"], pairs, metric.higher_is_better, confidence))
+    table = table.join(
+        standings(table["value"], pairs, metric.higher_is_better, confidence, unanimous=20)
+    )
     table["test"] = table.pop("test")
     notes = correction_notes(table, confidence, "chance", "score")
     for note in (*sampling.notes(), *notes, *correction_notes(pairs, confidence)):

@@ -156,13 +156,12 @@ def _cosine(effects: Floats, most_df: float) -> tuple[Floats, Floats, Array]:
     terms = np.minimum(np.maximum(count / (4 * memory), 2), count - 1).astype(int)
     sums = np.cumsum(dct(effects, norm="ortho")[:, 1 : terms.max() + 1] ** 2, axis=1)
     variance = (count - 1) * sums[np.arange(len(terms)), terms - 1] / terms
-    if (longest := memory.max()) > max(count / 10, 3):
+    if np.median(memory) > max(count / 10, 3):
         Note(
             "few-independent-dates",
-            "Neighbouring dates are so alike that the {count:,} count as about {effective:.0f}. "
-            "That is too few for any test: intervals can be too narrow, and p-values too low.",
+            "Neighbouring dates are so alike that the {count:,} count as fewer than 10. That is "
+            "too few for any test: intervals can be too narrow, and p-values too low.",
             count=count,
-            effective=count / longest,
         ).warn()
     return np.sqrt(variance), np.minimum(terms, most_df), np.round(memory - 1).astype(int)
 
@@ -176,10 +175,9 @@ def _warn_if_autocorrelated(effects: Floats, lags: int, are_dates: bool) -> None
         advice = "If the ids stand for time, {give} them as dates and leave {@lags} at 'auto'."
         Note(
             "autocorrelated",
-            "The per-group values are autocorrelated in the order of their ids ({rho:.2f} at "
-            "lag 1), and with {lags} lags the standard error is too small. "
+            "The per-group values are autocorrelated in the order of their ids, and with {lags} "
+            "lags the standard error is too small. "
             + ("Leave {@lags} at 'auto'." if are_dates else advice),
-            rho=rho[typical],
             lags=lags,
             give=either("pass", "write"),
         ).warn()

@@ -55,32 +55,36 @@ def standings(
     higher_is_better: bool,
     confidence: float,
     leader: int | None = None,
+    unanimous: int = 5,
 ) -> "pd.DataFrame":
     """Each of several values against the best, from the `pair_table` of them all.
 
     The data chose the leader, so its tests are corrected over all pairs. `rank` is 1 plus the
     number of others that are significantly better, and `tied` marks those that cannot be told
-    from the leader. One with no value ranks last.
+    from the leader. One with no finite value ranks last. A difference with no spread, as between a perfect
+    and a constant score, has no p-value; it counts if its `n` is at least `unanimous`.
     """
     import pandas as pd
 
     sign = 1 if higher_is_better else -1
     merit = sign * np.asarray(values, np.float64)
-    count, has_value = len(merit), ~np.isnan(merit)
+    count, has_value = len(merit), np.isfinite(merit)
     upper = np.triu_indices(count, 1)
 
-    def square(column: str, mirrored: ArrayLike) -> Floats:
+    def square(column: ArrayLike, mirrored: ArrayLike) -> Floats:
         matrix = np.full((count, count), np.nan)
-        matrix[upper], matrix[upper[::-1]] = pairs[column], mirrored
+        matrix[upper], matrix[upper[::-1]] = column, mirrored
         return matrix
 
-    p_values = square("p_holm", pairs["p_holm"])
-    gaps, lows = square("difference", -pairs["difference"]), square("low", -pairs["high"])
+    p_values = square(pairs["p_holm"], pairs["p_holm"])
+    gaps = square(pairs["difference"], -pairs["difference"])
+    lows = square(pairs["low"], -pairs["high"])
     np.fill_diagonal(gaps, np.where(has_value, 0, np.nan))
     if leader is None:
         leader = int(np.where(has_value, merit, -np.inf).argmax())
-    is_apart = p_values < 1 - confidence
-    beaten_by = (is_apart & (sign * gaps < 0)).sum(axis=1)
+    is_flat = (pairs["se"] == 0) & pairs["p_value"].isna() & (pairs["n"] >= unanimous)
+    is_apart = (p_values < 1 - confidence) | (square(is_flat, is_flat) == 1)
+    beaten_by = (is_apart & has_value & (sign * gaps < 0)).sum(axis=1)
     return pd.DataFrame(
         {
             "best": has_value & (np.arange(count) == leader),

@@ -11,28 +11,35 @@ from functools import cache, partial
 import numpy as np
 
 from rankeval._utils import Array
+from rankeval.exceptions import collecting
 from rankeval.inference._copies import Copies
 from rankeval.inference._intervals import two_sided
-from rankeval.metrics import Measurement
+from rankeval.metrics import Measurement, measure
 
-# Past this many rows the shuffles would take seconds a score.
-MOST_ROWS = 10_000
+# Past this many rows the shuffles would take seconds a score, so only a sample is shuffled.
+MOST_ROWS, _SAMPLE = 10_000, 5000
 _BATCH = 250
 # With so many shuffles beyond the value, the p-value is known to 7% of itself.
 _ENOUGH_BEYOND = 200
 
 
-def permutation_p(measured: Measurement, chance: float, approximate: float, seed: int) -> float:
+def permutation_p(measured: Measurement, approximate: float, seed: int) -> float:
     """The share of the scores' orders that lie at least as far from chance as they do.
 
-    It is NaN if shuffled scores do not centre on `chance`, which a user's metric may declare as
+    It is NaN if shuffled scores do not centre on chance, which a user's metric may declare as
     any number. `approximate` is the p-value from the standard error.
     """
-    rows = len(measured.target)
+    if len(measured.target) > MOST_ROWS:
+        some = np.random.default_rng(seed).choice(len(measured.target), _SAMPLE, replace=False)
+        measured = measure(measured.metric, measured.target.take(some), measured.scores[some])
+    with collecting():
+        rows, value, chance = len(measured.target), measured.value(), measured.chance()
+    if chance is None or not math.isfinite(value):
+        return math.nan
     # The same rows in any order get the same shuffles.
     keys = (measured.scores, measured.target.weights, measured.target.censoring)
     order = np.lexsort([key for key in (*keys, measured.target.labels) if key is not None])
-    scores, distance = measured.scores[order], abs(measured.value() - chance)
+    scores, distance = measured.scores[order], abs(value - chance)
     is_exact = rows <= (7 if measured.method == "bootstrap" else 8)
     batches = [_all_orders(rows)] if is_exact else _shuffles(rows, seed)
     null = np.empty(0)

@@ -18,10 +18,20 @@ from rankeval.inference._sampling import (
     group_weights,
     warn_if_dominated,
 )
-from rankeval.metrics import Measurement, rescaled
+from rankeval.metrics import Measurement, Target, rescaled
 
 # Below this effective number of observations, the normal approximation is too sure of itself.
 FEW = 100
+
+
+def unit_weights(target: Target) -> Floats | None:
+    """Each cluster's weight, or else each row's, with a warning if a few outweigh the rest."""
+    weights, clusters = None, clusters_of(target)[0]
+    if clusters is not None:
+        warn_if_dominated(weights := group_weights(target, clusters), "clusters")
+    elif target.weights is not None:
+        warn_if_dominated(weights := rescaled(target.weights), "rows", FEW / 2)
+    return weights
 
 
 def few_for(measured: Measurement) -> int:
@@ -41,15 +51,9 @@ class Pooled(Sampling):
         super().__init__(scores, design)
         first, target = self.measured[0], self.target
         self.clusters, self.n_clusters = clusters_of(target)
-        self.unit_weights = None
         with self.about():
             first.warn_of_few_rows()
-            if self.clusters is not None:
-                self.unit_weights = group_weights(target, self.clusters)
-                warn_if_dominated(self.unit_weights, "clusters")
-            elif target.weights is not None:
-                self.unit_weights = rescaled(target.weights)
-                warn_if_dominated(self.unit_weights, "rows", FEW / 2)
+            self.unit_weights = unit_weights(target)
         self.units = self.n_clusters or len(target)
         self.effective = float(self.units)
         if self.unit_weights is not None:
@@ -85,11 +89,11 @@ class Pooled(Sampling):
         if self.chance_varies:
             p_value = self._gaps(place, np.array([-1]), confidence).p_value.item()
         test = "bootstrap" if self.method == "bootstrap" else "t"
-        can_permute = self.clusters is None and rows <= MOST_ROWS and math.isfinite(value)
+        is_needed = se == 0 or (rows <= MOST_ROWS and (self.is_few or self._rests_on_few(place)))
         if self.chance is None:
             test = "none"
-        elif can_permute and (self.is_few or not se > 0 or self._rests_on_few(place)):
-            exact = permutation_p(self.measured[place], self.chance, p_value, self.design.seed)
+        elif is_needed and self.clusters is None:
+            exact = permutation_p(self.measured[place], p_value, self.design.seed)
             if not math.isnan(exact):
                 p_value, test = exact, "permutation"
         about = (confidence, self.method, test, self.n_clusters)

@@ -33,6 +33,7 @@ class Finding(NamedTuple):
     lags: int | None = None
     t: float | None = None
     share_above_chance: float | None = None
+    df: float | None = None
 
 
 class Sampling(ABC):

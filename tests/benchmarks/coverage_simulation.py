@@ -72,7 +72,9 @@ def dates(random, correlations, count, horizon, lags="auto", assets=30):
     """Slow-moving scores, and labels that sum the next `horizon` days' returns."""
     paths = random.normal(size=(count + horizon, assets)).cumsum(axis=0)
     y = (paths[horizon:] - paths[:-horizon]).ravel() / horizon**0.5
-    noise = random.normal(size=(len(correlations), 1, assets))
+    # Every score has the same lasting errors, for other assets, so that none is truly better.
+    lasting = np.tile(random.normal(size=assets), (len(correlations), 1, 1))
+    noise = random.permuted(lasting, axis=2)
     noise = (noise + 0.5 * random.normal(size=(len(noise), count, assets))) / 1.25**0.5
     days = np.repeat(np.datetime64("2020-01-01") + np.arange(count), assets)
     parts = np.vstack([y, noise.reshape(len(noise), -1)])

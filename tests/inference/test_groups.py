@@ -133,7 +133,7 @@ def test_dates_get_the_cosine_estimator_and_other_ids_a_warning():
         assert mean_of(values, range(500)).se < se / 2
     with pytest.warns(rk.RankevalWarning, match="with 3 lags the standard error is too small"):
         assert mean_of(values, days, lags=3).method == "newey-west"
-    with pytest.warns(rk.RankevalWarning, match="the 40 count as about 3"):
+    with pytest.warns(rk.RankevalWarning, match="the 40 count as fewer than 10"):
         mean_of(np.sin(np.arange(40) / 6), days[:40])
 
 
