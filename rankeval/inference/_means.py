@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -96,7 +97,9 @@ class Layout:
             terms = self._by_unit(self.shares * values[is_coarse])
             sums = np.abs(terms @ _signs(count, seed))
             slack = 1e-9 * np.abs(terms).sum(axis=1, keepdims=True)
-            p_values[is_coarse] = (sums >= sums[:, :1] - slack).mean(axis=1)
+            # Hoeffding's bound holds too, and goes lower than a sample of patterns can count.
+            bound = 2 * np.exp(-(sums[:, 0] ** 2) / np.maximum(2 * np.vecdot(terms, terms), 1e-300))
+            p_values[is_coarse] = np.minimum((sums >= sums[:, :1] - slack).mean(axis=1), bound)
         return p_values
 
     @property
@@ -111,6 +114,7 @@ class Layout:
         return np.add.reduceat(values[..., order], starts, axis=-1)
 
 
+@lru_cache(1)
 def _signs(count: int, seed: int) -> Floats:
     """Columns of ±1, of which the first is all +1: every pattern, or else a sample of them."""
     if count <= 14:

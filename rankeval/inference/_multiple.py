@@ -61,8 +61,8 @@ def standings(
 
     The data chose the leader, so its tests are corrected over all pairs. `rank` is 1 plus the
     number of others that are significantly better, and `tied` marks those that cannot be told
-    from the leader. One with no finite value ranks last. A difference with no spread, as between a perfect
-    and a constant score, has no p-value; it counts if its `n` is at least `unanimous`.
+    from the leader. One with no finite value ranks last. A difference with no spread, as between a
+    perfect and a constant score, has no p-value; it counts if its `n` is at least `unanimous`.
     """
     import pandas as pd
 
