@@ -8,14 +8,15 @@ import typer
 
 from rankeval._utils import as_names
 from rankeval.cli import _flags as flags
+from rankeval.cli._fit import save_model
 from rankeval.cli._flags import columns, running, splitting
 from rankeval.cli._output import Output, check_path, exit_if_failed
 from rankeval.cli._specs import allow_local_modules
-from rankeval.cli._terminal import tell, tell_notes
+from rankeval.cli._terminal import tell_notes
 from rankeval.exceptions import InputError
 
 if TYPE_CHECKING:
-    from rankeval.harness import BenchmarkResult
+    from rankeval.harness import BenchmarkResult, Dataset
 
 # The flags that override a suite's settings, if they are typed.
 _SETTINGS = ("cv", "repeats", "seed", "tune", "inner_cv", "threads", "timeout")
@@ -129,14 +130,13 @@ def bench(
     finally:
         # A reader who closes the pipe early still asked for the model.
         if save_best is not None:
-            _save_best(result, save_best)
+            _save_best(result, next(iter(datasets.values())), save_best)
     exit_if_failed(result)
 
 
-def _save_best(result: "BenchmarkResult", path: Path) -> None:
-    import learners
-    from rankeval.harness import refit
+def _save_best(result: "BenchmarkResult", dataset: "Dataset", path: Path) -> None:
+    import pandas as pd
 
-    fitted = refit(result)
-    learners.save(fitted.model, path, fitted.features)
-    tell(f"Saved {fitted.name!r}, fitted on all {fitted.features.shape[0]:,} rows, as {path}.")
+    ((name, info),), X = result.datasets.items(), dataset.X
+    features = X[list(info.features)] if isinstance(X, pd.DataFrame) else X
+    save_model(result.refit(), features, path, result.best(name))

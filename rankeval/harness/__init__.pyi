@@ -4,6 +4,7 @@ from ._aliases import (
     ScoreResult as ScoreResult,
     score_table as score_table,
 )
+from ._assemble import load_results as load_results
 from ._benchmark import benchmark as benchmark
 from ._column import Column as Column
 from ._dataset import Dataset as Dataset
@@ -23,6 +24,5 @@ from ._planning.learners import (
     default_learners as default_learners,
 )
 from ._records import MetricInfo as MetricInfo
-from ._refit import refit as refit
-from ._results import BenchmarkResult as BenchmarkResult, load_results as load_results
+from ._results import BenchmarkResult as BenchmarkResult
 from ._suite import load_suite as load_suite

@@ -10,11 +10,12 @@ from datetime import UTC, datetime
 from rankeval._utils import as_names, check_choice, check_count
 from rankeval._version import __version__
 from rankeval.exceptions import InputError, option
+from rankeval.harness._arguments import Splits, as_notes, check_cv, job_count, time_limit
+from rankeval.harness._assemble import assemble
 from rankeval.harness._execution.dispatch import dispatch
 from rankeval.harness._execution.measure import measured
 from rankeval.harness._execution.progress import show_progress
 from rankeval.harness._inputs import Inputs
-from rankeval.harness._planning.arguments import Splits, as_notes, check_cv, job_count, time_limit
 from rankeval.harness._planning.data import Datasets, named_datasets
 from rankeval.harness._planning.learners import Learners, default_learners, prepare_learners
 from rankeval.harness._planning.plan import (
@@ -26,7 +27,7 @@ from rankeval.harness._planning.plan import (
 )
 from rankeval.harness._planning.sources import Sources
 from rankeval.harness._records import Outcome, Run, jsonable
-from rankeval.harness._results import BenchmarkResult, assemble
+from rankeval.harness._results import BenchmarkResult
 from rankeval.harness._storage.store import Store
 from rankeval.metrics import Metric, get_metrics
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from rankeval._utils import Features, Ids, check_count
 from rankeval.exceptions import InputError, Severity, either, option
+from rankeval.harness._arguments import Splits, check_cv
 from rankeval.harness._dataset_file import Columns, origin_of, read_labelled
-from rankeval.harness._planning.arguments import Splits, check_cv
 from rankeval.metrics import split_limits
 
 ROLES = ("split_by", "time", "within", "weights")

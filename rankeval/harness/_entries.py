@@ -9,9 +9,9 @@ import pandas as pd
 from rankeval import datasets as built_in
 from rankeval._utils import as_names, did_you_mean, listed
 from rankeval.exceptions import InputError, Note, either, option
+from rankeval.harness._arguments import as_notes
 from rankeval.harness._dataset import Dataset
 from rankeval.harness._dataset_file import Columns, origin_of, read_labelled
-from rankeval.harness._planning.arguments import as_notes
 
 Entry = Mapping[str, Any]
 OPENML = "openml:"
@@ -44,14 +44,12 @@ def open_entry(name: str, entry: Entry) -> dict[str, Dataset]:
         text = "{@label} is missing. Name the column that the learners should rank by."
         raise InputError.of(text)
     found = read_labelled(file, asked, reading)
-    return {
-        name if len(found) == 1 else f"{name}: {label}": Dataset(
-            **arguments | {"notes": (*notes, *arguments["notes"])},
-            **splits,
-            origin=origin if source else origin_of(file, asked, reading),
-        )
-        for label, arguments in found.items()
-    }
+    shared: Entry = splits | {"origin": origin if source else origin_of(file, asked, reading)}
+    datasets = {}
+    for label, arguments in found.items():
+        arguments["notes"] = (*notes, *arguments["notes"])
+        datasets[name if len(found) == 1 else f"{name}: {label}"] = Dataset(**arguments, **shared)
+    return datasets
 
 
 def _fetch(source: str) -> tuple[Any, Any]:

@@ -11,10 +11,10 @@ import numpy as np
 from learners import remember_columns
 from rankeval._utils import Estimator, check_count
 from rankeval.exceptions import Severity, option
+from rankeval.harness._arguments import Scheme
 from rankeval.harness._dataset import Dataset
 from rankeval.harness._execution.fit import best_candidate, fit_rows
 from rankeval.harness._planning import screening
-from rankeval.harness._planning.arguments import Scheme
 from rankeval.harness._planning.data import Data, Table, prepare
 from rankeval.harness._planning.learners import Learner, PreparedLearner, prepare_learners
 from rankeval.harness._planning.plan import default_metrics
@@ -27,9 +27,7 @@ from rankeval.metrics import Metric, MetricSpec, get_metric
 class Fitted:
     """A fitted model, with what it was fitted on and the setting that tuning chose."""
 
-    name: str
     model: Estimator
-    dataset: Dataset
     features: Table
     chosen: dict[str, object]
 
@@ -87,7 +85,7 @@ def fit_prepared(
     )
     reading = {k: v for k, v in (dataset.origin or {}).items() if k in ("missing", "date_order")}
     remember_columns(model, data.X, label, within, reading)
-    return Fitted(learner.info.name, model, dataset, data.X, candidates.settings[winner])
+    return Fitted(model, data.X, candidates.settings[winner])
 
 
 @contextmanager

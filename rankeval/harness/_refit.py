@@ -1,82 +1,73 @@
 """Finding a study's learner and data again, to fit the one on all of the other."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from rankeval._utils import Estimator, check_choice, listed
 from rankeval.exceptions import InputError, Note
+from rankeval.harness._arguments import check_cv
 from rankeval.harness._dataset import Dataset
 from rankeval.harness._entries import open_entry
-from rankeval.harness._fit_dataset import Fitted, fit_prepared
-from rankeval.harness._planning.arguments import check_cv
+from rankeval.harness._fit_dataset import fit_prepared
+from rankeval.harness._inputs import Inputs
 from rankeval.harness._planning.data import Data, OneDataset, named_datasets, prepare
 from rankeval.harness._planning.learners import PreparedLearner, prepare_learners
 from rankeval.harness._planning.sources import Sources
-from rankeval.harness._records import DatasetInfo
-
-if TYPE_CHECKING:
-    from rankeval.harness._results import BenchmarkResult
+from rankeval.harness._records import DatasetInfo, LearnerInfo
 
 
-def refit(
-    result: "BenchmarkResult",
-    name: str | None = None,
-    learner: str | Estimator | None = None,
-    given: OneDataset | None = None,
-) -> Fitted:
-    """`BenchmarkResult.refit`, with all that is known of the fit."""
-    inputs, settings = result._inputs, result.settings
-    if not isinstance(name, str | None):
-        # The data itself stands in the place of its name.
-        given, name = name, next((k for k, v in inputs.datasets.items() if v is name), None)
-    if name is None and len(result.datasets) == 1:
-        (name,) = result.datasets
-    check_choice("dataset", name, result.datasets)
-    info = result.datasets[str(name)]
-    asked = best_learner(result, info.name) if learner is None else learner
-    prepared = _learner(result, asked, was_typed=learner is not None)
-    metric = inputs.metric(main := next(iter(result.metrics)))
-    if metric is None and prepared.info.tuned:
-        raise InputError(
-            f"{prepared.info.name!r} was tuned by {main}, which a store does not hold. Run the "
-            "benchmark again with the same store, which fits nothing, and refit that result."
-        )
-    dataset = named_datasets({info.name: given})[info.name] if given is not None else None
-    dataset = dataset or inputs.datasets.get(info.name) or _reopened(info)
-    data = prepare(dataset)
-    _warn_of_changes(info, dataset, data)
-    cv = inputs.cv if dataset.cv is None else check_cv(dataset.cv)
-    return fit_prepared(prepared, dataset, data, metric, cv, settings["inner_cv"], settings["seed"])
+@dataclass(frozen=True)
+class Study:
+    """What a result knows of how it was made. ``metric`` names the one that tunes."""
 
+    inputs: Inputs
+    learners: Mapping[str, LearnerInfo]
+    metric: str
+    settings: Mapping[str, Any]
 
-def best_learner(result: "BenchmarkResult", dataset: str) -> str:
-    """The name of the learner that leads a data set by the first metric."""
-    table = result.summary()
-    for name in table.loc[table["best"] & (table["dataset"] == dataset), "learner"]:
-        return str(name)
-    raise InputError(f"No learner has a value on every fold of {dataset!r}, so none is the best.")
+    def refit(
+        self, learner: PreparedLearner, info: DatasetInfo, given: OneDataset | None
+    ) -> Estimator:
+        """The learner, fitted on a data set of the study or on the rows given in its place."""
+        metric = self.inputs.metric(self.metric)
+        if metric is None and learner.info.tuned:
+            raise InputError(
+                f"{learner.info.name!r} was tuned by {self.metric}, which a store does not hold. "
+                "Run the benchmark again with the same store, and refit that result."
+            )
+        if given is None:
+            dataset = self.inputs.datasets.get(info.name) or _reopened(info)
+        else:
+            dataset = named_datasets({info.name: given})[info.name]
+        data = prepare(dataset)
+        _warn_of_changes(info, dataset, data)
+        cv = self.inputs.cv if dataset.cv is None else check_cv(dataset.cv)
+        inner_cv, seed = self.settings["inner_cv"], self.settings["seed"]
+        return fit_prepared(learner, dataset, data, metric, cv, inner_cv, seed).model
 
-
-def _learner(result: "BenchmarkResult", asked: str | Estimator, was_typed: bool) -> PreparedLearner:
-    tune, seed = result.settings["tune"], result.settings["seed"]
-    if not isinstance(asked, str):
-        return prepare_learners([asked], 0, seed, Sources())[0]
-    by_spec = {info.spec: name for name, info in result.learners.items()}
-    name = asked if asked in result.learners else by_spec.get(asked, asked)
-    check_choice("learner", name, result.learners)
-    if name in result._inputs.learners:
-        return result._inputs.learners[name]
-    if (spec := result.learners[name].spec) is None:
-        raise InputError(
-            f"{name!r} was given as an object, which a store does not hold. Pass the estimator as "
-            f"learner. It was {result.learners[name].description}."
-        )
-    imports = ":" in spec.partition("(")[0] and not spec.startswith("column:")
-    if imports and not (was_typed and asked == spec):
-        raise InputError(
-            f"{name!r} imports code, and no code is run on a store's word. If you trust it, pass "
-            f"learner={spec!r}."
-        )
-    return prepare_learners({name: spec}, tune, seed, Sources())[0]
+    def learner(self, asked: str | Estimator, was_typed: bool) -> PreparedLearner:
+        """One of the study's learners, by its name or its spec; or an estimator."""
+        tune, seed = self.settings["tune"], self.settings["seed"]
+        if not isinstance(asked, str):
+            return prepare_learners([asked], 0, seed, Sources())[0]
+        by_spec = {info.spec: name for name, info in self.learners.items()}
+        name = asked if asked in self.learners else by_spec.get(asked, asked)
+        check_choice("learner", name, self.learners)
+        if name in self.inputs.learners:
+            return self.inputs.learners[name]
+        if (spec := self.learners[name].spec) is None:
+            raise InputError(
+                f"{name!r} was given as an object, which a store does not hold. Pass the estimator "
+                f"as learner. It was {self.learners[name].description}."
+            )
+        imports = ":" in spec.partition("(")[0] and not spec.strip().startswith("column:")
+        if imports and not (was_typed and asked == spec):
+            raise InputError(
+                f"{name!r} imports code, and no code is run on a store's word. If you trust it, "
+                f"pass learner={spec!r}."
+            )
+        return prepare_learners({name: spec}, tune, seed, Sources())[0]
 
 
 def _reopened(info: DatasetInfo) -> Dataset:

@@ -1,6 +1,5 @@
 """The result of a benchmark, fresh or read from a store."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,13 +9,11 @@ import numpy as np
 import pandas as pd
 
 from rankeval._utils import Estimator, check_choice, check_confidence
+from rankeval.exceptions import InputError
 from rankeval.harness._inputs import Inputs
 from rankeval.harness._planning.data import OneDataset
-from rankeval.harness._records import DatasetInfo, HeldOut, LearnerInfo, MetricInfo, Outcome, Run
-from rankeval.harness._storage.store import Store
-from rankeval.harness._summary.folds import fold_table
+from rankeval.harness._records import DatasetInfo, LearnerInfo, MetricInfo
 from rankeval.harness._summary.means import Contest, as_matrix
-from rankeval.harness._summary.notes import outcome_notes
 from rankeval.harness._summary.predictions import Scored, group_table, prediction_table
 from rankeval.inference import AcrossDatasets, compare_across
 
@@ -195,6 +192,25 @@ class BenchmarkResult:
         found = self._inputs.metric(self._metric(metric).name)
         return group_table(self.folds, self._scored, found)
 
+    def best(self, dataset: str) -> str:
+        """The learner that leads a data set by the first metric, among those with every fold.
+
+        Parameters
+        ----------
+        dataset
+            The name of one of the run's data sets.
+
+        Returns
+        -------
+        str
+            Its name.
+        """
+        check_choice("dataset", dataset, self.datasets)
+        table = self._summarise(None, 0.95)
+        for name in table.loc[table["best"] & (table["dataset"] == dataset), "learner"]:
+            return str(name)
+        raise InputError(f"No learner has a value on every fold of {dataset!r}, so none is best.")
+
     def refit(
         self,
         dataset: str | None = None,
@@ -230,9 +246,18 @@ class BenchmarkResult:
         >>> result.refit("diabetes").predict(datasets.diabetes()[0]).shape
         (442,)
         """
-        from rankeval.harness._refit import refit
+        from rankeval.harness._refit import Study
 
-        return refit(self, dataset, learner, data).model
+        if not isinstance(dataset, str | None):  # The data itself stands in the place of its name.
+            names = (name for name, own in self._inputs.datasets.items() if own is dataset)
+            data, dataset = dataset, next(names, None)
+        if dataset is None and len(self.datasets) == 1:
+            (dataset,) = self.datasets
+        check_choice("dataset", dataset, self.datasets)
+        info = self.datasets[str(dataset)]
+        study = Study(self._inputs, self.learners, self._metric(None).name, self.settings)
+        asked = self.best(info.name) if learner is None else learner
+        return study.refit(study.learner(asked, learner is not None), info, data)
 
     def across(self, metric: str | None = None, *, alpha: float = 0.05) -> AcrossDatasets:
         """Compare the learners over all data sets. It takes at least two of each.
@@ -291,60 +316,3 @@ class BenchmarkResult:
         if self.reused:
             lines.append(f"Reused {self.reused} of {len(self.folds)} results from the store.")
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)]).rstrip()
-
-
-def assemble(
-    run: Run, outcomes: Mapping[str, Outcome], tests: Mapping[str, HeldOut]
-) -> BenchmarkResult:
-    """Lay outcomes out in the order of the run, whatever order they arrived in."""
-    absent = Outcome("missing", "The run stopped before this fit finished.")
-    found = [outcomes.get(fold.key, absent) for fold in run.folds]
-    scored = {
-        number: (tests[fold.test_key], outcome)
-        for number, (fold, outcome) in enumerate(zip(run.folds, found, strict=True))
-        if outcome.scores is not None
-    }
-    return BenchmarkResult(
-        folds=fold_table(run, found),
-        datasets={info.name: info for info in run.datasets},
-        learners={info.name: info for info in run.learners},
-        metrics={info.name: info for info in run.metrics},
-        notes=(*run.notes, *outcome_notes(run, found)),
-        reused=run.reused,
-        settings=run.settings,
-        versions=run.versions,
-        command=run.command,
-        started=run.started,
-        _scored=scored,
-    )
-
-
-def load_results(path: str | os.PathLike[str], run: int | None = None) -> BenchmarkResult:
-    """Read a run from a store, finished or not. Neither its data nor its learners are needed.
-
-    Parameters
-    ----------
-    path
-        A file that was given to ``benchmark`` as ``store``. Reading never changes it.
-    run
-        Which of the calls that used the store, counted from 1; by default the latest.
-
-    Returns
-    -------
-    BenchmarkResult
-        In an unfinished run, the fits not yet done have the status "missing".
-
-    Examples
-    --------
-    >>> import tempfile
-    >>> from rankeval import benchmark
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = f"{folder}/runs.db"
-    ...     _ = benchmark(["column:bmi"], ["diabetes"], n_jobs=1, store=path, progress=False)
-    ...     load_results(path).folds["status"].tolist()
-    ['ok', 'ok', 'ok', 'ok', 'ok']
-    """
-    with Store(path, create=False) as store:
-        record = store.run(run)
-        outcomes = store.outcomes({fold.key for fold in record.folds})
-        return assemble(record, outcomes, store.tests({fold.test_key for fold in record.folds}))

@@ -92,7 +92,7 @@ def test_save_best_writes_the_winner_fitted_on_all_rows(run, frame):
         "bench data.csv --label y --feature a --feature b --learner 'crank(max_depth=2)' "
         "--learner constant --cv 2 --save-best best.model"
     )
-    assert "Saved 'crank(max_depth=2)', fitted on all 120 rows" in ran.err
+    assert "crank(max_depth=2), fitted on 120 rows" in ran.err
     X = frame[["a", "b"]]
     expected = learners.CRank(max_depth=2).fit(X, frame["y"]).predict(X)
     np.testing.assert_array_equal(learners.load("best.model").predict(X), expected)

@@ -166,7 +166,7 @@ def numbers_of(dataset: Dataset, rows: int) -> Rows:
 def _as_table(X: Any) -> Table:
     if hasattr(X, "tocsr"):
         # One form for equal matrices. It is a copy, since learners may sort it in place.
-        matrix: Table = X.tocsr(copy=True)
+        matrix: sparse.csr_array = X.tocsr(copy=True)
         matrix.sum_duplicates()
         return matrix
     if hasattr(X, "to_pandas"):
@@ -256,7 +256,8 @@ def _join_labels(first: pd.Series | Censored, second: pd.Series | Censored) -> A
         raise InputError(
             f"y is {first.dtype!r} and y_test is {second.dtype!r}. Give them one type."
         )
-    return pd.concat([first, second], ignore_index=True).array
+    joined: pd.Series = pd.concat([first, second], ignore_index=True)
+    return joined
 
 
 def _storable(ids: pd.Index) -> pd.Index:

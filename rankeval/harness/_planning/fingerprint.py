@@ -180,8 +180,8 @@ def _table_parts(value: Any) -> Iterable[object] | None:
         cells = value.ravel().tolist()
         plain = set(map(type, cells)) <= {str, int, float, bool, type(None), type(pd.NA)}
         return value.shape, ascii(cells) if plain else cells
-    if isinstance(value, sparse.sparray | sparse.spmatrix):
-        table = sparse.csr_array(value)
+    if sparse.issparse(value) and hasattr(value, "tocsr"):
+        table = value.tocsr()
         return table.shape, table.data, table.indices, table.indptr
     return None
 

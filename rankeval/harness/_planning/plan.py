@@ -10,10 +10,10 @@ import numpy as np
 
 from rankeval._utils import listed
 from rankeval.exceptions import TIED_LABELS, InputError, Note
+from rankeval.harness._arguments import Scheme, check_cv
 from rankeval.harness._dataset import LIMITS, ROLES, Dataset
 from rankeval.harness._entries import notes_of
 from rankeval.harness._planning import screening
-from rankeval.harness._planning.arguments import Scheme, check_cv
 from rankeval.harness._planning.data import Data, numbers_of, prepare
 from rankeval.harness._planning.fingerprint import digest
 from rankeval.harness._planning.learners import PreparedLearner, serialize

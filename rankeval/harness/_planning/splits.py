@@ -12,7 +12,7 @@ from sklearn import model_selection
 
 from rankeval._utils import Array, Mask
 from rankeval.exceptions import InputError, Message, either
-from rankeval.harness._planning.arguments import Scheme, Splitter
+from rankeval.harness._arguments import Scheme, Splitter
 from rankeval.harness._planning.data import Data, Rows
 
 Pair = tuple[Rows, Rows]

@@ -11,8 +11,8 @@ import psutil
 import pytest
 from harness_zoo import Bad, GlobalNoise, Inspector, Line, linear, numbers, run
 
+from rankeval.harness._arguments import job_count
 from rankeval.harness._execution.shared_data import SharedData, SharedDataReader, pack
-from rankeval.harness._planning.arguments import job_count
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and descriptors")
 

@@ -5,7 +5,7 @@ from sklearn import model_selection as ms
 
 from rankeval.exceptions import InputError
 from rankeval.harness import Dataset
-from rankeval.harness._planning.arguments import check_cv
+from rankeval.harness._arguments import check_cv
 from rankeval.harness._planning.data import prepare
 from rankeval.harness._planning.splits import make_splits
 

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from rankeval.exceptions import InputError
+from rankeval.harness._assemble import assemble
 from rankeval.harness._records import DatasetInfo, Fold, LearnerInfo, MetricInfo, Outcome, Run
-from rankeval.harness._results import assemble
 
 
 def result_of(values, higher_is_better=True):
