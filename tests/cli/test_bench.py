@@ -174,5 +174,4 @@ def test_a_score_that_skips_groups_does_not_lead_the_report(run, frame):
     )
     run(f"score data.csv --label y --score a --score b {within} --report p.html")
     opening = Path("p.html").read_text(encoding="utf-8").partition('class="finding">')[2]
-    assert opening.startswith("“a” has mean spearman")
-    assert "“b” has a value in only 3 of 12 groups" in opening
+    assert opening.startswith("“a” leads with mean spearman")

@@ -5,10 +5,12 @@ future. Scattered data would be lost with the last worker that held it.
 """
 
 import asyncio
+import logging
 import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,6 +25,7 @@ from distributed import (
     WorkerPlugin,
     get_worker,
 )
+from distributed.comm import CommClosedError
 from joblib.parallel import ParallelBackendBase
 
 from rankeval.exceptions import InputError
@@ -64,6 +67,10 @@ class Cluster:
         with ExitStack() as stack:
             client = self.scheduler
             if not isinstance(client, Client):
+                # Our own client would log tracebacks for what the run's error says in a line.
+                for log in map(logging.getLogger, ("distributed", "distributed.client")):
+                    stack.callback(log.setLevel, log.level)
+                    log.setLevel(logging.CRITICAL)
                 client = stack.enter_context(_connect(client))
             stack.enter_context(_installed(client, name, _Runner(packed, threads)))
 
@@ -93,16 +100,33 @@ def _connect(address: object) -> Client:
 
 
 @contextmanager
+def _explained(client: Client) -> Iterator[None]:
+    """One sentence for the many errors that Dask has for a cluster that is going."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        is_lost = client.status != "running" or isinstance(error, CommClosedError | CancelledError)
+        reason = "the connection to the scheduler was lost" if is_lost else error
+        raise OSError(
+            f"The Dask cluster stopped serving the run: {reason}. "
+            "With a store, the same command resumes the run."
+        ) from error
+
+
+@contextmanager
 def _installed(client: Client, name: str, runner: "_Runner") -> Iterator[None]:
     try:
-        try:
-            client.register_plugin(_Cleanup(name, client.id), name=name)
-            client.register_plugin(runner, name=name)
-        except (ImportError, AttributeError) as error:
-            raise InputError(
-                f"The cluster cannot load rankeval ({error}). Install the same packages for the "
-                "scheduler and every worker as here."
-            ) from error
+        with _explained(client):
+            try:
+                client.register_plugin(_Cleanup(name, client.id), name=name)
+                client.register_plugin(runner, name=name)
+            except (ImportError, AttributeError) as error:
+                raise InputError(
+                    f"The cluster cannot load rankeval ({error}). Install the same packages for "
+                    "the scheduler and every worker as here."
+                ) from error
         yield
     finally:
         if client.status == "running":
@@ -161,10 +185,12 @@ class _Backend(ParallelBackendBase):
 
     def effective_n_jobs(self, n_jobs: int) -> int:
         # With a count of one, joblib would run the tasks here instead.
-        return max(2, int(sum(self.client.nthreads().values())))
+        with _explained(self.client):
+            return max(2, int(sum(self.client.nthreads().values())))
 
     def submit(self, func: Callable[[], object], callback: Callable[[object], None]) -> Future:
-        future = self.client.submit(func, pure=False, **self._options)
+        with _explained(self.client):
+            future = self.client.submit(func, pure=False, **self._options)
         self._waiting[future] = callback
         future.add_done_callback(self._finish)
         return future
@@ -176,17 +202,11 @@ class _Backend(ParallelBackendBase):
             callback(future)
 
     def retrieve_result_callback(self, out: Future | Exception) -> object:
-        try:
+        with _explained(self.client), suppress(KilledWorker):
             if isinstance(out, Exception):
                 raise out
             return out.result()
-        except KilledWorker:
-            return [None]
-        except Exception as error:
-            raise OSError(
-                f"The Dask cluster stopped serving the run: {error}. "
-                "With a store, the same command resumes the run."
-            ) from error
+        return [None]
 
     @contextmanager
     def watched(self, patience: float) -> Iterator[None]:

@@ -181,7 +181,7 @@ def test_a_cluster_with_no_worker_or_no_more_scheduler_ends_the_run(tmp_path, mo
 
         killer = threading.Thread(target=kill_once_busy)
         killer.start()
-        with pytest.raises(OSError, match="stopped serving the run"):
+        with pytest.raises(OSError, match=r"run: the connection to the scheduler was lost\. With"):
             run([Line()], scheduler=address)
         killer.join()
 
@@ -192,3 +192,22 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match=r"No Dask scheduler answers at 'tcp://127.0.0.1:"):
             run([Line()], scheduler=f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
+
+
+def test_a_scheduler_that_is_lost_is_one_line_of_a_command(tmp_path):
+    (tmp_path / "closed").touch()
+    command = ["-m", "rankeval", "bench", "--dataset", "diabetes", "--learner"]
+    command += [f"harness_zoo:Gated(folder={str(tmp_path)!r})", "--scheduler"]
+    with (
+        scheduler(tmp_path) as (address, process),
+        dask_process(tmp_path, "worker", address, "--nthreads", 1, env={}),
+        zoo.start_python(*command, address, stderr=subprocess.PIPE, text=True) as bench,
+    ):
+        try:
+            zoo.wait_for(lambda: zoo.pids_in(tmp_path))
+            process.kill()
+            lines = bench.communicate(timeout=120)[1].splitlines()
+        finally:
+            bench.kill()
+    assert len(lines) == 1, lines
+    assert (bench.returncode, "connection to the scheduler was lost" in lines[0]) == (2, True)
