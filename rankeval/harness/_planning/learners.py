@@ -16,9 +16,9 @@ from learners import (
     CRank,
     RankBooster,
     RankingForest,
-    RankTarget,
     TreeRank,
     create,
+    is_unitless,
     parse_spec,
     takes,
 )
@@ -45,7 +45,6 @@ DEFAULT_LEARNERS = (
 Learner = str | Estimator
 Learners = Learner | Iterable[Learner] | Mapping[str, Learner]
 _COMPILED = (CRank, TreeRank, RankingForest, RankBooster)
-_UNITLESS = (*_COMPILED, RankTarget)
 _ROLES = ("sample_weight", "groups", "split_by", "time", "censored")
 
 
@@ -158,7 +157,7 @@ def _prepare(name: str, given: Learner, tune: int, seed: int, sources: Sources) 
     )
     candidates = Candidates(tuple(pickles), tuple(map(jsonable, settings)), stamps)
     column = plain if isinstance(plain, Column) else None
-    unitless, compiles = isinstance(plain, _UNITLESS), isinstance(plain, _COMPILED)
+    unitless, compiles = is_unitless(plain), isinstance(plain, _COMPILED)
     # A raw feature learns nothing, so no role is lost on it.
     roles = frozenset(role for role in _ROLES if column is not None or takes(plain, role))
     return PreparedLearner(info, key, candidates, column, unitless, compiles, roles)
