@@ -10,7 +10,7 @@ from learners._columns import (
 )
 from learners._crank import CRank
 from learners._encoded import Encoded
-from learners._fitting import fit_model as fit_model, seeded as seeded, takes as takes
+from learners._fitting import fit_model as fit_model, seeded as seeded
 from learners._forest import RankingForest
 from learners._labels import FOR_CENSORED as FOR_CENSORED
 from learners._rank_target import RankTarget
@@ -22,6 +22,7 @@ from learners._registry.names import (
     parse_spec as parse_spec,
     register,
 )
+from learners._roles import takes as takes
 from learners._saving import load, save, saves_as_data as saves_as_data
 from learners._treerank import TreeRank
 

@@ -9,9 +9,9 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from learners._features import Schema, as_table
-from learners._fitting import Wrapping, innermost, name_of
 from learners._labels import FOR_CENSORED, Training, check_target
 from learners._queries import query_keyword
+from learners._roles import Wrapping, innermost, name_of
 from rankeval._utils import Array, Estimator, Features, Ids
 from rankeval.metrics import concordance, iauc, split_limits
 
@@ -75,7 +75,7 @@ class TableRanker(Ranker):
     ) -> tuple[Array, Training]:
         """Start a fit. Gives the matrix and the target of the rows that have a positive weight."""
         self._fitted = False
-        vars(self).pop("columns_", None)
+        self.__dict__.pop("columns_", None)
         table = as_table(self, X, reset=True, keep_sparse=self._keeps_sparse)
         target = check_target(X, y, sample_weight, groups, split_by, time, gap)
         if not self.accepts_censored:
@@ -104,7 +104,7 @@ class Wrapper(Wrapping, Ranker):
         return tags
 
     def _adopt_columns(self, fitted: Estimator) -> None:
-        vars(self).pop("columns_", None)
+        self.__dict__.pop("columns_", None)
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
             if hasattr(fitted, name):

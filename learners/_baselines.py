@@ -72,7 +72,7 @@ def random_forest(**params: object) -> Encoded:
 
 def gradient_boosting(**params: object) -> Encoded:
     """scikit-learn's histogram gradient boosting."""
-    return for_trees(_made(HistGradientBoostingRegressor, params), "native", params)
+    return for_trees(_made(GradientBoosting, params), "native", params)
 
 
 def for_trees(model: Estimator, encoding: Encoding, params: Mapping[str, object]) -> Encoded:
@@ -134,11 +134,44 @@ class EncodedRidge(Encoded):
     Leave-one-out would make several dense tables of the same shape.
     """
 
-    def _regressor_for(self, table: Any) -> Estimator:
-        model: Any = super()._regressor_for(table)
-        if issparse(table) and model.cv is None and np.prod(table.shape) > MANY_VALUES:
+    def _regressor_for(self, table: Features, target: Training) -> Estimator:
+        model: RidgeCV = super()._regressor_for(table, target)
+        if issparse(table) and model.cv is None and np.prod(np.shape(table)) > MANY_VALUES:
             model.cv = 5
-        return model
+        if model.scoring is None and (model.cv is not None or target.has_roles):
+            # On folds its default is R², which a fold of near-equal labels would decide.
+            model.scoring = "neg_mean_squared_error"
+        ridge: Estimator = model
+        return ridge
+
+
+class GradientBoosting(HistGradientBoostingRegressor):
+    """Where it stops early, the rows that it stops by are whole entities, or the last dates."""
+
+    def fit(
+        self,
+        X: pd.DataFrame,
+        y: Floats,
+        sample_weight: Floats | None = None,
+        split_by: Array | None = None,
+        time: Array | None = None,
+        gap: int = 0,
+        X_val: pd.DataFrame | None = None,
+        y_val: Floats | None = None,
+    ) -> Self:
+        share = self.validation_fraction
+        stops = len(y) > 10_000 if self.early_stopping == "auto" else self.early_stopping
+        has_roles, held_weights = split_by is not None or time is not None, None
+        if stops and share and has_roles and X_val is None:
+            count = max(round((1 if share < 1 else len(y)) / share), 2)
+            target = check_target(X, y, None, None, split_by, time, gap)
+            seen, held = inner_folds(target, count, 0)[-1]
+            X, y, X_val, y_val = X.iloc[seen], y[seen], X.iloc[held], y[held]
+            if sample_weight is not None:
+                sample_weight, held_weights = sample_weight[seen], sample_weight[held]
+            self.early_stopping = True  # The rows that are left may be too few for "auto".
+        super().fit(X, y, sample_weight, X_val=X_val, y_val=y_val, sample_weight_val=held_weights)
+        return self
 
 
 class _TakesSparse(RegressorMixin, BaseEstimator):

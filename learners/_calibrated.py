@@ -12,9 +12,10 @@ from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_is_fitted
 
 from learners._base import Seed, Wrapper, draw_seed
-from learners._fitting import FOLD_ROLES, fit_model, passed_on, unfitted
+from learners._fitting import fit_model, passed_on
 from learners._folds import inner_folds
 from learners._labels import FOR_CENSORED, Training, check_target, mid_ranks, row_weights
+from learners._roles import FOLD_ROLES, unfitted
 from rankeval._utils import Array, Estimator, Features, Floats, Ids, check_count
 from rankeval.metrics import Target, as_numbers, model_scores, split_limits
 

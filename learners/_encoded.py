@@ -11,8 +11,9 @@ from sklearn.utils import get_tags
 
 from learners._base import TableRanker, is_unitless
 from learners._design import Design, Encoding, SparseDesign
-from learners._fitting import Wrapping, fit_model, passed_on, takes, unfitted
+from learners._fitting import fit_model, passed_on
 from learners._labels import Training, averaging_one
+from learners._roles import Wrapping, takes, unfitted
 from learners._validation import converted
 from rankeval._utils import Array, Estimator, Features, Ids, check_choice
 from rankeval.metrics import join_limits
@@ -121,7 +122,7 @@ class Encoded(Wrapping, TableRanker):
             roles["sample_weight"] = averaging_one(target)
         roles |= converted(fit_params, self._validation_set)
         table = self._design.transform(matrix)
-        self.regressor_ = fit_model(self._regressor_for(table), table, labels, **roles)
+        self.regressor_ = fit_model(self._regressor_for(table, target), table, labels, **roles)
         self._fitted = True
         return self
 
@@ -137,7 +138,7 @@ class Encoded(Wrapping, TableRanker):
     def _validation_set(self, X: Features, y: ArrayLike) -> tuple[Features, ArrayLike]:
         return self._design.transform(self._encoded(X)), y
 
-    def _regressor_for(self, table: Features) -> Estimator:
+    def _regressor_for(self, table: Features, target: Training) -> Estimator:
         """A new regressor, with constraints by name turned into a sign for each encoded column."""
         regressor: Any = unfitted(self.regressor)
         for key, value in regressor.get_params().items():

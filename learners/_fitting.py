@@ -3,78 +3,33 @@
 import copy
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from numbers import Integral
-from typing import Any, Self, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.metrics import get_scorer
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
-from learners._folds import inner_folds, whole_units
+from learners._folds import Fold, inner_folds, whole_units
 from learners._labels import FOR_CENSORED, Training, check_target, count_rows
 from learners._queries import by_query, query_keyword
-from learners._validation import VALIDATION_ROWS
+from learners._roles import (
+    FOLD_ROLES,
+    cross_validator,
+    is_count,
+    is_search,
+    library_ranker,
+    name_of,
+    needs_groups,
+    route,
+    takes,
+)
 from rankeval._utils import Estimator, Features
-from rankeval.exceptions import InputError, Note
+from rankeval.exceptions import InputError
 from rankeval.metrics import Target, split_limits
 
 _E = TypeVar("_E", bound=Estimator)
-# These matter only to an estimator that holds rows out.
-FOLD_ROLES = ("split_by", "time", "gap")
-
-
-class Wrapping:
-    """A mixin for an estimator that fits another, which is its parameter named by `_inner`."""
-
-    _inner: str
-    # What the wrapper uses itself. It takes anything else only if the wrapped estimator does.
-    _uses: tuple[str, ...] = ()
-
-    def accepts_weights(self) -> bool:
-        """Whether this estimator can be fitted with `sample_weight`.
-
-        Returns
-        -------
-        bool
-            True if the wrapped estimator takes weights.
-        """
-        return takes(getattr(self, self._inner), "sample_weight")
-
-    def __sklearn_clone__(self) -> Self:
-        shell = copy.copy(self)
-        setattr(shell, self._inner, None)
-        twin: Self = BaseEstimator.__sklearn_clone__(shell)
-        setattr(twin, self._inner, unfitted(getattr(self, self._inner)))
-        return twin
-
-    def _warn_unless_grouped(self, groups: object) -> None:
-        if groups is not None and not takes(self, "groups"):
-            template = (
-                "{name} cannot learn inside groups, so it learns the differences between them too. "
-                "Wrap it in RankTarget, or choose a learner whose name ends in -on-ranks."
-            )
-            Note("pooled-fit", template, name=name_of(self)).warn()
-
-
-def takes(estimator: object, role: str) -> bool:
-    """Whether `fit_model` can use this keyword for the estimator, or "censored" labels.
-
-    >>> from sklearn.linear_model import Ridge
-    >>> from sklearn.model_selection import GridSearchCV
-    >>> search = GridSearchCV(Ridge(), {"alpha": [1, 10]})
-    >>> [takes(search, role) for role in ("sample_weight", "groups", "time", "censored")]
-    [True, False, True, False]
-    """
-    if role == "censored":
-        accepts = getattr(innermost(estimator), "accepts_censored", False)
-        return bool(accepts) or _ranker(estimator) is not None
-    if role in FOLD_ROLES and _cross_validator(estimator) is not None:
-        return True
-    return _route(estimator, role) is not None
 
 
 def fit_model(estimator: _E, X: Features, y: ArrayLike, **metadata: Any) -> _E:
@@ -92,14 +47,14 @@ def fit_model(estimator: _E, X: Features, y: ArrayLike, **metadata: Any) -> _E:
             Target.of(y, censored=True).refuse_limits(name_of(estimator), FOR_CENSORED)
         y = labels
     # Groups may come ready, under the library's own name for them.
-    if (ranker := _ranker(estimator)) is not None and query_keyword(ranker) not in given:
+    if (ranker := library_ranker(estimator)) is not None and query_keyword(ranker) not in given:
         target = check_target(X, y, given.get("sample_weight"), given.get("groups"))
         X, y, ordered = by_query(ranker, X, target)
         given |= ordered
     routed = {}
     for role, values in given.items():
-        if route := _route(estimator, role):
-            routed[route] = values
+        if keyword := route(estimator, role):
+            routed[keyword] = values
         elif role not in FOLD_ROLES:
             raise InputError(
                 f"{name_of(estimator)} cannot use {role} here. "
@@ -108,11 +63,9 @@ def fit_model(estimator: _E, X: Features, y: ArrayLike, **metadata: Any) -> _E:
     with ExitStack() as stack:
         # scikit-learn's own routing would refuse the `step__` prefix, and what no step asked for.
         stack.enter_context(config_context(enable_metadata_routing=False))
-        if given.keys() & FOLD_ROLES and (validator := _cross_validator(estimator)) is not None:
-            roles = {role: given[role] for role in given.keys() & {"groups", *FOLD_ROLES}}
-            rows = check_target(X, np.zeros(count_rows(X)), **roles)
-            stack.enter_context(_set(validator, cv=inner_folds(rows, validator.cv or 5, 0)))
-        if _is_search(estimator) and "groups" in routed:
+        if (folds := _own_folds(estimator, X, y, given)) is not None:
+            stack.enter_context(_set(cross_validator(estimator), cv=folds))
+        if is_search(estimator) and "groups" in routed:
             stack.enter_context(config_context(enable_metadata_routing=True))
             stack.enter_context(_set(estimator, **_requesting(estimator, routed)))
         estimator.fit(X, y, **routed)
@@ -132,21 +85,6 @@ def passed_on(estimator: object, target: Training) -> dict[str, object]:
     return roles | {"sample_weight": target.weights}
 
 
-def unfitted(estimator: _E) -> _E:
-    """A copy to fit. `clone` refuses an estimator that copies its arguments, as CatBoost's do."""
-    try:
-        return cast("_E", clone(estimator))
-    except RuntimeError:
-        return copy.deepcopy(estimator)
-
-
-def name_of(estimator: object) -> str:
-    """The class, with the one inside it, as in ``Encoded(Ridge)``."""
-    name = type(estimator).__name__
-    is_wrapper = isinstance(estimator, Wrapping)
-    return f"{name}({name_of(getattr(estimator, estimator._inner))})" if is_wrapper else name
-
-
 def seeded(estimator: _E, seed: int) -> _E:
     """Set, in place, every `random_state` in the estimator that was left as None."""
     if hasattr(estimator, "get_params") and hasattr(estimator, "set_params"):
@@ -156,60 +94,18 @@ def seeded(estimator: _E, seed: int) -> _E:
     return estimator
 
 
-def innermost(estimator: object) -> object:
-    """The estimator that makes the predictions of a pipeline or a search; any other is its own."""
-    *_, last = _nested(estimator)
-    return last
-
-
-def _is_search(estimator: object) -> bool:
-    has_space = hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
-    return has_space and hasattr(estimator, "estimator")
-
-
-def _nested(estimator: Any) -> Iterator[Any]:
-    """The estimator, then the one that it searches over or ends its pipeline with, and so on."""
-    yield estimator
-    if isinstance(estimator, Pipeline):
-        yield from _nested(estimator.steps[-1][1])
-    elif _is_search(estimator):
-        yield from _nested(estimator.estimator)
-
-
-def _cross_validator(estimator: object) -> Any:
-    """The search, `RidgeCV` or the like that would draw folds of its own, blind to the roles."""
-    for own in _nested(estimator):
-        if hasattr(own, "cv") and not has_fit_parameter(own, "split_by"):
-            return own if own.cv is None or isinstance(own.cv, Integral) else None
+def _own_folds(
+    estimator: object, X: Features, y: ArrayLike, given: Mapping[str, Any]
+) -> list[Fold] | None:
+    """What to put in place of a cross-validator's `cv`, if the roles bear on it."""
+    if not given.keys() & FOLD_ROLES or (validator := cross_validator(estimator)) is None:
+        return None
+    if is_count(validator.cv):
+        roles = {role: given[role] for role in given.keys() & {"groups", *FOLD_ROLES}}
+        return inner_folds(check_target(X, np.zeros(count_rows(X)), **roles), validator.cv or 5, 0)
+    if "split_by" in given and needs_groups(validator.cv):
+        return list(validator.cv.split(X, y, given["split_by"]))
     return None
-
-
-def _ranker(estimator: object) -> object | None:
-    """The library's ranker at the end, unless a search would cut its queries apart."""
-    *outer, last = _nested(estimator)
-    return last if query_keyword(last) and not any(map(_is_search, outer)) else None
-
-
-def _route(estimator: object, role: str) -> str | None:
-    """The name under which the estimator's `fit` takes this keyword, if it does."""
-    *outer, last = _nested(estimator)
-    steps = [own.steps[-1][0] for own in outer if isinstance(own, Pipeline)]
-    queries = query_keyword(last) if _ranker(estimator) is not None else None
-    if role == "groups" and len(outer) > 1 and _is_search(outer[-1]):
-        return None  # `_requesting` reaches only a search that nothing else holds.
-    if role in VALIDATION_ROWS and steps:
-        return None  # They would skip the pipeline's earlier steps.
-    if role == "sample_weight" and queries in ("qid", "group_id"):
-        return None  # XGBoost's and CatBoost's rankers weight whole queries.
-    if role == "groups" and queries:
-        role = queries
-    is_taken = has_fit_parameter(last, role)
-    if isinstance(last, Wrapping):
-        is_taken |= has_fit_parameter(last, "fit_params")
-        is_taken &= role in last._uses or takes(getattr(last, last._inner), role)
-    elif role == "sample_weight" and hasattr(last, "accepts_weights"):
-        is_taken = last.accepts_weights()
-    return "__".join([*steps, role]) if is_taken else None
 
 
 def _requesting(search: Any, routed: Mapping[str, object]) -> dict[str, object]:

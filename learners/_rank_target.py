@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from learners._base import Wrapper
-from learners._fitting import fit_model, passed_on, unfitted
+from learners._fitting import fit_model, passed_on
 from learners._labels import check_target, mid_ranks, row_weights
+from learners._roles import unfitted
 from learners._validation import converted
 from rankeval._utils import Estimator, Features, Floats, Ids
 from rankeval.exceptions import Note

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
-from learners import Calibrated, RankTarget, create, fit_model
+from learners import Calibrated, RankTarget, create, fit_model, takes
 from learners._folds import inner_folds, row_units
 from learners._labels import check_target
 from rankeval.exceptions import RankevalWarning
@@ -118,3 +119,23 @@ def test_calibration_hands_each_folds_own_roles_to_the_ranker():
     assert len(calls) == 6
     for rows, *found in calls:
         np.testing.assert_equal(found, [rows // 6, rows // 2, rows // 6, 2])
+
+
+def test_a_searchs_own_group_splitter_gets_the_entities(monkeypatch):
+    search, fits = GridSearchCV(Ridge(), {}, cv=GroupKFold(3)), spy_on(monkeypatch, Ridge)
+    assert (takes(search, "split_by"), takes(search, "time")) == (True, False)
+    fit_model(search, ASSETS[:, None], ROWS, split_by=ASSETS)
+    assert [len(set(fit)) for fit in fits] == [4, 4, 4, 6]
+
+
+def test_gradient_boosting_stops_by_the_last_dates(monkeypatch):
+    seen = {}
+
+    def spy(self, X, y, sample_weight, **held):
+        seen.update(held, X=X, sample_weight=sample_weight)
+
+    monkeypatch.setattr(HistGradientBoostingRegressor, "fit", spy)
+    model = create("gradient-boosting", early_stopping=True)
+    model.fit(DATES[:, None], ROWS, 1 + ROWS % 2, time=DATES, gap=3)
+    assert seen["X_val"].x0.min() - seen["X"].x0.max() == 4
+    assert (len(seen["sample_weight"]), len(seen["sample_weight_val"])) == (6 * 33, 6 * 4)

@@ -1,0 +1,147 @@
+"""Which roles an estimator can take, and under what keyword, however deeply it is wrapped."""
+
+import copy
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any, Self, TypeVar, cast
+
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from learners._queries import query_keyword
+from learners._validation import VALIDATION_ROWS
+from rankeval._utils import Estimator
+from rankeval.exceptions import Note
+
+_E = TypeVar("_E", bound=Estimator)
+# These matter only to an estimator that holds rows out.
+FOLD_ROLES = ("split_by", "time", "gap")
+
+
+class Wrapping:
+    """A mixin for an estimator that fits another, which is its parameter named by `_inner`."""
+
+    _inner: str
+    # What the wrapper uses itself. It takes anything else only if the wrapped estimator does.
+    _uses: tuple[str, ...] = ()
+
+    def accepts_weights(self) -> bool:
+        """Whether this estimator can be fitted with `sample_weight`.
+
+        Returns
+        -------
+        bool
+            True if the wrapped estimator takes weights.
+        """
+        return takes(getattr(self, self._inner), "sample_weight")
+
+    def __sklearn_clone__(self) -> Self:
+        shell = copy.copy(self)
+        setattr(shell, self._inner, None)
+        twin: Self = BaseEstimator.__sklearn_clone__(shell)
+        setattr(twin, self._inner, unfitted(getattr(self, self._inner)))
+        return twin
+
+    def _warn_unless_grouped(self, groups: object) -> None:
+        if groups is not None and not takes(self, "groups"):
+            template = (
+                "{name} cannot learn inside groups, so it learns the differences between them too. "
+                "Wrap it in RankTarget, or choose a learner whose name ends in -on-ranks."
+            )
+            Note("pooled-fit", template, name=name_of(self)).warn()
+
+
+def takes(estimator: object, role: str) -> bool:
+    """Whether `fit_model` can use this keyword for the estimator, or "censored" labels.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> search = GridSearchCV(Ridge(), {"alpha": [1, 10]})
+    >>> [takes(search, role) for role in ("sample_weight", "groups", "time", "censored")]
+    [True, False, True, False]
+    """
+    if role == "censored":
+        accepts = getattr(innermost(estimator), "accepts_censored", False)
+        return bool(accepts) or library_ranker(estimator) is not None
+    cv = getattr(cross_validator(estimator), "cv", "none of its own")
+    if (role in FOLD_ROLES and is_count(cv)) or (role == "split_by" and needs_groups(cv)):
+        return True
+    return route(estimator, role) is not None
+
+
+def unfitted(estimator: _E) -> _E:
+    """A copy to fit. `clone` refuses an estimator that copies its arguments, as CatBoost's do."""
+    try:
+        return cast("_E", clone(estimator))
+    except RuntimeError:
+        return copy.deepcopy(estimator)
+
+
+def name_of(estimator: object) -> str:
+    """The class, with the one inside it, as in ``Encoded(Ridge)``."""
+    inner = getattr(estimator, estimator._inner) if isinstance(estimator, Wrapping) else None
+    return type(estimator).__name__ + ("" if inner is None else f"({name_of(inner)})")
+
+
+def innermost(estimator: object) -> object:
+    """The estimator that makes the predictions of a pipeline or a search; any other is its own."""
+    *_, last = _nested(estimator)
+    return last
+
+
+def is_search(estimator: object) -> bool:
+    has_space = hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
+    return has_space and hasattr(estimator, "estimator")
+
+
+def _nested(estimator: Any) -> Iterator[Any]:
+    """The estimator, then the one that it searches over or ends its pipeline with, and so on."""
+    yield estimator
+    if isinstance(estimator, Pipeline):
+        yield from _nested(estimator.steps[-1][1])
+    elif is_search(estimator):
+        yield from _nested(estimator.estimator)
+
+
+def cross_validator(estimator: object) -> Any:
+    """The search, `RidgeCV` or the like that would draw folds of its own, blind to the roles."""
+    blind = (own for own in _nested(estimator) if not has_fit_parameter(own, "split_by"))
+    return next((own for own in blind if hasattr(own, "cv")), None)
+
+
+def is_count(cv: object) -> bool:
+    return cv is None or isinstance(cv, Integral)
+
+
+def needs_groups(cv: object) -> bool:
+    return bool(get_routing_for_object(cv).consumes("split", ["groups"]))
+
+
+def library_ranker(estimator: object) -> object | None:
+    """The library's ranker at the end, unless a search would cut its queries apart."""
+    *outer, last = _nested(estimator)
+    return last if query_keyword(last) and not any(map(is_search, outer)) else None
+
+
+def route(estimator: object, role: str) -> str | None:
+    """The name under which the estimator's `fit` takes this keyword, if it does."""
+    *outer, last = _nested(estimator)
+    steps = [own.steps[-1][0] for own in outer if isinstance(own, Pipeline)]
+    queries = query_keyword(last) if library_ranker(estimator) is not None else None
+    if role == "groups" and len(outer) > 1 and is_search(outer[-1]):
+        return None  # `_requesting` reaches only a search that nothing else holds.
+    if role in VALIDATION_ROWS and steps:
+        return None  # They would skip the pipeline's earlier steps.
+    if role == "sample_weight" and queries in ("qid", "group_id"):
+        return None  # XGBoost's and CatBoost's rankers weight whole queries.
+    if role == "groups" and queries:
+        role = queries
+    is_taken = has_fit_parameter(last, role)
+    if isinstance(last, Wrapping):
+        is_taken |= has_fit_parameter(last, "fit_params")
+        is_taken &= role in last._uses or takes(getattr(last, last._inner), role)
+    elif role == "sample_weight" and hasattr(last, "accepts_weights"):
+        is_taken = last.accepts_weights()
+    return "__".join([*steps, role]) if is_taken else None
