@@ -121,7 +121,6 @@ def estimate(
     rows = (y_true, {"y_score": y_score}, sample_weight, nan_policy)
     (measured,) = measured_for(design, chosen, *rows, cluster=cluster, fold=fold)
     sampling = sampling_of({"": measured}, design)
-    found = sampling.finding(0)._asdict() | {"notes": sampling.warn()}
-    return Estimate(
-        chosen.name, **{field.name: found[field.name] for field in fields(Estimate)[1:]}
-    )
+    found = sampling.finding(0)
+    shared = {field.name: getattr(found, field.name) for field in fields(Estimate)[1:-1]}
+    return Estimate(chosen.name, **shared, notes=sampling.warn())
