@@ -8,8 +8,8 @@ import numpy as np
 from rankeval._utils import Array, Floats, Mask, quoted
 from rankeval.exceptions import InputError, option
 from rankeval.inference._design import Design
-from rankeval.inference._intervals import ZERO, Tests, difference_bounds
-from rankeval.inference._means import Layout, Means
+from rankeval.inference._intervals import ZERO, difference_bounds, two_sided
+from rankeval.inference._means import Layout
 from rankeval.inference._per_group import (
     PerGroup,
     chance_by_group,
@@ -106,10 +106,7 @@ class Grouped(Sampling):
             if chance is None:
                 chance = float(self.chance[used] @ layout.shares)
             excess = values - self.chance[used]
-            means_of_excess = layout.means(excess, np.abs(values).max())
-            tests, is_flipped = self._against_zero(layout, excess, means_of_excess, confidence)
-            test, p_value = "sign-flip" if is_flipped[0] else "t", tests.p_value.item()
-            t = tests.value.item() / (tests.se.item() or math.nan)
+            t, p_value, test = self._against_chance(layout, excess, mean, chance)
             share = float((excess * (1 if self.metric.higher_is_better else -1) > ZERO).mean())
         count = int(used.sum())
         return Finding(
@@ -136,7 +133,8 @@ class Grouped(Sampling):
             warn_undefined("The difference", "no group has a value for both scores")
         gaps = first - second[:, used]
         means = layout.means(gaps, np.abs(first).max(initial=0))
-        tests, _ = self._against_zero(layout, gaps, means, confidence)
+        tests = means.tests(0, difference_bounds(self.metric.bounds), confidence)
+        np.fmax(tests.p_value, layout.flipped_p(gaps, self.design.seed), out=tests.p_value)
         own = layout.mean(np.vstack([first, second[:, used]]))
         return gap_columns(own[0], own[1:], tests, int(self.rows[used].sum())) | {
             "n_groups": np.full(len(others), used.sum()),
@@ -144,14 +142,19 @@ class Grouped(Sampling):
             "lags": means.lags,
         }
 
-    def _against_zero(
-        self, layout: Layout, gaps: Floats, means: Means, confidence: float
-    ) -> tuple[Tests, Mask]:
-        """Tests that each row's mean is 0, and which of them flipped signs."""
-        tests = means.tests(0, difference_bounds(self.metric.bounds), confidence)
-        flipped = layout.flipped_p(gaps, self.design.seed)
-        is_flipped = ~np.isnan(flipped)
-        return tests._replace(p_value=np.where(is_flipped, flipped, tests.p_value)), is_flipped
+    def _against_chance(
+        self, layout: Layout, excess: Floats, mean: float, chance: float
+    ) -> tuple[float, float, str]:
+        """t, the p-value and the test's name, for the values' excess over chance."""
+        means, least = layout.means(excess, abs(chance)), self.metric.bounds[0]
+        t, flipped = means.mean.item() / (means.se.item() or math.nan), math.nan
+        if not self.metric.is_about_top:
+            flipped = layout.flipped_p(excess, self.design.seed).item()
+        elif -math.inf < least <= mean < chance:
+            # Hits are rare, and too few of them also show too little variance, as counts do.
+            t *= math.sqrt((mean - least) / (chance - least))
+        p_value = float(np.fmax(two_sided(t, means.df).item(), flipped))
+        return t, p_value, "sign-flip" if p_value == flipped else "t"
 
 
 def _count(clusters: Array | None) -> int | None:

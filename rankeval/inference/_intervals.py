@@ -74,7 +74,7 @@ def curved_tests(
 
 
 def skewed_tests(
-    value: Floats, se: Floats, df: ArrayLike, null: float, skew: Floats, confidence: float
+    value: Floats, se: Floats, df: ArrayLike, null: float, skew: float, confidence: float
 ) -> Tests:
     """`t_tests` for an unbounded value, with a longer arm on the side of its long tail.
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -22,8 +23,9 @@ from rankeval.inference._intervals import (
 from rankeval.inference._pooled import FEW, Pooled
 from rankeval.metrics import Measurement, sum_by
 
-# Leaving a unit out costs a pass over the rows. All are left out where that is cheap.
-_LEAST_DELETED, _BATCH_ROWS = 40, 200_000
+# Leaving a unit out costs a pass over the rows. As many as fit in one batch are left out, and any
+# others that hold this share of the weight.
+_BATCH_ROWS, _HEAVY = 200_000, 0.02
 
 
 class _Lengths:
@@ -56,11 +58,8 @@ class Jackknife(Pooled):
         self.values, self.informative = np.empty(count), np.full(count, math.inf)
         self.influences = np.empty((count, self.units))
         self.order = np.arange(0)  # the unit in each column of `influences`
-        if count > 1:
-            halves = range(0, count, 2), range(1, count, 2)
-            both(lambda: self._fill(halves[0]), lambda: self._fill(halves[1]), len(self.target))
-        else:
-            self._fill(range(1))
+        evens, odds = (partial(self._fill, range(start, count, 2)) for start in (0, 1))
+        both(evens, odds, len(self.target) if count > 1 else 0)
         if self.n_clusters:
             self.influences *= math.sqrt(self.units / (self.units - 1))
         self.plain = self.wide = _Lengths(self.influences)
@@ -126,7 +125,8 @@ class Jackknife(Pooled):
         units = np.arange(self.units) if self.clusters is None else self.clusters
         effects = self.influences.copy()
         size = max(_BATCH_ROWS // len(units), 1)
-        heaviest = np.argsort(-weights[self.order], kind="stable")[: max(size, _LEAST_DELETED)]
+        heaviest = np.argsort(-weights[self.order], kind="stable")
+        heaviest = heaviest[: max(size, np.count_nonzero(weights >= _HEAVY * weights.sum()))]
         for batch in np.split(heaviest, range(size, len(heaviest), size)):
             kept = [np.flatnonzero(units != unit) for unit in self.order[batch]]
             copies = Copies(self.measured[0], kept)
@@ -143,7 +143,7 @@ class Jackknife(Pooled):
         se, wide = _errors(self.plain.own[at], self.wide.own[at], self.rounding[at])
         value, df, null = self.values[at], self.df[at], math.nan if chance is None else chance
         if self.measured[0].has_heavy_tails:
-            tail_df, skew = _tails(self.influences[at])
+            tail_df, skew = _tails(self.influences[place])
             df = np.minimum(df, tail_df)
             if self.metric.bounds == UNBOUNDED:
                 return skewed_tests(value, wide, df, null, skew, confidence)._replace(se=se)
@@ -156,24 +156,19 @@ class Jackknife(Pooled):
         gaps = self.values[place] - self.values[others]
         df, bounds = np.minimum(self.paired_df[place], self.paired_df[others]), self.metric.bounds
         if self.measured[0].has_heavy_tails:
-            df = np.minimum(
-                df, [_tails(self.influences[[place]] - self.influences[k])[0][0] for k in others]
-            )
+            own = self.influences[place]
+            df = np.minimum(df, [_tails(own - self.influences[other])[0] for other in others])
         return t_tests(gaps, wide, df, 0, difference_bounds(bounds), confidence)._replace(se=se)
 
 
-def _tails(effects: Floats) -> tuple[Floats, Floats]:
-    """Satterthwaite's degrees of freedom for each row's sum of squares, and its sum's skewness."""
-    count = effects.shape[1]
-    with np.errstate(invalid="ignore"):
-        scaled = effects / np.abs(effects).max(axis=1, keepdims=True)
+@np.errstate(invalid="ignore")
+def _tails(effects: Floats) -> tuple[float, float]:
+    """Satterthwaite's degrees of freedom for the sum of squares, and the skewness of the sum."""
+    scaled, count = effects / np.abs(effects).max(), len(effects)
     squares = scaled * scaled
-    second, third, fourth = (
-        np.vecdot(*pair) for pair in ((scaled, scaled), (squares, scaled), (squares, squares))
-    )
-    return 2 / np.maximum(
-        fourth / second**2 - 1 / count, 2 / max(count - 1, 1)
-    ), third / second**1.5
+    second, third, fourth = squares.sum(), squares @ scaled, squares @ squares
+    relative_variance = np.maximum(fourth / second**2 - 1 / count, 2 / max(count - 1, 1))
+    return float(2 / relative_variance), float(third / second**1.5)
 
 
 def _errors(plain: Floats, wide: Floats, rounding: Floats) -> tuple[Floats, Floats]:

@@ -18,7 +18,6 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.stats import norm, poisson
 
 import rankeval as rk
 
@@ -26,9 +25,9 @@ LABELS = {
     "continuous": lambda z: z,
     "5 levels": lambda z: np.digitize(z, [-1.2, -0.4, 0.4, 1.2]),
     "60% zeros": lambda z: np.maximum(z - 0.25, 0),
-    "Poisson counts": lambda z: poisson.ppf(norm.cdf(z), 2),
     "two classes": lambda z: z > np.quantile(z, 0.6),
     "3% positives": lambda z: z > np.quantile(z, 0.97),
+    "limits": lambda z: rk.Censored(np.minimum(z, end := np.linspace(-1, 2, len(z))), z < end),
 }
 WEIGHTS = {
     "lognormal": lambda random, n: random.lognormal(0, 2, n),
@@ -101,11 +100,17 @@ def powers(random, case):
     return [test.p_value < 0.05 for test in tests]
 
 
-def coverage(random, metric, n, labels, weights):
-    y, (score,), keywords = rows(random, [GOOD], n, labels, weights)
+def coverage(random, metric, draw, labels, skill):
+    y, (score,), keywords = draw(random, [skill])
     # With no chance level there is no permutation test to wait for.
-    found = rk.estimate(y, score, replace(rk.get_metric(metric), chance=None), **keywords)
-    return [found.low <= true_value(metric, labels) <= found.high]
+    untested = replace(rk.get_metric(metric), chance=None)
+    found = rk.estimate(label_for(metric, labels, y), score, untested, **keywords)
+    return [found.low <= true_value(metric, labels, skill) <= found.high]
+
+
+def label_for(metric, labels, z):
+    y = LABELS[labels](z)
+    return y > LABELS[labels](np.array(0.3)) if metric == "auc" else y
 
 
 def many_scores(random, count, n):
@@ -150,15 +155,15 @@ def rates(trial, draws):
     random = np.random.default_rng(0)
     try:
         return 100 * np.mean([trial(random) for _ in range(draws)], axis=0)
-    except (rk.InputError, ImportError, TypeError) as error:
+    except (rk.InputError, AttributeError, ImportError, TypeError) as error:
         print(error, file=sys.stderr)
         return None
 
 
 @cache
-def true_value(metric, labels):
-    y, (score,), _ = rows(np.random.default_rng(0), [GOOD], 2_000_000, labels)
-    return rk.get_metric(metric).function(y, score)
+def true_value(metric, labels, skill):
+    z, (score,), _ = rows(np.random.default_rng(0), [skill], 1_000_000)
+    return rk.get_metric(metric).function(label_for(metric, labels, z), score)
 
 
 def of_rows(n, effect, limit=6.5, metric="iauc", **keywords):
@@ -168,9 +173,9 @@ def of_rows(n, effect, limit=6.5, metric="iauc", **keywords):
 UNEQUAL = [5, 5, 5, 10, 10, 10, 20, 20, 40, 75]
 LEVELS = {
     "rows": {
-        **{f"{n} rows": of_rows(n, min(2.5 / n**0.5, 0.9)) for n in (6, 10, 20, 50, 100, 200, 500)},
+        **{f"{n} rows": of_rows(n, min(2.5 / n**0.5, 0.9)) for n in (6, 10, 20, 50, 100, 250)},
         "20 rows, 5 levels": of_rows(20, 0.56, labels="5 levels"),
-        "20 rows, `kendall_tau`": of_rows(20, 0.56, metric="kendall_tau"),
+        "30 censored rows, `concordance`": of_rows(30, 0.5, metric="concordance", labels="limits"),
         "20 rows, `auc`": of_rows(20, 0.7, metric="auc", labels="two classes"),
         "150 rows, `iauc-uniform`": of_rows(150, 0.2, metric="iauc-uniform"),
         "400 rows, `auc` with 12 positives": of_rows(400, 0.3, metric="auc", labels="3% positives"),
@@ -186,6 +191,7 @@ LEVELS = {
         "10 groups of 5 to 75 rows, by size": Case(
             partial(groups, sizes=UNEQUAL, average="size"), 0.25
         ),
+        "50 groups of 10 rows, `top_recall(k=1)`": Case(partial(groups, sizes=[10] * 50), 0.4, metric="top_recall(k=1)"),
         "40 groups in 8 clusters": Case(partial(groups, sizes=[10] * 40, per_cluster=5), 0.3),
     },
     "dates": {
@@ -198,11 +204,12 @@ LEVELS = {
     },
 }
 COVERED = {
-    **{f"200 rows, {labels}": (200, labels, None) for labels in list(LABELS)[:4]},
-    **{f"{n} rows": (n, "continuous", None) for n in (50, 15)},
-    "200 rows, lognormal weights": (200, "continuous", "lognormal"),
+    **{f"200 rows, {name}": (partial(rows, n=200), name, GOOD) for name in list(LABELS)[:3]},
+    "20 clusters of 10 rows": (partial(clusters, sizes=[10] * 20), "continuous", GOOD),
+    **{f"{n} rows": (partial(rows, n=n), "continuous", GOOD) for n in (50, 15)},
+    "200 rows, IAUC 0.995": (partial(rows, n=200), "continuous", 0.99),
 }
-METRICS = ["iauc", "iauc-uniform", "concordance", "cma", "cpa", "kendall_tau", "spearman"]
+METRICS = ["iauc", "iauc-uniform", "concordance", "cma", "cpa", "spearman", "auc"]
 
 
 def tables(draws):
@@ -228,8 +235,8 @@ def tables(draws):
     yield "learners", ["Any differs from the best", "Power"], table
 
     table = {}
-    for row, (n, labels, weights) in COVERED.items():
-        trial = partial(coverage, n=n, labels=labels, weights=weights)
+    for row, (draw, labels, skill) in COVERED.items():
+        trial = partial(coverage, draw=draw, labels=labels, skill=skill)
         table[row] = {partial(trial, metric=metric): draws for metric in METRICS}, []
     yield "coverage", [f"`{metric}`" for metric in METRICS], table
 

@@ -110,6 +110,12 @@ def test_chance_is_each_groups_own_where_it_depends_on_the_labels():
     assert found.share_above_chance == (found.table.value > chance).mean()
 
 
+def test_one_hit_where_chance_expects_four_is_no_finding():
+    y = np.tile(np.arange(10), 40)
+    found = rk.by_group(y, np.where(np.arange(400) < 10, y, -y), IDS[:400], "top_recall(k=1)")
+    assert found.p_value == pytest.approx(stats.binomtest(1, 40, 0.1).pvalue, abs=0.05)
+
+
 def test_groups_of_two_rows_get_the_sign_test():
     y = np.tile([0, 1], 13)
     found = rk.by_group(y, np.where(np.arange(26) < 20, y, -y), np.arange(26) // 2)
