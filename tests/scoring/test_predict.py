@@ -43,7 +43,7 @@ def test_a_missing_column_is_an_error_with_near_matches(tree):
 
 def test_a_code_stays_a_category_although_the_new_ones_look_like_numbers():
     codes = pd.DataFrame({"zip": ["02134", "10001", "N1 9GU", "NA"] * 10})
-    model = learners.CRank(min_samples_leaf=1).fit(codes, [3, 1, 2, 4] * 10)
+    model = learners.CRank(criterion="cma").fit(codes, [3, 1, 2, 4] * 10)
     found = rk.predict_table(model, io.StringIO("zip\n10001\n02134\n"))
     assert found["rank"].tolist() == [2, 1]
     assert rk.predict_table(model, io.StringIO("zip\nNA\n02134\n"))["rank"].tolist() == [1, 2]
