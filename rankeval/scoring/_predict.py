@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from rankeval._utils import Array, Estimator, as_names, check_count, counted, listed, quoted
 from rankeval.exceptions import InputError, Note, option
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from learners import Columns
 
 # Rows are scored so many cells at a time, since a model copies what it is given.
-_CELLS = 2_000_000
+_CELLS = 1_000_000
 
 
 def predict_table(
@@ -94,6 +95,7 @@ def predict_table(
         ).warn()
     scores = _scores(model, columns, features)
     del features
+    pa.default_memory_pool().release_unused()  # Arrow would keep the features' memory.
     return _ranked(kept, scores, groups, top)
 
 
