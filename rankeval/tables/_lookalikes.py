@@ -71,8 +71,13 @@ def _suspected(name: str, label: str, holds_signs: bool, header: Sequence[str]) 
         stem = rest - _QUALIFIERS
         owned = stem and any(stem <= _words(other) for other in header if other != name)
         return None if owned else "relation"
-    is_time = _TIME.search(" ".join(own))
-    return "event" if rest and rest <= (_EVENTS | _OUTCOMES if is_time else _EVENTS) else None
+    if _is_time(label):
+        return "event" if rest and rest <= _EVENTS | _OUTCOMES else None
+    return "event" if rest and rest <= _EVENTS and not any(map(_is_time, header)) else None
+
+
+def _is_time(name: str) -> bool:
+    return bool(_TIME.search(" ".join(_words(name))))
 
 
 def _note(name: str, label: str, keyword: str, is_read: bool) -> Note:

@@ -15,10 +15,11 @@ from rankeval.tables._cells.arrays import MISSING_IN_TEXT, Cells, is_blank
 from rankeval.tables._cells.column import DecimalMarks
 from rankeval.tables._formats import dialect
 from rankeval.tables._formats.layout import Row, column_of, holds_figures
-from rankeval.tables._formats.source import Content
+from rankeval.tables._formats.source import BLOCK, Content
 from rankeval.tables._options import ReadOptions
 
 _ARROW_BLOCK = 1 << 22
+_PIECE = 1 << 26
 _FRACTION = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?|-?\d+[eE][-+]?\d+")
 
 
@@ -108,7 +109,7 @@ class Body:
         One fraction rules out exact integers, and any cell that is not a plain float makes
         Arrow fail, after which the column is read as text.
         """
-        if self.marks.with_dots != "." or self.options.missing:
+        if self.marks.with_dots != ".":
             return False
         return any(map(_FRACTION.fullmatch, self.first_cells(index)))
 
@@ -119,13 +120,29 @@ class Body:
         types = {names[i]: pa.float64() if i in floats else pa.string() for i in indices}
         read = csv.ReadOptions(column_names=names, block_size=_ARROW_BLOCK)
         parse = csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=has_quotes)
+        missing = [*MISSING_IN_TEXT, *self.options.missing]
         convert = csv.ConvertOptions(
-            column_types=types, include_columns=list(types), null_values=MISSING_IN_TEXT
+            column_types=types, include_columns=list(types), null_values=missing
         )
         try:
-            return list(csv.read_csv(self.data.stream(), read, parse, convert).columns)
+            pieces = self._pieces(has_quotes)
+            tables = (csv.read_csv(piece.stream(), read, parse, convert) for piece in pieces)
+            if self.data.size > _PIECE:
+                # A column's memory can be given back only if it is not strewn among the others'.
+                tables = (table.combine_chunks() for table in tables)
+            return list(pa.concat_tables(tables).columns)
         except pa.ArrowInvalid:
             return None
+
+    def _pieces(self, has_quotes: bool) -> Iterator[Content]:
+        """Runs of whole rows. Given all the text, Arrow would read far ahead of its parsing."""
+        rest = self.data
+        while rest.size:
+            end = _PIECE + rest[_PIECE : _PIECE + BLOCK].read().find(b"\n") + 1
+            if end == _PIECE or (has_quotes and _count(rest[:end], b'"') % 2):
+                end = rest.size
+            yield rest[:end]
+            rest = rest[end:]
 
     def _read_row_by_row(self, indices: Sequence[int], numeric: Collection[int]) -> list[Cells]:
         names = self.header.cells

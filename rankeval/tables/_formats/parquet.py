@@ -20,7 +20,7 @@ def open_parquet(data: pa.NativeFile, options: ReadOptions) -> RawTable:
     from pyarrow import parquet
 
     with refusing_damage("Parquet", *_ERRORS):
-        file = parquet.ParquetFile(data)
+        file = parquet.ParquetFile(data, pre_buffer=False)
         schema = file.schema_arrow
     header = list(schema.names)
     options.check_width(len(header))

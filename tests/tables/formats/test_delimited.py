@@ -152,6 +152,15 @@ def test_a_late_surprise_reads_as_it_does_row_by_row(load, monkeypatch, last):
     pd.testing.assert_frame_equal(quick, load(long_file(last), **roles).frame, check_exact=True)
 
 
+@pytest.mark.parametrize("cell", ["a", '"a,b"', '"a\nb,1\nc"', '5" pipe'])
+def test_a_large_file_reads_the_same_in_pieces(load, monkeypatch, cell):
+    content = "t,y\n" + "".join(f"{cell if k % 3 else 'x'},{k}.5\n" for k in range(50))
+    whole = load(content, label="y", rest=True).frame
+    for size in range(20, 40):
+        monkeypatch.setattr("rankeval.tables._formats.body._PIECE", size)
+        pd.testing.assert_frame_equal(load(content, label="y", rest=True).frame, whole)
+
+
 def test_late_surprises_are_noticed(load):
     assert load(long_file("007,1,1"), ids=["id"]).frame["id"].iloc[-1] == "007"
     assert load(long_file("1,1,1").encode() + b"\xe9,1,1\n", ids=["id"]).frame["id"].iloc[-1] == "é"
