@@ -1,13 +1,14 @@
 """Scores or learners in order of merit, and the sentence that says who leads."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from rankeval import harness, metrics
+from rankeval._utils import Array
 from rankeval.report import _formatting as fmt
 from rankeval.report._formatting import Record, named
 
@@ -22,6 +23,14 @@ def colours(merits: Sequence[float], most: int = MOST_COLOURS) -> list[int]:
         return list(range(len(merits)))
     places = np.argsort(np.argsort(-np.asarray(merits), kind="stable")).tolist()
     return [place if place < MOST_COLOURS - 1 else CROWD for place in places]
+
+
+class Coloured(dict[str, Array]):
+    """Scores by name, for a plot that must give them the colour numbers in `pens`."""
+
+    def __init__(self, scores: Mapping[str, Array], pens: Sequence[int]) -> None:
+        super().__init__(scores)
+        self.pens = list(pens)
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,10 @@ class Standing:
         """What a useless score gets, which for some metrics depends on the labels."""
         known = self.table["chance"].dropna()
         return float(known.iloc[0]) if len(known) else None
+
+    def pens(self, names: Iterable[str]) -> list[int]:
+        """The colour numbers of these scores or learners."""
+        return list(self.table.set_index("name")["colour"][list(names)])
 
     def measured(self, row: Record) -> str:
         """Such as "iauc 0.8100 (95% interval 0.7800 to 0.8400)"."""

@@ -16,7 +16,7 @@ from rankeval.exceptions import TIED_LABELS, InputError, collecting
 from rankeval.metrics import NanPolicy, Weighting, check_pair
 from rankeval.report import _formatting as fmt
 from rankeval.report._plots import _style as style
-from rankeval.report._standing import CROWD, colours
+from rankeval.report._standing import CROWD
 
 Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike] | pd.DataFrame
 Curve: TypeAlias = metrics.RocCurve | metrics.IrocCurve
@@ -257,9 +257,8 @@ def auc_profile(
         for name, score in _named(scores).items()
     }
     levels = np.unique(np.concatenate([profile.levels for profile in profiles.values()]))
-    pens = colours(
-        [profile.auc.mean() if len(profile.auc) else 0 for profile in profiles.values()],
-        style.MOST_NAMED,
+    pens = style.pens_for(
+        scores, [profile.auc.mean() if len(profile.auc) else 0 for profile in profiles.values()]
     )
     ax, drawn = style.axes(ax, 6, 3.6, style.in_legend(profiles, pens)), []
     for (name, profile), pen in zip(profiles.items(), pens, strict=True):
@@ -300,7 +299,7 @@ def _curves(
 ) -> Axes:
     named = _named(scores)
     curves = {name: curve_of(score) for name, score in named.items()}
-    pens = colours([curve.area for curve in curves.values()], style.MOST_NAMED)
+    pens = style.pens_for(scores, [curve.area for curve in curves.values()])
     ax = draw_curves(curves, pens, area, ax=ax)
     for (name, curve), pen in zip(curves.items(), pens, strict=True):
         if band_of is not None and curve.area == curve.area and pen != CROWD:

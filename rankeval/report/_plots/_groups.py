@@ -14,7 +14,7 @@ from rankeval.exceptions import InputError
 from rankeval.inference import GroupResult
 from rankeval.report import _formatting as fmt
 from rankeval.report._plots import _style as style
-from rankeval.report._standing import CROWD, Standing, colours
+from rankeval.report._standing import CROWD, Standing
 
 # Past this many dates the single values are a cloud, and a moving mean shows the trend.
 _MOST_DATES = 120
@@ -48,7 +48,7 @@ def results_by_group(
     metrics = {each.metric for each in results.values()} | ({metric} - {None})
     if len(metrics) > 1:
         raise InputError(f"The results must share one metric; got {sorted(map(str, metrics))}.")
-    pens = colours([each.mean for each in results.values()], style.MOST_NAMED)
+    pens = style.pens_for(results, [each.mean for each in results.values()])
     tracks = [
         _Track(str(name), each.mean, each.table.set_index("group"), pen)
         for (name, each), pen in zip(results.items(), pens, strict=True)

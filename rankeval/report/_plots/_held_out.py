@@ -1,4 +1,4 @@
-"""The learners' IROC curves, from their held-out scores."""
+"""What the learners' plots need from their held-out scores."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from rankeval.exceptions import collecting
 from rankeval.metrics import Censored, IrocCurve, iroc_curve
 from rankeval.report._plots._curves import draw_curves
-from rankeval.report._standing import MOST_COLOURS, Standing
+from rankeval.report._standing import MOST_COLOURS, Coloured, Standing
 
 _GRID = np.linspace(0, 1, 501)
 
@@ -20,7 +20,7 @@ def mean_curves(standing: Standing, predictions: pd.DataFrame) -> dict[str, Iroc
     if any(relation.startswith("<") for relation in relations):
         return {}
     curves = {}
-    for name in standing.table.loc[standing.table["complete"], "name"].head(MOST_COLOURS):
+    for name in _drawn(standing):
         folds = predictions[predictions["learner"] == name].groupby("split")
         with collecting():  # The study has its own notes on these folds.
             own = [_curve(rows) for _, rows in folds]
@@ -40,5 +40,20 @@ def _curve(rows: pd.DataFrame) -> IrocCurve:
 
 
 def standing_curves(standing: Standing, curves: Mapping[str, IrocCurve], ax: Axes | None) -> Axes:
-    pens = standing.table.set_index("name")["colour"][list(curves)].tolist()
-    return draw_curves(curves, pens, "IAUC", ax)
+    return draw_curves(curves, standing.pens(curves), "IAUC", ax)
+
+
+def fold_ranks(standing: Standing, predictions: pd.DataFrame) -> tuple[pd.DataFrame, Coloured]:
+    """The held-out rows, and the best learners' scores of them as ranks inside each fold."""
+    ranks = predictions.groupby(["learner", "split"])["score"].transform(_mid_ranks)
+    own = {name: predictions["learner"] == name for name in _drawn(standing)}
+    scores = {name: ranks[rows].to_numpy() for name, rows in own.items()}
+    return predictions[next(iter(own.values()))], Coloured(scores, standing.pens(scores))
+
+
+def _mid_ranks(scores: pd.Series) -> pd.Series:
+    return (scores.rank() - 0.5) / len(scores)
+
+
+def _drawn(standing: Standing) -> list[str]:
+    return list(standing.table.loc[standing.table["complete"], "name"].head(MOST_COLOURS))

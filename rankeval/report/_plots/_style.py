@@ -11,16 +11,21 @@ from matplotlib.transforms import ScaledTranslation
 
 from rankeval._utils import counted
 from rankeval.report._formatting import printable
-from rankeval.report._standing import CROWD
+from rankeval.report._standing import CROWD, Coloured, colours
 
 # Okabe and Ito's palette, less the yellow that white paper hides.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#767676"
 NAME_SIZE = 9
 # Past this many lines, only the best few are coloured and named.
-MOST_NAMED = 20
+_MOST_NAMED = 20
 _DASHES = ("-", "--", ":", "-.")
 _MOST_LINES, _LEGEND_WIDTH, _MANY_ROWS = 3, 60, 25
+
+
+def pens_for(scores: object, merits: Sequence[float]) -> list[int]:
+    """The colour number of each of a caller's scores, of which a higher merit is better."""
+    return scores.pens if isinstance(scores, Coloured) else colours(merits, _MOST_NAMED)
 
 
 def line_style(index: int) -> dict[str, Any]:

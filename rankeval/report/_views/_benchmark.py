@@ -16,7 +16,7 @@ from rankeval.report._views import _study_tables as tables
 from rankeval.report._views._base import SQUARE, WIDE, Picture, View
 from rankeval.report._views._score_tables import pairs_table
 
-_MOST_DATASETS = 12
+_MOST_DATASETS, _MOST_SENTENCES = 12, 6
 
 
 class BenchmarkView(View):
@@ -66,12 +66,13 @@ class BenchmarkView(View):
         table = table[(table["dataset"] == dataset) & (table["metric"] == metric)]
         folds = self.run.folds[self.run.folds["dataset"] == dataset]
         complete = table["n"] == table["folds"]
+        is_level = (table["p_value"] >= 1 - self.confidence) | (table["difference"] == 0)
         table = table.assign(
             name=table["learner"],
             caption=[tables.with_count(row.learner, row, row.folds) for row in records(table)],
             colour=table["learner"].map(list(self.run.learners).index),
             complete=complete,
-            with_best=table["best"] | complete & (table["p_value"] >= 1 - self.confidence),
+            with_best=table["best"] | complete & is_level,
             margin=table["difference"].abs(),
             p_leader=table["p_value"],
             # The median, because a worker's first fit also loads compiled code.
@@ -96,7 +97,8 @@ class BenchmarkView(View):
             case "ranks":
                 return [tables.ranks_table(self._compare())]
             case "matrix":
-                return [tables.matrix_table({d: self.standing(d) for d in datasets}, self.across)]
+                ranks = self.run.matrix(values="rank")
+                return [tables.matrix_table({d: self.standing(d) for d in datasets}, ranks)]
             case "differences":
                 return list(map(self._differences, datasets))
         return super().table(name)
@@ -132,7 +134,10 @@ class BenchmarkView(View):
             f"On {fmt.named(name)}: {' '.join(self.dataset_findings(name))}"
             for name in self.run.datasets
         ]
-        return each if self.across is None else [self._overall(self.across), *each]
+        if self.across is None:
+            return each
+        # Of many data sets, the matrix says the same in less room.
+        return [self._overall(self.across), *each * (len(each) <= _MOST_SENTENCES)]
 
     def dataset_findings(self, dataset: str) -> list[str]:
         standing = self.standing(dataset)
@@ -196,7 +201,7 @@ class BenchmarkView(View):
             caption = (
                 "Each curve is the mean of a learner's curves on its held-out folds, since scores "
                 "from different fits need not share a scale. Its area is the mean IAUC."
-            )
+            ) + f" Only {len(curves)} learners are drawn." * (len(curves) < len(standing.table))
             draw = partial(plots.standing_curves, standing, curves)
             yield Picture(draw, SQUARE, f"IROC curves{where}", caption)
 

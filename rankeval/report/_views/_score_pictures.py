@@ -7,7 +7,7 @@ from typing import Any
 from rankeval._utils import Array
 from rankeval.metrics import Censored, as_ordered, reversed_order
 from rankeval.report import _formatting as fmt, _plots as plots
-from rankeval.report._standing import CROWD, Standing
+from rankeval.report._standing import CROWD, Coloured, Standing
 from rankeval.report._views._base import SQUARE, WIDE, Picture
 from rankeval.scoring import ScoreResult
 
@@ -17,12 +17,14 @@ _MOST_RESAMPLES, _FEWEST_RESAMPLES = 200, 40
 
 
 class Curves:
-    """The curves of the scores that have a colour of their own, in the order of those colours."""
+    """The curves of the scores that have a colour of their own, best first."""
 
     def __init__(self, result: ScoreResult, standing: Standing) -> None:
         self.rows, self.confidence = result._rows, standing.confidence
-        named = standing.table[standing.table["colour"] != CROWD].sort_values("colour")["name"]
-        self.scores = {name: self.rows.scores[name] for name in named}
+        named = standing.table.loc[standing.table["colour"] != CROWD, "name"]
+        self.scores = Coloured(
+            {name: self.rows.scores[name] for name in named}, standing.pens(named)
+        )
         self.leader, self.weights = standing.table["name"].iloc[0], self.rows.weights
         self.remark = f" Only the best {len(named)} are drawn." * (len(named) < len(result.scores))
 
@@ -31,7 +33,8 @@ class Curves:
         """The scores, turned to rise with the label as it is written."""
         if not self.rows.is_reversed:
             return self.scores
-        return {name: reversed_order(values) for name, values in self.scores.items()}
+        turned = {name: reversed_order(values) for name, values in self.scores.items()}
+        return Coloured(turned, self.scores.pens)
 
     def of_value(self) -> Iterator[Picture]:
         """How much of the label's value the scores bring to the top."""

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
+import pandas as pd
+
 from rankeval import harness, inference
 from rankeval.report import _formatting as fmt
 from rankeval.report._formatting import Record, records
@@ -45,9 +47,7 @@ def dataset_table(
     return table_of(title, rows, 1, "One split gives no interval and no test." * (info.splits == 1))
 
 
-def matrix_table(
-    standings: Mapping[str, Standing], across: "inference.AcrossDatasets | None"
-) -> Table:
+def matrix_table(standings: Mapping[str, Standing], ranks: pd.DataFrame) -> Table:
     """Data sets by learners, as in a paper."""
     first = next(iter(standings.values()))
     learners = first.table.sort_index()["learner"].tolist()
@@ -63,9 +63,9 @@ def matrix_table(
         remarks.append(f"Some learners allow no test on {fmt.joined(untested)}, and are unmarked.")
     if has_gaps:
         remarks.append("A learner that lacks a fold has its count in brackets, and ranks last.")
-    if across is not None:
-        ranks = across.table.set_index("learner")["mean_rank"]
-        rows.append(["mean rank", *(f"{ranks[learner]:.2f}" for learner in learners)])
+    if left_out := ranks.index[ranks.isna().all(axis=1)].tolist():
+        remarks.append(f"The ranks leave out {fmt.joined(left_out)}, where every learner does.")
+    rows.append(["mean rank", *(fmt.fixed(rank, ".2f") for rank in ranks.mean()[learners])])
     direction = "" if first.metric.higher_is_better else " (lower is better)"
     marked = (
         "the best on each data set, and those that the corrected paired t-test, with Holm's "
@@ -73,7 +73,7 @@ def matrix_table(
     )
     title = f"Mean {first.metric.name} over the folds{direction}"
     header = ["data set", *learners]
-    return Table(title, header, rows, 1, " ".join(remarks), marked, has_summary=across is not None)
+    return Table(title, header, rows, 1, " ".join(remarks), marked, has_summary=True)
 
 
 def _matrix_entry(row: Record) -> str:
