@@ -29,10 +29,10 @@ def complete_rows(
         where += f", and as many or fewer in {counted(len(worst) - _MOST_NAMED, 'other column')}"
     holes = np.sum(list(gaps.values()), axis=0)
     if holes.all():
-        raise InputError(
-            f"No rows are left: every row has a missing value ({where}). All scores are measured "
-            "on the same rows, so leave out those with the most gaps."
-        )
+        advice = "Check that these are the right columns."
+        if worst[0] in scores and len(scores) > 1:
+            advice = "All scores are measured on the same rows, so leave out those with most gaps."
+        raise InputError(f"No rows are left: every row has a missing value ({where}). {advice}")
     template = "Dropped {count:,} of {rows} for a missing value ({where})."
     fields = {"count": np.count_nonzero(holes), "rows": counted(len(holes), "row"), "where": where}
     notes = [Note("dropped-rows", template, **fields)]

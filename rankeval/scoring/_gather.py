@@ -4,21 +4,20 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from rankeval._utils import listed, quoted
-from rankeval.exceptions import InputError, Note
+from rankeval.exceptions import InputError, Message, Note
 from rankeval.scoring._join import at_places, pair_rows
 from rankeval.tables import (
     LoadedTable,
     ReadOptions,
     Source,
-    find_column,
     load_table,
     relation_column,
     select_columns,
@@ -62,48 +61,69 @@ def gather(table: Tables, join: Tables | None, asked: Asked, options: ReadOption
         raise InputError.of(
             "{@join} and {@on} go together: rows are paired by an id column, never by position."
         )
-    by_file = [role for role, name in asked.roles.items() if name == FILE and len(mains) > 1]
+    is_file = {FILE} if len(mains) > 1 else set()
+    by_file = [role for role, name in asked.roles.items() if name in is_file]
     roles = {role: None if role in by_file else name for role, name in asked.roles.items()}
-    columns = {"scores": asked.scores, "weight": roles["weight"], "within": roles["within"]}
-    columns |= {"ids": [roles["cluster"], roles["fold"]], "keys": asked.on}
-
-    def load(name: str, source: OneTable, **own: Sequence[str]) -> LoadedTable:
-        # One call can mix files and frames, and the options are for the files.
-        is_mixed = isinstance(source, pd.DataFrame) and any(map(_is_path, sources))
-        reading = ReadOptions(censored=options.censored) if is_mixed else options
-        with _about(name if len(sources) > 1 else None):
-            found = load_table(source, reading, optional=bool(others), **columns, **own)
-            select_columns(own.get("label", ()), found.header)
-            for key in asked.on:
-                find_column(key, found.header)
-        return found
-
-    sources = [*mains.values(), *others.values()]
-    label = {"label": asked.labels, "event": asked.event, "relation": asked.relation}
-    loaded = {name: load(name, own, order=asked.order, **label) for name, own in mains.items()}
-    # A pattern of scores must pass over a copy of the label there.
-    joined = {name: load(name, own, drop=asked.labels) for name, own in others.items()}
-    everything = [*loaded.values(), *joined.values()]
+    reader = _Reader(replace(asked, roles=roles), options, [*mains.values(), *others.values()])
+    keys = [key for key in asked.on if key not in is_file]
+    loaded = {name: reader.main(name, own, keys) for name, own in mains.items()}
+    joined = {name: reader.joined(name, own) for name, own in others.items()}
     if joined:
-        headers = list(dict.fromkeys(name for own in everything for name in own.header))
-        select_columns([*asked.scores, *filter(None, roles.values())], headers)
-    if by_file and any(FILE in own.header for own in loaded.values()):
+        headers = [name for own in (*loaded.values(), *joined.values()) for name in own.header]
+        select_columns([*asked.scores, *filter(None, roles.values())], [*dict.fromkeys(headers)])
+    if (by_file or is_file & {*asked.on}) and any(FILE in own.header for own in loaded.values()):
         raise InputError(
             f"{FILE!r} could be each row's file, or the column of that name. Rename it."
         )
 
     found, names = _stack(list(loaded.values()), roles)
     found.notes += _notes_of([*loaded.items(), *joined.items()])
-    _join_all(found, joined, names, asked.on, roles)
     if len(mains) > 1:
         files = np.repeat(list(mains), [len(own.frame) for own in loaded.values()])
-        column = _add(found, FILE, pd.Series(files))
-        found.roles |= dict.fromkeys(by_file, column)
-        if "fold" not in by_file:
-            _group_inside(found, column)
+        names[FILE] = _add(found, FILE, pd.Series(files))
+        found.roles |= dict.fromkeys(by_file, names[FILE])
+    _join_all(found, joined, names, asked.on, roles)
+    if len(mains) > 1 and "fold" not in by_file:
+        _group_inside(found, names[FILE])
     if found.roles["within"] and found.roles["fold"]:
         _group_inside(found, found.roles["fold"])
     return found
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Loads the asked columns of each table. With a join, any table may lack some of them."""
+
+    asked: Asked
+    options: ReadOptions
+    sources: Sequence[OneTable]
+
+    def main(self, name: str, source: OneTable, keys: Sequence[str]) -> LoadedTable:
+        asked = self.asked
+        label = {"label": asked.labels, "event": asked.event, "relation": asked.relation}
+        with _about(name if len(self.sources) > 1 else None):
+            table = self._load(source, self.options, keys=keys, order=asked.order, **label)
+            select_columns([*asked.labels, *keys], table.header)
+        return table
+
+    def joined(self, name: str, source: OneTable) -> LoadedTable:
+        # A place in one file means nothing in another, where it could cut off rows of data.
+        options = replace(self.options, sheet=None, header_row=None, skip_footer=None)
+        aside = Message(" ({@sheet}, {@header_row} and {@skip_footer} do not apply to {@join}.)")
+        with _about(name, aside):
+            # A pattern of scores must pass over a copy of the label.
+            table = self._load(source, options, keys=self.asked.on, drop=self.asked.labels)
+        with _about(name):
+            select_columns(self.asked.on, table.header)
+        return table
+
+    def _load(self, source: OneTable, options: ReadOptions, **own: Any) -> LoadedTable:
+        if isinstance(source, pd.DataFrame) and any(map(_is_path, self.sources)):
+            options = ReadOptions(censored=options.censored)  # The rest are for the files.
+        roles = self.asked.roles
+        own |= {"weight": roles["weight"], "within": roles["within"], "scores": self.asked.scores}
+        ids = [roles["cluster"], roles["fold"]]
+        return load_table(source, options, ids=ids, optional=bool(self.asked.on), **own)
 
 
 def _is_path(source: object) -> bool:
@@ -130,13 +150,15 @@ def _by_name(tables: Tables, argument: str) -> dict[str, OneTable]:
 
 
 @contextmanager
-def _about(table: str | None) -> Iterator[None]:
+def _about(table: str | None, aside: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
         if table is None:
             raise
-        raise InputError.of("In {table}: {error}", table=quoted(table), error=error) from error
+        raise InputError.of(
+            "In {table}: {error}{aside}", table=quoted(table), error=error, aside=aside
+        ) from error
 
 
 def _notes_of(tables: Sequence[tuple[str, LoadedTable]]) -> list[Note]:

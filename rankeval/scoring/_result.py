@@ -74,9 +74,9 @@ class ScoreResult:
         DataFrame
             A row per metric and score: `score, metric, value, low, high, n`, then `se`, `chance`,
             the `p_value` against chance, `confidence` and `method`. With groups, `value` is the
-            mean over `n_groups` of them, which hold `n` rows, and `n_skipped`, `lags`, `t` and
-            `share_above_chance` are there too. `p_holm` and `q_value` correct `p_value` for the
-            number of scores. `best` marks the leader, `tied` those that cannot be told from it,
+            mean over `n_groups` of them, which hold `n` rows, and `n_skipped`, `lags`, `t`,
+            `share_above_chance` and `df` are there too. `p_holm` and `q_value` correct `p_value`
+            for the number of scores. `best` marks the leader, `tied` those not told from it,
             and `rank` is 1 plus the number of scores that are significantly better. `difference`
             is the score less the leader, from `difference_low` to `difference_high`, and
             `p_leader` is its test, with Holm's correction over all pairs.

@@ -57,7 +57,7 @@ def score_table(
     ----------
     table : data frame, path, open file, or a list or dict of them
         A file is read as by `read_table`. The named levels of a frame's index serve as columns.
-        Of several tables each is a group, and `cluster` or `fold` can name them as "file".
+        Of several tables each is a group, and "file" in `cluster`, `fold` or `on` names them.
     label : str or list of str
         The column of labels. Each of several is scored on its own rows.
     scores : str or list of str

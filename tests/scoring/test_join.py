@@ -103,6 +103,17 @@ def test_a_prediction_with_the_labels_name_is_not_the_label():
     assert scored(table, "id,y,s / a,1,1 / b,2,3 / c,3,2", "*").scores == ("s",)
 
 
+def test_each_files_name_can_be_part_of_the_id():
+    tables = {name: io.StringIO("id,y\na,1\nb,2") for name in "pq"}
+    result = scored(tables, "file,id,s / q,a,2 / q,b,1 / p,a,1 / p,b,2", on=["file", "id"])
+    assert result.groups["value"].tolist() == [1, 0]
+
+
+def test_a_footer_is_cut_from_the_main_table_only():
+    result = scored("id,y / a,1 / b,3 / c,2 / Total,6", "id,s / a,1 / b,2 / c,3", skip_footer=1)
+    assert value(result) == [2 / 3]
+
+
 def test_the_folds_can_come_with_the_predictions(frame):
     frame = frame.assign(id=range(240), fold=np.arange(240) % 4)
     result = scored(frame[["id", "y"]], frame[["id", "a", "fold"]][::-1], "a", fold="fold")

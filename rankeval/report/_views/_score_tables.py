@@ -64,7 +64,7 @@ def _estimate(result: ScoreResult, row: Record) -> dict[str, str]:
     if any(metric.chance is None and metric.is_about_top for metric in result._metrics.values()):
         entries["chance"] = fmt.fixed(row.chance, ".4g")
     if is_mean:
-        entries["t"] = fmt.fixed(row.t, ".2f")
+        entries["t (df)"] = fmt.ABSENT if math.isnan(row.t) else f"{row.t:.2f} ({row.df:,.0f})"
     entries["p vs chance"] = fmt.p_value(row.p_holm)
     if is_mean:
         entries["above chance"] = fmt.fixed(row.share_above_chance, ".1%")
