@@ -61,7 +61,12 @@ from .metrics import (
     top_recall as top_recall,
 )
 from .report import export as export, write_report as write_report
-from .scoring import ScoreResult as ScoreResult, score_table as score_table
+from .scoring import (
+    ScoreResult as ScoreResult,
+    Verdict as Verdict,
+    predict_table as predict_table,
+    score_table as score_table,
+)
 from .tables import read_table as read_table
 
 __version__: str

@@ -84,9 +84,8 @@ class _OfMeans(Measurement):
         raise NotImplementedError
 
     def on_rows(self, rows: Array | slice) -> float:
-        return float(
-            self.values(*(own[rows] for own in (*self.columns, self.weights, self.codes)))[0]
-        )
+        y, s = self.columns
+        return float(self.values(y[rows], s[rows], self.weights[rows], self.codes[rows])[0])
 
     def by_group(self, groups: Grouping, wanted: Array) -> tuple[Floats, dict[int, str]]:
         values = self.values(*self.columns, self.weights, self.codes)[wanted]

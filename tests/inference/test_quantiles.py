@@ -73,3 +73,9 @@ def test_refusals():
         rk.quantile_table(Y, S, 0.1)
     with pytest.raises(rk.InputError, match="cannot take censored labels"):
         rk.quantile_table(rk.Censored(Y, event=S > 0), S)
+
+
+def test_a_quantile_with_no_hits_gets_no_interval():
+    with pytest.warns(rk.RankevalWarning, match="standard error of a quantile's mean is zero"):
+        table = rk.quantile_table(np.arange(600) >= 305, np.arange(600), 2)
+    assert table.low.isna().tolist() == [True, False]

@@ -5,7 +5,6 @@ import pytest
 from matplotlib.figure import Figure
 
 import rankeval as rk
-from rankeval.report._plots._top import lift, lorenz
 
 RANDOM = np.random.default_rng(0)
 Y, W = RANDOM.uniform(size=(2, 400))
@@ -18,7 +17,7 @@ def legend(ax):
 
 @pytest.mark.parametrize("within", [None, np.arange(400) % 20])
 def test_lift_draws_the_quantile_table(within):
-    ax = lift(Y, SCORES, 4, ax=Figure().add_subplot(), within=within)
+    ax = rk.plots.lift(Y, SCORES, 4, ax=Figure().add_subplot(), within=within)
     for line, bars, score in zip(ax.lines, ax.collections, SCORES.values(), strict=False):
         table = rk.quantile_table(Y, score, 4, within)
         np.testing.assert_allclose(line.get_ydata(), table["mean"])
@@ -28,7 +27,7 @@ def test_lift_draws_the_quantile_table(within):
 
 @pytest.mark.parametrize("w", [None, W])
 def test_the_areas_of_the_lorenz_curves_give_the_gini(w):
-    ax = lorenz(Y, SCORES, ax=Figure().add_subplot(), sample_weight=w)
+    ax = rk.plots.lorenz(Y, SCORES, ax=Figure().add_subplot(), sample_weight=w)
     *areas, best = (0.5 - np.trapezoid(line.get_ydata(), line.get_xdata()) for line in ax.lines[1:])
     ginis = [rk.gini(Y, score, sample_weight=w) for score in SCORES.values()]
     np.testing.assert_allclose(np.divide(areas, best), ginis, atol=1e-4)
@@ -38,4 +37,12 @@ def test_the_areas_of_the_lorenz_curves_give_the_gini(w):
 @pytest.mark.parametrize("y", [Y - 0.5, Y * 0])
 def test_a_lorenz_curve_needs_a_total_to_share_out(y):
     with pytest.raises(rk.InputError, match="Use the lift plot"):
-        lorenz(y, SCORES)
+        rk.plots.lorenz(y, SCORES)
+
+
+@pytest.mark.parametrize("plot", ["lift", "lorenz"])
+def test_only_the_best_of_many_scores_are_named(plot):
+    scores = {f"s{k}": Y + (40 - k) / 30 * np.sin(np.arange(400)) for k in range(40)}
+    entries = legend(getattr(rk.plots, plot)(Y, scores, ax=Figure().add_subplot()))
+    assert len(entries) < 12
+    assert [entries[-3].split()[0], entries[-1].split()[-1]] == ["s39", "others"]

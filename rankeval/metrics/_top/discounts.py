@@ -40,7 +40,8 @@ class Discount(NamedTuple):
     def logarithms(self, rows: float) -> Floats:
         """log2(1 + r) wherever a list of up to so many rows needs it. NumPy's is the quicker."""
         places = np.arange(2, self.depth(rows) + 3 if self.shape == LOGARITHMIC else 2, dtype=float)
-        return np.log2(places, out=places)
+        np.log2(places, out=places)
+        return places
 
 
 @kernel
@@ -66,8 +67,8 @@ def add_up(
         total = float(high - low)
         if weights is not None:
             total = 0.0
-            for at in range(high, low, -1):
-                total += weights[rows[at - 1]]
+            for row in rows[low:high][::-1]:
+                total += weights[row]
         span = (skip * total, min(k, top * total), total)
         # Where the discounts add up to 0 the gains' origin is free, and a near one keeps digits.
         origin = gains[rows[low]] if shape in (BOTH_ENDS, LINEAR) else 0.0
@@ -77,7 +78,7 @@ def add_up(
             mass = gain = 0.0
             while at > bounds[block]:
                 at -= uint64(1)
-                prefetch(gains, rows[max(at, uint64(_AHEAD)) - uint64(_AHEAD)])
+                prefetch(gains, rows[at - uint64(_AHEAD) if at > _AHEAD else at])
                 weight = 1.0 if weights is None else weights[rows[at]]
                 mass += weight
                 gain += weight * (gains[rows[at]] - origin)

@@ -55,12 +55,12 @@ class Formula:
             return target.labels.astype(np.float64, copy=False)
         if self.gain == "share":
             return orders.best(target).discounts(self.discount, weights)
-        if target.groups is None:
-            present = target.labels if weights is None else target.labels[weights > 0]
-            return np.subtract(target.labels, present.min(), dtype=np.float64)
         rows, bounds, firsts = orders.best(target)
-        lowest = rows[bounds[firsts[target.groups.codes]]]
-        return np.subtract(target.labels, target.labels[lowest], dtype=np.float64)
+        if target.groups is not None:
+            lowest = rows[bounds[firsts[target.groups.codes]]]
+        else:
+            lowest = rows[0 if weights is None else np.argmax(weights[rows] > 0)]
+        return np.asarray(target.labels - target.labels[lowest], np.float64)
 
     def sums(self, order: Order, weights: Floats | None) -> tuple[Floats, Floats]:
         """The numerator and the divisor in each list."""
@@ -117,7 +117,8 @@ class TopMeasurement(Measurement):
 
     def _values(self, order: Order, weights: Floats | None) -> Floats:
         numerator, divisor = self.formula.sums(order, weights)
-        values = np.divide(numerator, divisor, out=np.full(len(divisor), np.nan), where=divisor > 0)
+        values = np.full(len(divisor), np.nan)
+        np.divide(numerator, divisor, out=values, where=divisor > 0)
         low, high = self.metric.bounds
         values[values < low + _ROUNDING] = low
         values[values > high - _ROUNDING] = high
@@ -144,6 +145,9 @@ class TopMeasurement(Measurement):
 
     def influence(self, value: float) -> tuple[Array, Floats]:
         formula, gains = self.formula, self.formula.gains(self.weights)
+        rows = orders.best(formula.target).rows
+        if self.shows_no_noise(value):
+            return rows, np.zeros(len(rows))
         weights = np.ones(len(gains)) if self.weights is None else self.weights
         if formula.discount.shape in (BOTH_ENDS, LINEAR):
             gains = gains - gains[0]
@@ -156,8 +160,11 @@ class TopMeasurement(Measurement):
         if formula.discount.shape == LOGARITHMIC:
             # The first rows weigh so much that the divisor without each must be used.
             divisor = np.maximum(divisor - ceiling, divisor / 2)
-        rows = orders.best(formula.target).rows
         return rows, ((own - value * ceiling - (1 - value) * floor) / divisor)[rows]
+
+    def shows_no_noise(self, value: float) -> bool:
+        """Whether all that would give a standard error is the rows beside the cut."""
+        return value in self.metric.bounds
 
     def by_group(self, groups: Grouping, wanted: Array) -> tuple[Floats, dict[int, str]]:
         values = self._values(self.order, self.weights)[wanted]

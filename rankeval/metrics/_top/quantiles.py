@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from rankeval.exceptions import Note
 from rankeval.metrics._means import finite_labels, warn_if_few_decide
 from rankeval.metrics._metric import Metric
@@ -13,6 +15,10 @@ from rankeval.metrics._top.measurement import FEWEST_ROWS, Formula, TopMeasureme
 class _QuantileMean(TopMeasurement):
     def chance(self) -> None:
         """There is none to test against."""
+
+    def shows_no_noise(self, value: float) -> bool:
+        inside = self.order.discounts(self.formula.discount, self.weights) > 0
+        return not np.ptp(self.target.labels[inside])
 
     def warn_of_few_rows(self) -> None:
         if (rows := self.formula.discount.depth(len(self.target))) < FEWEST_ROWS:

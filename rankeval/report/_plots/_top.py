@@ -12,6 +12,7 @@ from rankeval.metrics import NanPolicy, Target
 from rankeval.report import _formatting as fmt
 from rankeval.report._plots import _style as style
 from rankeval.report._plots._curves import Scores, _named
+from rankeval.report._standing import CROWD, colours
 
 # A curve is drawn through this many evenly spaced shares of the rows.
 _SHARES = np.linspace(0, 1, 1001)
@@ -83,24 +84,28 @@ def lift(
         }
     for note in dict.fromkeys(notes):
         note.warn()
-    ax = style.axes(ax, 6, 3.8, [*tables, "whole mean"])
-    lines, names = [], []
-    for index, (name, table) in enumerate(tables.items()):
-        # Side by side, so that no interval hides another.
-        places = table["quantile"] + (index - (len(tables) - 1) / 2) * min(0.12, 0.6 / len(tables))
-        pen = style.line_style(index)
-        ax.vlines(places, table["low"], table["high"], color=pen["color"], linewidth=1, alpha=0.7)
-        lines += ax.plot(places, table["mean"], marker="o", ms=4 if q <= 30 else 2, lw=1.2, **pen)
-        gap = table["mean"].iloc[-1] - table["mean"].iloc[0]
-        names.append(f"{name} (spread {gap:{',.0f' if abs(gap) >= 100 else '.3g'}})")
-    lines.append(ax.axhline(table["mean"].mean(), color=style.GREY, linewidth=0.8, linestyle=":"))
+    spreads = [table["mean"].iloc[-1] - table["mean"].iloc[0] for table in tables.values()]
+    pens = colours(spreads, style.MOST_NAMED)
+    ax = style.axes(ax, 6, 3.8, [*style.in_legend(tables, pens), "whole mean"])
+    drawn, named = [], len(pens) - pens.count(CROWD)
+    for (name, table), spread, pen in zip(tables.items(), spreads, pens, strict=True):
+        places, look = table["quantile"], {"linewidth": 1.2} | style.line_style(pen)
+        if pen != CROWD:
+            # Side by side, so that no interval hides another.
+            places = places + (pen - (named - 1) / 2) * min(0.12, 0.6 / named)
+            ax.vlines(places, table["low"], table["high"], color=look["color"], lw=1, alpha=0.7)
+            look |= {"marker": "o", "markersize": 4 if q <= 30 else 2}
+        (line,) = ax.plot(places, table["mean"], **look)
+        digits = ",.0f" if abs(spread) >= 100 else ".3g"
+        drawn.append((line, f"{name} (spread {fmt.fixed(spread, digits)})", pen))
+    whole = ax.axhline(table["mean"].mean(), color=style.GREY, linewidth=0.8, linestyle=":")
     ax.xaxis.set_major_locator(MaxNLocator(13, integer=True, steps=[1, 2, 5, 10]))
     ax.set(
         xlim=(0.5, q + 0.5),
         xlabel=f"Quantile of the score{'' if within is None else ' in its group'}, lowest first",
         ylabel=f"Mean label, with {confidence * 100:g}% interval",
     )
-    style.legend_below(ax, lines, [*names, "whole mean"])
+    style.legend_of(ax, [*drawn, (whole, "whole mean", 0)])
     return ax
 
 
@@ -155,13 +160,14 @@ def lorenz(
             "A Lorenz curve shares out the labels' total, so none may be negative, and some must "
             f"be positive; the lowest is {target.labels.min():g}. Use the lift plot."
         )
-    ax = style.axes(ax, 5, 5, [*named, "best possible"])
+    ginis = [own.value() for own in measured]
+    pens, drawn = colours(ginis, style.MOST_NAMED), []
+    ax = style.axes(ax, 5, 5, [*style.in_legend(named, pens), "best possible"])
     ax.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.8, linestyle=":")
-    lines, names = [], []
-    for index, (name, own) in enumerate(zip(named, measured, strict=True)):
-        lines += ax.plot(_SHARES, _held(target, own.scores), lw=1.6, **style.line_style(index))
-        names.append(f"{name} (Gini {fmt.fixed(own.value(), '.3f')})")
-    lines += ax.plot(_SHARES, _held(target, target.labels), color=style.GREY, lw=1, zorder=1)
+    for name, own, gini, pen in zip(named, measured, ginis, pens, strict=True):
+        (line,) = ax.plot(_SHARES, _held(target, own.scores), **style.line_style(pen))
+        drawn.append((line, f"{name} (Gini {fmt.fixed(gini, '.3f')})", pen))
+    (best,) = ax.plot(_SHARES, _held(target, target.labels), color=style.GREY, lw=1, zorder=1)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     ax.set(
@@ -170,7 +176,7 @@ def lorenz(
         xlabel=f"Share of the {'rows' if sample_weight is None else 'weight'}, lowest scores first",
         ylabel="Share of the labels' total",
     )
-    style.legend_below(ax, lines, [*names, "best possible"])
+    style.legend_of(ax, [*drawn, (best, "best possible", 0)])
     return ax
 
 

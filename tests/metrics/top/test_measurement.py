@@ -145,3 +145,11 @@ def test_the_score_command(tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         values = pd.read_csv(process.stdout).set_index("metric").value
     assert values.to_dict() == pytest.approx({spec: function(spec)(Y, S) for spec in SPECS})
+
+
+@pytest.mark.parametrize("spec", ["enrichment", "top_recall", "ndcg(top=0.1)"])
+def test_a_top_with_no_hits_gets_no_interval(spec):
+    rows = np.arange(500)
+    with pytest.warns(rk.RankevalWarning, match="is zero on these data"):
+        found = rk.estimate((rows > 300) & (rows < 449), rows, spec)
+    assert (found.value, found.se) == (0, 0)
