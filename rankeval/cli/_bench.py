@@ -99,7 +99,8 @@ def bench(
     datasets = study["datasets"]
     if suite is not None:
         specs = [spec for spec in study["learners"].values() if isinstance(spec, str)]
-        allow_local_modules(specs, as_names(study.get("metrics")), folder=suite.parent)
+        for folder in (suite.parent, Path()):
+            allow_local_modules(specs, as_names(study.get("metrics")), folder=folder)
         origins = [each.origin or {} for each in datasets.values()]
         inputs += [Path(own[key]) for own in origins for key in own.keys() & {"file", "test"}]
         destination.check(*inputs)

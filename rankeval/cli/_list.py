@@ -19,6 +19,7 @@ def list_names() -> None:
         [name, (getattr(datasets, name).__doc__ or "").partition("\n")[0].replace("``", "")]
         for name in datasets.available()
     ]
+    data.append(["openml:ID", "A data set of openml.org, by its number. It is downloaded once."])
     rows = [_learner(name) for name in learners.available()]
     tables = [
         Table("Learners (--learner)", ["name", "--tune", "summary"], rows, names=3),

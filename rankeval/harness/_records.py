@@ -57,6 +57,7 @@ class MetricInfo:
     low: float | None
     high: float | None
     chance: float | None
+    is_about_top: bool = False
 
 
 @dataclass(frozen=True)

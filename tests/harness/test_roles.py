@@ -164,3 +164,9 @@ def test_sparse_features_of_any_layout_are_one_data_set(tmp_path):
     assert run(["ridge"], parts).failures.empty
     with pytest.warns(RankevalWarning, match="feature 3 alone ranks the label"):
         run(["ridge"], (sparse.csr_array(np.c_[bits, Y]), Y), cv=2)
+
+
+def test_large_ids_stay_exact_beside_a_data_set_that_has_none():
+    ids = 2**60 + np.arange(120) % 2
+    table = run([Line()], {"a": Dataset(X, Y, within=ids), "b": (X, Y)}, cv=2).predictions
+    assert set(table["group"][:120]) == set(ids.tolist())

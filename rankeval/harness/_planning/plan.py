@@ -173,9 +173,8 @@ def _add_metric(plan: Plan, metric: Metric) -> None:
     plan.metrics[key] = metric
     plan.objects[METRICS][key] = blob
     low, high = (float(end) if math.isfinite(end) else None for end in metric.bounds)
-    plan.metric_infos.append(
-        MetricInfo(metric.name, key, bool(metric.higher_is_better), low, high, metric.chance)
-    )
+    info = MetricInfo(metric.name, key, bool(metric.higher_is_better), low, high, metric.chance)
+    plan.metric_infos.append(replace(info, is_about_top=metric.is_about_top))
 
 
 def _add_dataset(plan: Plan, name: str, dataset: Dataset, data: Data) -> None:

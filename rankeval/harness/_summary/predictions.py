@@ -24,6 +24,11 @@ def prediction_table(folds: pd.DataFrame, scored: Scored) -> pd.DataFrame:
     for i, name in enumerate(("row", "label", "score")):
         table[name] = np.concatenate([part[i] for part in parts] or [np.empty(0)])
     roles = [test.roles.reindex(range(len(test.rows))) for test, _ in scored.values()]
+    if len({tuple(part.dtypes.items()) for part in roles}) > 1:
+        # Beside the gaps or floats of another data set, whole-number ids would become floats.
+        roles = [
+            part.astype(dict.fromkeys(part.select_dtypes("integer"), object)) for part in roles
+        ]
     return table.join(pd.concat(roles, ignore_index=True)) if roles else table
 
 
@@ -39,7 +44,8 @@ def group_table(folds: pd.DataFrame, scored: Scored, metric: Metric | None) -> p
     if not blocks:
         return pd.DataFrame(columns=[*_GROUP_KEYS, "value", "n"])
     groups = pd.concat(blocks).groupby(_GROUP_KEYS, sort=False, observed=True)
-    return groups.agg(value=("value", "mean"), n=("n", "mean")).reset_index()
+    table = groups.agg(value=("value", "mean"), n=("n", "mean")).reset_index()
+    return table.assign(n=table["n"].round().astype(np.int64))
 
 
 def _groups(metric: Metric, test: HeldOut, scores: Array) -> pd.DataFrame:

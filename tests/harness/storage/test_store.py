@@ -232,8 +232,9 @@ def test_format_1_is_read_whole_and_unchanged_and_is_upgraded_by_a_run(path):
     assert list(map(vars, again.notes)) == list(map(vars, old.notes))
 
 
-def test_the_file_of_format_2_has_its_notes(path):
+def test_the_file_of_format_2_has_its_notes_and_roles(path):
     shutil.copy(Path(__file__).parents[1] / "store-format-2.db", path)
+    assert load_results(path).predictions["split_by"].tolist() == list("aabccd")
     plain, note, *_ = load_results(path).notes
     assert (plain, type(plain)) == ("Mine.", str)
     assert (note, note.command) == ("Check gap on 6 rows.", "Check --gap on 6 rows.")

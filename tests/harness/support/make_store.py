@@ -10,6 +10,7 @@ import numpy as np
 from harness_zoo import Bad, run
 
 from rankeval.exceptions import Note
+from rankeval.harness import Dataset
 from rankeval.harness._storage.encoding import FORMAT_VERSION
 
 if __name__ == "__main__":
@@ -20,7 +21,7 @@ if __name__ == "__main__":
         run(
             # A crash leaves no traceback, which would hold this machine's paths.
             {"column": "column:0", "bad": Bad("exit")},
-            (np.c_[[2.0, 1, 3, 4, 5, 6]], np.arange(6)),
+            Dataset(np.c_[[2.0, 1, 3, 4, 5, 6]], np.arange(6), split_by=list("aabccd")),
             metrics="concordance",
             cv=[(second, first), (first, second)],
             n_jobs=1,
