@@ -12,7 +12,7 @@ from rankeval.metrics import NanPolicy, Target
 from rankeval.report import _formatting as fmt
 from rankeval.report._plots import _style as style
 from rankeval.report._plots._curves import Scores, _named
-from rankeval.report._standing import CROWD, colours
+from rankeval.report._standing import CROWD
 
 # A curve is drawn through this many evenly spaced shares of the rows.
 _SHARES = np.linspace(0, 1, 1001)
@@ -85,14 +85,16 @@ def lift(
     for note in dict.fromkeys(notes):
         note.warn()
     spreads = [table["mean"].iloc[-1] - table["mean"].iloc[0] for table in tables.values()]
-    pens = colours(spreads, style.MOST_NAMED)
+    pens = style.pens_for(scores, spreads)
     ax = style.axes(ax, 6, 3.8, [*style.in_legend(tables, pens), "whole mean"])
-    drawn, named = [], len(pens) - pens.count(CROWD)
+    drawn, named = [], [pen for pen in pens if pen != CROWD]
     for (name, table), spread, pen in zip(tables.items(), spreads, pens, strict=True):
         places, look = table["quantile"], {"linewidth": 1.2} | style.line_style(pen)
         if pen != CROWD:
             # Side by side, so that no interval hides another.
-            places = places + (pen - (named - 1) / 2) * min(0.12, 0.6 / named)
+            places = places + (named.index(pen) - (len(named) - 1) / 2) * min(
+                0.12, 0.6 / len(named)
+            )
             ax.vlines(places, table["low"], table["high"], color=look["color"], lw=1, alpha=0.7)
             look |= {"marker": "o", "markersize": 4 if q <= 30 else 2}
         (line,) = ax.plot(places, table["mean"], **look)
@@ -161,7 +163,7 @@ def lorenz(
             f"be positive; the lowest is {target.labels.min():g}. Use the lift plot."
         )
     ginis = [own.value() for own in measured]
-    pens, drawn = colours(ginis, style.MOST_NAMED), []
+    pens, drawn = style.pens_for(scores, ginis), []
     ax = style.axes(ax, 5, 5, [*style.in_legend(named, pens), "best possible"])
     ax.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.8, linestyle=":")
     for name, own, gini, pen in zip(named, measured, ginis, pens, strict=True):
