@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -205,7 +205,9 @@ def _tied(label: pd.Series, relations: Array, groups: pd.Series | None, column: 
     return values
 
 
-def _of_group(values: Floats, rows: Mask, codes: Array, how: str, empty: float) -> Floats:
+def _of_group(
+    values: Floats, rows: Mask, codes: Array, how: Literal["min", "max"], empty: float
+) -> Floats:
     """For each row, the maximum or minimum of its group's values among `rows`."""
     extremes = pd.Series(values).where(rows).groupby(codes).transform(how)
     return np.asarray(extremes.to_numpy(na_value=empty), dtype=np.float64)
