@@ -158,6 +158,9 @@ def test_sparse_features_of_any_layout_are_one_data_set(tmp_path):
     pd.testing.assert_frame_equal(numbers(made), numbers(dense), atol=1e-3)
     for kind in (sparse.csc_array, sparse.coo_array, sparse.lil_array):
         assert run(["ridge"], (kind(bits), Y), cv=2, store=store).reused == 2
+    wide = sparse.csr_array(bits)
+    wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
+    assert run(["sklearn.tree:DecisionTreeRegressor"], (wide, Y), cv=2).failures.empty
     parts = Dataset(
         sparse.csr_matrix(bits[:80]), Y[:80], test=(sparse.coo_array(bits[80:]), Y[80:])
     )

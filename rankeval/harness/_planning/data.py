@@ -168,6 +168,10 @@ def _as_table(X: Any) -> Table:
         # One form for equal matrices. It is a copy, since learners may sort it in place.
         matrix: sparse.csr_array = X.tocsr(copy=True)
         matrix.sum_duplicates()
+        if max(matrix.nnz, *matrix.shape) < 2**31:  # scikit-learn's trees take no wider positions.
+            matrix.indices, matrix.indptr = (
+                a.astype(np.int32) for a in (matrix.indices, matrix.indptr)
+            )
         return matrix
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()

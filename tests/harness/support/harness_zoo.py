@@ -211,3 +211,9 @@ class Inspector(Line):
         assert (np.geterr()["divide"], get_config()["transform_output"]) == ("warn", "default")
         pools = [pool["num_threads"] for pool in threadpool_info()]
         return np.full(len(X), max(*pools, joblib.cpu_count(), numba.config.NUMBA_NUM_THREADS))
+
+
+class Compiling(Line):
+    def fit(self, X, y):
+        numba.njit(lambda: 1)()
+        return super().fit(X, y)
