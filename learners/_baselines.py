@@ -26,7 +26,7 @@ from learners._labels import Training, check_target
 from learners._queries import query_keyword
 from learners._validation import converted
 from rankeval._utils import Array, Estimator, Features, Floats, did_you_mean, thread_limit
-from rankeval.exceptions import collecting
+from rankeval.exceptions import InputError, collecting
 from rankeval.metrics import cma
 
 _E = TypeVar("_E")
@@ -120,8 +120,15 @@ class Rescaled(Encoded):
     def _scaled(self, y: ArrayLike) -> Floats:
         return rounded((np.asarray(y, float) - self._origin) / self._unit)
 
-    def _validation_set(self, X: Features, y: ArrayLike) -> tuple[Features, ArrayLike]:
-        return super()._validation_set(X, self._scaled(y) if self.scale_labels else y)
+    def _fit_params(self, given: Mapping[str, object]) -> dict[str, object]:
+        if self.scale_labels:
+            for name in given.keys() & {"init_score", "base_margin", "init_model", "xgb_model"}:
+                raise InputError(
+                    f"This baseline rescales its labels, so it cannot start from {name}. Wrap the "
+                    "library's own regressor in Encoded."
+                )
+            given = converted(given, lambda X, y: (X, self._scaled(y)))
+        return super()._fit_params(given)
 
     def predict(self, X: Features) -> Floats:
         found = np.asarray(super().predict(X), float)
@@ -147,6 +154,8 @@ class EncodedRidge(Encoded):
 
 class GradientBoosting(HistGradientBoostingRegressor):
     """Where it stops early, the rows that it stops by are whole entities, or the last dates."""
+
+    early_stopping: bool | str
 
     def fit(
         self,

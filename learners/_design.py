@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array, csr_array, csr_matrix, hstack, issparse
 
+from learners._features import densified
 from rankeval._utils import Array, Floats
 from rankeval.metrics import sum_by
 
@@ -149,7 +150,7 @@ class Design:
         return np.array([1 if self.encoding == "native" else own.width for own in self.columns])
 
     def transform(self, X: Any) -> Any:
-        X = X.toarray() if issparse(X) else X
+        X = densified(X) if issparse(X) else X
         pairs, rescaled = list(zip(self.columns, X.T, strict=True)), self.rescaled
         if self.encoding == "native":
             return pd.DataFrame(

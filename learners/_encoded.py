@@ -18,6 +18,8 @@ from learners._validation import converted
 from rankeval._utils import Array, Estimator, Features, Ids, check_choice
 from rankeval.metrics import join_limits
 
+_LISTS_OF_COLUMNS = ("cat_features", "categorical_features", "interaction_constraints")
+
 
 class Encoded(Wrapping, TableRanker):
     """Let any regressor take text, dates and missing values.
@@ -120,7 +122,7 @@ class Encoded(Wrapping, TableRanker):
         labels, roles = self._learn_labels(target), passed_on(self.regressor, target)
         if target.weights is not None:
             roles["sample_weight"] = averaging_one(target)
-        roles |= converted(fit_params, self._validation_set)
+        roles |= self._fit_params(fit_params)
         table = self._design.transform(matrix)
         self.regressor_ = fit_model(self._regressor_for(table, target), table, labels, **roles)
         self._fitted = True
@@ -135,20 +137,32 @@ class Encoded(Wrapping, TableRanker):
     def _learn_labels(self, target: Training) -> ArrayLike:
         return join_limits(target.labels.astype(float), target.censoring)
 
-    def _validation_set(self, X: Features, y: ArrayLike) -> tuple[Features, ArrayLike]:
-        return self._design.transform(self._encoded(X)), y
+    def _fit_params(self, given: Mapping[str, object]) -> dict[str, object]:
+        return converted(given, lambda X, y: (self._design.transform(self._encoded(X)), y))
 
     def _regressor_for(self, table: Features, target: Training) -> Estimator:
-        """A new regressor, with constraints by name turned into a sign for each encoded column."""
+        """A new regressor, whose parameters name the encoded columns in place of the table's."""
         regressor: Any = unfitted(self.regressor)
         for key, value in regressor.get_params().items():
-            if key.rpartition("__")[2].startswith("monoton") and isinstance(value, Mapping):
-                widths = self._design.widths
-                signs = np.zeros(widths.sum(), int)
-                signs[np.cumsum(widths) - widths] = self._schema.signs(value, key.split("__")[-1])
-                regressor.set_params(**{key: tuple(signs.tolist())})
+            if (encoded := self._by_column(key.rpartition("__")[2], value)) is not value:
+                regressor.set_params(**{key: encoded})
         model: Estimator = regressor
         return model
+
+    def _by_column(self, key: str, value: object) -> object:
+        if key.startswith("monoton") and isinstance(value, Mapping):
+            widths = self._design.widths
+            signs = np.zeros(widths.sum(), int)
+            signs[np.cumsum(widths) - widths] = self._schema.signs(value, key)
+            return tuple(signs.tolist())
+        if key == "params" and isinstance(value, dict):  # as the CatBoost baseline keeps them
+            return {name: self._by_column(name, own) for name, own in value.items()}
+        if self.encoding == "native" and key in _LISTS_OF_COLUMNS and isinstance(value, list):
+            names = {own.name: f"x{place}" for place, own in enumerate(self._schema.features)}
+            return [
+                names.get(v, v) if isinstance(v, str) else self._by_column(key, v) for v in value
+            ]
+        return value
 
     def predict(self, X: Features) -> Any:
         """Encode the rows, and predict their labels.

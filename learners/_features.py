@@ -4,7 +4,7 @@ import numbers
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -181,11 +181,11 @@ class Schema:
         names = [name if isinstance(name, str) else f"x{name}" for name in table.columns]
         return cls(tuple(Feature.of(name, table.iloc[:, k], pool) for k, name in enumerate(names)))
 
-    def encode(self, table: Table) -> Array:
+    def encode(self, table: Any) -> Array:
         """A read-only matrix in row order, which kernels need compile only once."""
         are_numbers = all(feature.kind == "number" for feature in self.features)
         if issparse(table):
-            return table if are_numbers else self.encode(table.toarray())
+            return cast("Array", table) if are_numbers else self.encode(densified(table))
         if isinstance(table, np.ndarray) and are_numbers:
             matrix = np.ascontiguousarray(table).view()
         else:
@@ -209,7 +209,8 @@ def as_table(estimator: BaseEstimator, X: Any, *, reset: bool, keep_sparse: bool
             X, "csr", dtype=dtypes, ensure_all_finite=False, estimator=estimator
         )
         validate_data(estimator, floats, reset=reset, skip_check_array=True)
-        return _dense_unless(keep_sparse, floats) if issparse(floats) else floats
+        is_kept = not issparse(floats) or (keep_sparse and np.isfinite(floats.data).all())
+        return floats if is_kept else densified(floats)
     if not X.size:
         raise InputError(f"X has shape {X.shape}. It needs at least one row and one column.")
     validate_data(estimator, X, reset=reset, skip_check_array=True)
@@ -217,13 +218,10 @@ def as_table(estimator: BaseEstimator, X: Any, *, reset: bool, keep_sparse: bool
     return X.to_numpy() if plain and not reset else X
 
 
-def _dense_unless(keep_sparse: bool, X: Any) -> Table:
-    if not (keep_sparse and np.isfinite(X.data).all()):
-        # Bits and counts lose nothing in float32, which takes half the memory.
-        is_small = np.abs(X.data).max(initial=0) < 2**24 and not (X.data % 1).any()
-        X = X.astype(np.float32 if is_small else X.dtype).toarray()
-    table: Table = X
-    return table
+def densified(X: Any) -> Array:
+    """A sparse matrix as an array. Bits and counts lose nothing in float32, which is smaller."""
+    is_small = np.abs(X.data).max(initial=0) < 2**24 and not (X.data % 1).any()
+    return np.asarray(X.astype(np.float32 if is_small else X.dtype).toarray())
 
 
 def _holds_text(X: Features) -> bool:

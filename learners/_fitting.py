@@ -48,6 +48,11 @@ def fit_model(estimator: _E, X: Features, y: ArrayLike, **metadata: Any) -> _E:
         y = labels
     # Groups may come ready, under the library's own name for them.
     if (ranker := library_ranker(estimator)) is not None and query_keyword(ranker) not in given:
+        for role in given.keys() - {"sample_weight", "groups", *FOLD_ROLES}:
+            raise InputError(
+                f"{name_of(ranker)} gets its rows sorted and its labels graded here, so it cannot "
+                f"take {role}. Call its own fit for that."
+            )
         target = check_target(X, y, given.get("sample_weight"), given.get("groups"))
         X, y, ordered = by_query(ranker, X, target)
         given |= ordered

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -71,7 +71,7 @@ def check_target(
         raise InputError.of("{@gap} counts distinct values of {@time}, so it needs {@time}.")
     given = {"sample_weight": sample_weight, "groups": groups, "split_by": split_by, "time": time}
     warn_of_different_indexes({"X": X, "y": y, **given})
-    roles = {}
+    roles: dict[str, Any] = {}
     if split_by is not None:
         codes = Grouping.of(split_by, "split_by").codes
         roles["split_by"] = _complete("split_by", rows, codes, codes < 0)
@@ -160,11 +160,11 @@ class _Levels:
             np.bincount(self.of_row, mass * (self.sides == side)) for side in (0, 1, -1)
         )
 
-    def running(self, values: Floats, step: int = 1) -> Floats:
+    def running(self, values: Array, step: int = 1) -> Array:
         """The sum of a group's values up to each level, or down to it if `step` is −1."""
         return pd.Series(values[::step]).groupby(self.groups[::step]).cumsum().to_numpy()[::step]
 
-    def hazard(self, events: Floats) -> Floats:
+    def hazard(self, events: Array) -> Floats:
         return _ratio(events, self.running(events + self.at_least, -1) - self.at_least)
 
 
@@ -189,6 +189,7 @@ def _expected_ranks(levels: _Levels) -> Floats:
     return (low + high) / 2
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
+def _ratio(top: Array, bottom: Array) -> Floats:
     """0 where there is no weight to divide by."""
-    return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0)
+    ratios: Floats = np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0)
+    return ratios

@@ -12,7 +12,8 @@ from learners._encoded import Encoded
 from learners._queries import GRADES
 
 # n_jobs=0 follows OpenMP's limit, which the harness sets; the default takes every core.
-_LIGHTGBM = {"n_jobs": 0, "verbose": -1, "deterministic": True, "force_col_wise": True}
+_LIGHTGBM = {"n_jobs": 0, "verbose": -1, "deterministic": True}
+_BY_COLUMN = ("monotone_constraints", "interaction_constraints")
 
 
 def lightgbm(**params: object) -> Encoded:
@@ -56,7 +57,8 @@ def _lightgbm(name: str, params: Mapping[str, object]) -> Encoded:
         check_keywords(
             params, {*model().get_params(), *(alias for own in aliases for alias in own)}
         )
-    return for_trees(model(**{**_LIGHTGBM, **params}), "native", params)
+    layout = {"force_col_wise": not params.get("force_row_wise")}
+    return for_trees(model(**{**_LIGHTGBM, **layout, **params}), "native", params)
 
 
 def _xgboost(name: str, params: Mapping[str, object]) -> Encoded:
@@ -67,8 +69,11 @@ def _xgboost(name: str, params: Mapping[str, object]) -> Encoded:
     known = set(getattr(xgboost, name)().get_params())
     if params.keys() - known:
         # Other keywords depend on the booster and the objective. An empty model lists them.
-        settings = model.get_xgb_params() | {"monotone_constraints": None, "verbosity": 0}
-        empty = xgboost.train(settings, xgboost.DMatrix(np.eye(2), [1, 1]), 0)
+        settings = model.get_xgb_params() | dict.fromkeys(_BY_COLUMN) | {"verbosity": 0}
+        try:
+            empty = xgboost.train(settings, xgboost.DMatrix(np.eye(2), [1, 1]), 0)
+        except ValueError as error:
+            raise TypeError(str(error).partition("\n")[0]) from error
         check_keywords(params, known | set(re.findall(r'"(\w+)":', empty.save_config())))
     return for_trees(model, "native", params)
 

@@ -66,6 +66,28 @@ def test_monotonic_constraints_go_by_name(spec):
         create(spec.format({"nose": 1})).fit(X, labels)
 
 
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "catboost(cat_features=['town'], iterations=30)",
+        "gradient-boosting(categorical_features=['town'])",
+        "xgboost(interaction_constraints=[['area', 'town']], eta=0.2)",
+        "lightgbm(force_row_wise=True)",
+    ],
+)
+def test_other_parameters_of_the_libraries_are_taken_as_users_write_them(spec):
+    assert create(spec).fit(X, y).score(X, y) > 0.9
+
+
+def test_what_would_not_match_the_rescaled_or_sorted_rows_is_refused():
+    with pytest.raises(rk.InputError, match="cannot start from base_margin"):
+        create("xgboost").fit(X, y, base_margin=y)
+    with pytest.raises(rk.InputError, match="cannot take init_score"):
+        create("lightgbm-ranker").fit(X, y, init_score=y)
+    with pytest.raises(rk.InputError, match="xgboost cannot be made with"):
+        create("xgboost(eta='fast')")
+
+
 def test_sparse_features_stay_sparse_and_give_the_dense_model():
     class Strict(Ridge):
         def fit(self, X, y, sample_weight=None):
