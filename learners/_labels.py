@@ -186,7 +186,8 @@ def _expected_ranks(levels: _Levels) -> Floats:
             break
     low = np.where(levels.sides < 0, 0, 1 - from_here[levels.of_row])
     high = np.where(levels.sides > 0, 1, 1 - above[levels.of_row])
-    return (low + high) / 2
+    ranks: Floats = (low + high) / 2
+    return ranks
 
 
 def _ratio(top: Array, bottom: Array) -> Floats:

@@ -18,9 +18,13 @@ EVERY = [
 ]
 
 
+def quick(name):
+    short = {"iterations": 30} if name.startswith("catboost") else {}
+    return learners.seeded(learners.create(name, **short), 0)
+
+
 def predictions(name, X, y, new=None):
-    quick = {"iterations": 30} if name.startswith("catboost") else {}
-    model = learners.seeded(learners.create(name, **quick), 0).fit(X[:200], y[:200])
+    model = quick(name).fit(X[:200], y[:200])
     return model.predict((X if new is None else new)[200:])
 
 
@@ -55,3 +59,11 @@ def test_every_learner_takes_sparse_features(name):
     np.testing.assert_allclose(predictions(name, sparse.csc_matrix(bits), y, bits), found)
     # Ties between splits, and between neighbours, may fall another way.
     assert_same_order(found, predictions(name, bits, y), 0.97)
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot learn inside groups")
+@pytest.mark.parametrize("name", EVERY)
+def test_every_learner_can_be_given_every_role(name):
+    rows = np.arange(300)
+    model = quick(name).fit(X, Y, None, rows // 20, split_by=rows // 4, time=rows // 20, gap=1)
+    assert model.score(X, Y) == 0.5 if name.startswith("constant") else model.score(X, Y) > 0.7
