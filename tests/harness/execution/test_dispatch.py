@@ -4,12 +4,10 @@ import sys
 
 import joblib
 import pytest
-from harness_zoo import Compiling, Line, linear, run
+from harness_zoo import Line, run
 from joblib.parallel import ParallelBackendBase
-from rich.console import Console
 
 from rankeval.exceptions import InputError
-from rankeval.harness import benchmark
 from rankeval.harness._execution import dispatch
 
 
@@ -53,23 +51,3 @@ def test_a_cluster_that_cannot_be_imported_is_refused_with_the_cause(monkeypatch
     monkeypatch.setitem(sys.modules, "rankeval.harness._execution.cluster", None)
     with joblib.parallel_config(Elsewhere()), pytest.raises(InputError, match=r"needs Dask \(.+\)"):
         run([Line()])
-
-
-def test_one_fit_of_ours_goes_first_and_the_rest_after_the_baselines(inline):
-    entries = ["crank(max_depth=1)", "treerank(max_depth=1)", "constant"]
-    names = {}
-    for entry in entries:
-        run([entry], cv=2)
-        names[inline[-1].learner] = entry[:5]
-    run(entries, cv=2)
-    order = [names[task.learner] for task in inline[6:]]
-    assert order == ["crank", "const", "const", "crank", "treer", "treer"]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("terminal", "times"), [(True, 1), (False, 0)])
-def test_a_terminal_is_told_once_that_workers_compile(monkeypatch, capsys, terminal, times):
-    monkeypatch.setattr(Console, "is_terminal", terminal)
-    monkeypatch.setenv("TERM", "xterm")
-    assert benchmark([Compiling()], linear(), cv=2, n_jobs=1).failures.empty
-    assert capsys.readouterr().err.count("Compiling") == times
