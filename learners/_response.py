@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learners._labels import cumulative_hazard, mid_ranks, row_weights
-from rankeval._utils import Floats
+from rankeval._utils import Array, Floats
 from rankeval.metrics import Target
 
 
@@ -32,11 +32,11 @@ class Response(NamedTuple):
         expected *= ratio(np.bincount(groups, observed), np.bincount(groups, expected))[groups]
         return cls(expected * (1 + scores) - observed, expected)
 
-    def times(self, counts: Floats) -> "Response":
+    def times(self, counts: Array | float) -> "Response":
         """With each row repeated so often, or left out by a mask."""
         return Response(self.moment * counts, self.mass * counts)
 
 
-def ratio(top: Floats, bottom: Floats) -> Floats:
+def ratio(top: Floats | float, bottom: Floats) -> Floats:
     """0 where there is no weight to divide by."""
-    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
+    return np.divide(top, bottom, out=np.zeros(bottom.shape), where=bottom > 0)

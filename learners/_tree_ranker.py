@@ -16,7 +16,7 @@ from learners._response import Response
 from learners._tree.copies import held_out, independent_rows
 from learners._tree.pruning import best_of_size, choose_price, splits_worth
 from learners._tree.rules import Rules
-from learners._tree.shrinking import IDLE, choose_strength, shrunk
+from learners._tree.shrinking import choose_strength, shrunk
 from learners._tree.sorting import presort, restrict
 from learners._tree.summary import Label, label_ranges, label_totals
 from learners._tree.tree import Tree
@@ -102,7 +102,7 @@ class TreeRanker(TreeLearner):
         splits, worth = splits_worth(tree, self.prune_price_), tree.cells["gain"]
         if is_shrunk:
             tree, worth = shrunk(tree, matrix, response, self.shrinkage_)
-            splits &= splits_worth(tree, IDLE, worth)
+            splits &= splits_worth(tree, 1e-15, worth)
         self._tree = tree.pruned(best_of_size(tree, splits, worth, most) if most else splits)
         leaves = self._places()[self._tree.apply(matrix)]
         self._leaf_labels, self._leaf_totals = (

@@ -1,4 +1,7 @@
-"""Hierarchical shrinkage: each step from a cell's mean to its child's is divided by 1 + λ / n."""
+"""Hierarchical shrinkage: each step from a cell's mean to its child's is divided by 1 + λ / n.
+
+n is the cell's number of rows if its split is even, and 4ab / (a + b) for sides of a and b rows.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,19 +15,20 @@ from rankeval.metrics import sum_by
 
 # The values of λ, in rows, that cross-validation chooses among.
 STRENGTHS = np.append(0, np.geomspace(1, 4096, 25))
-# A split that makes less than this share of the scores' variance is idle.
-IDLE = 1e-5
+# A split is idle if its share of the scores' variance is under this times λ over all the rows.
+_IDLE = 1e-3
 
 
 def shrunk(tree: Tree, X: Array, response: Response, strength: float) -> tuple[Tree, Floats]:
-    """The tree with shrunk scores, and each split's share of their variance."""
+    """The tree with shrunk scores, and what each split adds to their variance, less its price."""
     sums = _cell_sums(tree, tree.apply(X), response)
     cells, parents = tree.cells.copy(), tree.parents()
     # Rounded, so that equal means tie however the weights are scaled.
     cells["score"] = _scores(tree, sums, strength).round(12)
     steps = cells["score"] - cells["score"][parents]
     spread = sum_by(parents, sums.mass * steps**2, len(cells))
-    return replace(tree, cells=cells), spread / (spread.sum() or 1.0)
+    price = _IDLE * strength / (sums.mass[0] or 1.0)
+    return replace(tree, cells=cells), spread / (spread.sum() or 1.0) - price
 
 
 def choose_strength(
@@ -52,7 +56,9 @@ def _cell_sums(tree: Tree, reached: Array, response: Response) -> Response:
 def _scores(tree: Tree, sums: Response, strength: Floats | float) -> Floats:
     means, parents = ratio(*sums), tree.parents()
     steps = np.where(sums.mass > 0, means - means[parents], 0)
-    scores: Floats = steps * ratio(sums.mass + 0 * strength, sums.mass + strength)[..., parents]
+    # An uneven split is known only as well as an even split of this many rows.
+    rows = ratio(4 * sums.mass * (sums.mass[parents] - sums.mass), sums.mass[parents])
+    scores = ratio(steps * rows, rows + strength)
     scores[..., 0] = means[0]
     for tier in tree.tiers():
         scores[..., tier] += scores[..., parents[tier]]

@@ -1,0 +1,105 @@
+"""A table in bins, and every rule that a card could have on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from learners._tree.bins import Bins
+from rankeval._utils import Array, Floats, Mask, kernel
+
+# The most categories that one rule names.
+MOST_NAMED = 12
+
+
+class Rule(NamedTuple):
+    feature: int
+    bins: Array  # those that meet it, numbered through all the features
+    sign: int  # the sign that `monotonic` gives its points; 0 if they are free
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A feature's bins are listed in several orders, and a candidate is the start of one list.
+
+    Numbers are listed upwards and downwards, with and without their missing values first.
+    Categories are listed from the highest mean residual, and from the lowest.
+    """
+
+    codes: Array  # each row's bin, in a row for each feature
+    offsets: Array  # each feature's first bin, and then the number of bins
+    listed: Array  # the lists, one after another; the other arrays have a value for each entry
+    firsts: Array  # where its list begins
+    features: Array
+    signs: Array
+    sorting: Array  # for categories, 1 or −1 as the list rises or falls; otherwise 0
+
+    @classmethod
+    def of(cls, X: Array, binnings: list[Bins], signs: Array) -> "Candidates":
+        offsets = np.cumsum([0, *(bins.missing + 1 for bins in binnings)])
+        codes, lists, facts = np.empty(X.shape[::-1], np.int32), [], []
+        for place, bins in enumerate(binnings):
+            codes[place] = bins.of(X[:, place]) + offsets[place]
+            present = list(range(bins.missing))
+            gap = [bins.missing] if bins.feature.has_gaps else []
+            for way in (1, -1):
+                if bins.feature.kind == "category":
+                    # The rare ones are never named, since a reader could not tell which they are.
+                    own = [present[:-1] + gap]
+                    facts.append((place, 0, way))
+                else:
+                    own = [present[::way], gap + present[::way]][: 1 + len(gap)]
+                    facts += [(place, -way * signs[place], 0)] * len(own)
+                lists += [np.array(order, np.int64) + offsets[place] for order in own]
+        sizes = np.array([len(order) for order in lists])
+        firsts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return cls(
+            codes, offsets, np.concatenate(lists), firsts, *np.repeat(facts, sizes, axis=0).T
+        )
+
+    def histogram(self, amounts: Floats) -> Floats:
+        """The sum of the rows' amounts in each bin."""
+        sums = np.zeros(self.offsets[-1])
+        _add_up(self.codes, amounts, sums)
+        return sums
+
+    def ordered(self, means: Floats) -> Array:
+        """`listed`, with the categories in order of these values of their bins."""
+        listed, own = self.listed.copy(), self.sorting != 0
+        keys = means[listed[own]].round(9) * self.sorting[own]
+        listed[own] = listed[own][np.lexsort((keys, self.firsts[own]))]
+        return listed
+
+    def sums(self, listed: Array, histograms: Floats) -> Floats:
+        """For each candidate, the sum of its bins in each histogram."""
+        running = np.zeros((*histograms.shape[:-1], len(listed) + 1))
+        np.cumsum(histograms[..., listed], axis=-1, out=running[..., 1:])
+        return running[..., 1:] - running[..., self.firsts]
+
+    @cached_property
+    def is_short(self) -> Mask:
+        return (self.sorting == 0) | (np.arange(len(self.firsts)) - self.firsts < MOST_NAMED)
+
+    @cached_property
+    def luck(self) -> Floats:
+        """The price of sorting categories by the answer: half of what that explains of noise."""
+        further = np.maximum(np.bincount(self.firsts)[self.firsts] - 2, 0)
+        return np.where(self.sorting == 0, 0, further / np.pi)
+
+    def rule(self, listed: Array, place: int) -> Rule:
+        bins = np.sort(listed[self.firsts[place] : place + 1])
+        return Rule(int(self.features[place]), bins, int(self.signs[place]))
+
+    def meets(self, rule: Rule) -> Mask:
+        """Which rows meet a rule."""
+        inside = np.zeros(self.offsets[-1], np.bool_)
+        inside[rule.bins] = True
+        return inside.take(self.codes[rule.feature])
+
+
+@kernel
+def _add_up(codes: Array, amounts: Floats, sums: Floats) -> None:
+    for feature in range(len(codes)):
+        for row in range(len(amounts)):
+            sums[np.uint32(codes[feature, row])] += amounts[row]

@@ -1,0 +1,251 @@
+"""A scorecard: a few rules, each of which adds whole points."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from learners._base import TableRanker
+from learners._card.candidates import Candidates
+from learners._card.selection import Card, Selection
+from learners._card.thresholds import bins_of
+from learners._labels import Training, row_weights
+from learners._response import Response
+from learners._tree.bins import Bins
+from learners._tree.copies import held_out, independent_rows
+from learners._tree.sorting import presort
+from rankeval._utils import Features, Floats, Ids, Indices, check_count
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FOLDS, _NEWTON_STEPS = 3, 3
+
+
+class Line(NamedTuple):
+    """A rule on the card, as some of the `Bins` that `edges` make of a feature."""
+
+    feature: int
+    edges: tuple[float, ...]
+    bins: tuple[int, ...]
+    points: int
+    rows: int  # the training rows that meet it
+    share: float  # of their weight
+
+
+class Scorecard(TableRanker):
+    """A ranking that fits on a card: if this holds, add so many points.
+
+    Each rule is one condition on one feature: a threshold, a set of categories, or a missing
+    value. Rules are added one at a time, each the one that most lowers the squared error on the
+    labels' ranks once all points are refitted. The points are then scaled and rounded to whole
+    numbers from −10 to 10. A row's score is the sum of the points of the rules that it meets.
+
+    Parameters
+    ----------
+    max_rules : int, default=15
+        The most rules. There are fewer where held-out rows show that more would fit noise.
+    monotonic : dict, optional
+        For some columns, 1 if the score may only rise with the column, or −1 if it may only
+        fall, as in ``{"age": 1, "debt": -1}``. Missing values are not constrained.
+
+    Attributes
+    ----------
+    n_rules_ : int
+        The number of rules on the card.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each feature's share of the sum, over the rules, of the standard deviation of the points
+        that a rule gives to the training rows.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if `X` had names that were all text.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"age": range(20, 80), "smoker": ["yes", "no", "no"] * 20})
+    >>> card = Scorecard().fit(X, 2 * (X.age > 60) + (X.smoker == "yes"))
+    >>> card.rules()[["rule", "points"]]
+                  rule  points
+    0         age > 60       3
+    1  smoker in {yes}       2
+    """
+
+    _lines: tuple[Line, ...]
+    _pools_rare_categories = True
+    accepts_censored = True
+
+    def __init__(self, max_rules: int = 15, monotonic: Mapping[str, int] | None = None) -> None:
+        self.max_rules = max_rules
+        self.monotonic = monotonic
+
+    def fit(
+        self,
+        X: Features,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: Ids | None = None,
+        *,
+        split_by: Ids | None = None,
+        time: ArrayLike | None = None,
+        gap: int = 0,
+    ) -> Self:
+        """Choose the rules and their points.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            The features. A pandas or Polars frame may hold text, dates and missing values.
+        y : array-like or Censored of shape (n_samples,)
+            The labels: finite numbers, or anything else with an order.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row. A row of weight 0 is left out.
+        groups : array-like of shape (n_samples,), optional
+            An id for each row, such as its date or query. Only the order inside a group is learnt.
+        split_by : array-like of shape (n_samples,), optional
+            An id for each row, such as its patient. The rows of one id are held out together.
+        time : array-like of shape (n_samples,), optional
+            Each row's time. Rows are then held out in blocks of time.
+        gap : int, default=0
+            How many distinct times lie between held-out rows and the rows that are trained on.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        matrix, target = self._training(X, y, sample_weight, groups, split_by, time, gap)
+        most, signs = (
+            check_count("max_rules", self.max_rules, 1),
+            self._schema.signs(self.monotonic),
+        )
+        orders, weights = presort(matrix, target.labels), row_weights(target)
+        rows = int(independent_rows(orders).sum())
+        # A small table has too few rows to choose well among many thresholds.
+        count = int(np.clip(np.sqrt(rows) / 2, 12, 32))
+        binnings = [
+            bins_of(feature, matrix[:, place], orders[place], weights, count)
+            for place, feature in enumerate(self._schema.features)
+        ]
+        candidates = Candidates.of(matrix, binnings, signs)
+        card = _choose(candidates, target, orders, weights * (rows / weights.sum()), most)
+        lines = []
+        for rule, points in zip(card.rules, card.whole_points().tolist(), strict=True):
+            met, own = candidates.meets(rule), rule.bins - candidates.offsets[rule.feature]
+            edges, share = binnings[rule.feature].edges, float(np.average(met, weights=weights))
+            lines.append(
+                Line(rule.feature, edges, tuple(own.tolist()), points, int(met.sum()), share)
+            )
+        self._lines = _in_reading_order([line for line in lines if line.points])
+        self._fitted = True
+        return self
+
+    def predict(self, X: Features) -> Floats:
+        """Add up each row's points.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the same columns as in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The sum of the points of the rules that each row meets.
+        """
+        matrix = self._matrix(X)
+        total = np.zeros(len(matrix))
+        for line in self._lines:
+            total += line.points * np.isin(self._bins(line).of(matrix[:, line.feature]), line.bins)
+        return total
+
+    def rules(self) -> pd.DataFrame:
+        """List the rules, a feature at a time, with the feature that matters most first.
+
+        Thresholds are printed with all their digits, so the card gives exactly the scores of
+        `predict`. A missing value meets a rule only if the rule says so.
+
+        Returns
+        -------
+        pandas.DataFrame
+            For each `rule`, its `points`, its `feature`, the number of training `rows` that meet
+            it, and their `share` of the weight.
+        """
+        check_is_fitted(self)
+        table = []
+        for line in self._lines:
+            bins = self._bins(line)
+            rule = " or ".join(bins.alternatives(sum(1 << place for place in line.bins)))
+            table.append((rule, line.points, bins.feature.name, line.rows, line.share))
+        return pd.DataFrame(table, columns=["rule", "points", "feature", "rows", "share"])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the card, with a bar for each rule's points.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure, sized to fit the card.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that hold the drawing.
+        """
+        from learners._card.drawing import draw
+
+        return draw(self.rules(), ax)
+
+    @property
+    def n_rules_(self) -> int:
+        """The number of rules on the card."""
+        check_is_fitted(self)
+        return len(self._lines)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the spread of the rules' points."""
+        check_is_fitted(self)
+        spreads = np.zeros(self.n_features_in_)
+        for line in self._lines:
+            spreads[line.feature] += _spread(line)
+        return spreads / (float(spreads.sum()) or 1.0)
+
+    def _bins(self, line: Line) -> Bins:
+        return Bins(self._schema.features[line.feature], line.edges, is_exact=True)
+
+
+def _choose(
+    candidates: Candidates, target: Training, orders: Indices, weights: Floats, most: int
+) -> Card:
+    groups = np.zeros(len(target), np.int64) if target.groups is None else target.groups.codes
+    selection, response = Selection(candidates, groups, weights), Response.of(target)
+    most = selection.size(response, most, held_out(orders, target, _FOLDS))
+    card, scores = selection.cards(response, most)[-1], np.zeros(len(target))
+    for _ in range(_NEWTON_STEPS - 1 if target.is_right_censored else 0):
+        # A step can overshoot by far for a few rows of high risk.
+        scores = np.clip(card.scores(candidates), scores - 2, scores + 2)
+        card = selection.cards(Response.of(target, scores), most)[-1]
+    return card
+
+
+def _spread(line: Line) -> float:
+    return float(abs(line.points) * np.sqrt(max(line.share * (1 - line.share), 0)))
+
+
+def _in_reading_order(lines: list[Line]) -> tuple[Line, ...]:
+    """The features by their importance, and each one's rules from its low values to its high."""
+
+    def key(line: Line) -> tuple[float, int, int, int]:
+        importance = sum(_spread(own) for own in lines if own.feature == line.feature)
+        return (
+            -round(importance, 9),
+            line.feature,
+            line.bins[0],
+            sum(b <= len(line.edges) for b in line.bins),
+        )
+
+    return tuple(sorted(lines, key=key))
