@@ -17,7 +17,7 @@ def score(
     file: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...", help="A table, or - for standard input. Several are groups."
+            metavar="FILE", help="A table, or - for standard input. Several are groups."
         ),
     ],
     *,

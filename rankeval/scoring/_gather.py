@@ -108,8 +108,10 @@ class _Reader:
 
     def joined(self, name: str, source: OneTable) -> LoadedTable:
         # A place in one file means nothing in another, where it could cut off rows of data.
-        options = replace(self.options, sheet=None, header_row=None, skip_footer=None)
-        aside = Message(" ({@sheet}, {@header_row} and {@skip_footer} do not apply to {@join}.)")
+        options = replace(
+            self.options, sheet=None, header_row=None, skip_first=None, skip_footer=None
+        )
+        aside = Message(" (Options that choose a sheet or skip rows do not apply to {@join}.)")
         with _about(name, aside):
             # A pattern of scores must pass over a copy of the label.
             table = self._load(source, options, keys=self.asked.on, drop=self.asked.labels)

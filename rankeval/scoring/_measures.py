@@ -70,6 +70,8 @@ def score_label(table: Gathered, label: str, request: Request) -> ScoreResult:
         verdicts = [_verdict(each, main, scope, level) for each in required]
     values = _stacked([board.groups(intervals=False) for board in boards.values()])
     estimates = _stacked([board.estimates for board in boards.values()])
+    if is_censored and not lower:
+        notes += _risk_notes(main.estimates)
     pairs = [board.pairs.assign(metric=name)[_DIFFERENCES] for name, board in boards.items()]
     return ScoreResult(
         differences=_stacked(pairs),
@@ -142,6 +144,16 @@ def _verdict(claim: Requirement, board: Leaderboard, scope: str, confidence: flo
     bound = board.bound(claim.score, claim.other, "low" if claim.is_above else "high")
     subject = f"The {rows['metric'].iloc[0]} of {subject}{scope}"
     return claim.verdict(subject, float(value), float(bound), confidence)
+
+
+def _risk_notes(estimates: pd.DataFrame) -> list[Note]:
+    """Survival libraries take a high score for a short time, and so do their users."""
+    template = (
+        "A high score is taken to mean a high label, such as a long survival, and {scores} fell "
+        "below chance. Name a risk score in {@lower_is_better}."
+    )
+    names = estimates.loc[estimates["value"] < estimates["chance"], "score"].tolist()
+    return [Note.info("risk-score", template, scores=listed(names, 5))] if names else []
 
 
 def _skip_notes(values: pd.DataFrame) -> Iterator[Note]:

@@ -6,6 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import rankeval as rk
+from rankeval.exceptions import collecting
 from rankeval.report._layouts import Marked
 from rankeval.report._views import view_of
 from tests.report.conftest import run_here
@@ -60,6 +61,18 @@ def test_that_curve_keeps_the_weights_and_the_censoring(frame):
     result = run_here(["column:x"], {"times": data}, "iauc", cv=3)
     (entry,) = picture(result, "IROC").get_legend().get_texts()
     assert entry.get_text() == f"column:x (IAUC {result.matrix().iloc[0, 0]:.3f})"
+
+
+@pytest.mark.parametrize("lower", [False, True])
+def test_a_metric_of_the_top_brings_the_lift_of_the_held_out_scores(frame, lower):
+    y = np.exp(frame["y"])
+    data = rk.Dataset(y.to_frame("x"), y, lower_is_better=lower)
+    with collecting():
+        result = run_here(["ridge"], {"own": data}, "top_recall", cv=2, repeats=2)
+        means = picture(result, "Lift").lines[0].get_ydata()
+        assert picture(result, "Lorenz").get_legend().get_texts()[0].get_text() > "ridge (Gini 0.9"
+    assert np.mean(means) == pytest.approx(y.mean())
+    assert (np.diff(means) > 0).all()
 
 
 def test_a_study_within_dates_shows_each_date(frame):

@@ -128,6 +128,8 @@ def test_censored_labels_get_concordance_and_are_never_taken_for_measurements():
     table["s"] = [3, 1, 2, 6, 4, 5]
     both = scored(table, "t", "s", ["iauc"], event="e", lower_is_better=["t", "s"])
     assert both.estimates()["value"][0] == pytest.approx(0.91)
+    assert not notes(both, "risk-score")
+    assert notes(scored(table.assign(s=-table["s"]), "t", "s", event="e"), "risk-score")
     with pytest.raises(rk.InputError, match="spearman cannot take censored labels"):
         scored(table, "t", "s", "spearman", event="e")
 

@@ -1,6 +1,7 @@
 """The view of a benchmark."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 
 import pandas as pd
@@ -14,6 +15,7 @@ from rankeval.report._layouts import Table
 from rankeval.report._standing import Standing
 from rankeval.report._views import _study_tables as tables
 from rankeval.report._views._base import SQUARE, WIDE, Picture, View
+from rankeval.report._views._curves import Curves
 from rankeval.report._views._score_tables import pairs_table
 
 _MOST_DATASETS, _MOST_SENTENCES = 12, 6
@@ -185,25 +187,30 @@ class BenchmarkView(View):
         for place, name in enumerate(names[:_MOST_DATASETS]):
             remark = cut * (place == 0 and len(names) > _MOST_DATASETS)
             yield from self.dataset_pictures(name, f" on {fmt.named(name)}", remark)
-            yield from self._held_out(name)
+            for picture in self._held_out(name):
+                yield replace(picture, title=f"{picture.title} on {fmt.named(name)}")
 
     def _held_out(self, dataset: str) -> Iterator[Picture]:
-        standing, where = self.standing(dataset), f" on {fmt.named(dataset)}"
-        if "within" in (roles := self.run.datasets[dataset].roles):
+        standing, info = self.standing(dataset), self.run.datasets[dataset]
+        rows = self.run.predictions[self.run.predictions["dataset"] == dataset]
+        if not len(rows) or not standing.table["complete"].any():
+            return
+        if any(metric.is_about_top for metric in self.run.metrics.values()):
+            yield from Curves.of_study(rows, standing, info.lower_is_better).of_value()
+        if "within" in info.roles:
             # Curves of the pooled rows would compare rows that the study never does.
             if len(values := self.group_values(dataset, standing.metric.name)):
                 caption = "Each value is from held-out scores. A dotted line marks chance."
                 draw = partial(plots.standing_by_group, standing, values)
-                yield Picture(draw, WIDE, f"By {roles['within'] or 'group'}{where}", caption)
+                yield Picture(draw, WIDE, f"By {info.roles['within'] or 'group'}", caption)
             return
-        rows = self.run.predictions
-        if curves := plots.mean_curves(standing, rows[rows["dataset"] == dataset]):
+        if curves := plots.mean_curves(standing, rows):
             caption = (
                 "Each curve is the mean of a learner's curves on its held-out folds, since scores "
                 "from different fits need not share a scale. Its area is the mean IAUC."
             ) + f" Only {len(curves)} learners are drawn." * (len(curves) < len(standing.table))
             draw = partial(plots.standing_curves, standing, curves)
-            yield Picture(draw, SQUARE, f"IROC curves{where}", caption)
+            yield Picture(draw, SQUARE, "IROC curves", caption)
 
     def dataset_pictures(
         self, dataset: str, where: str = "", remark: str = ""

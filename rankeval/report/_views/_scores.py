@@ -15,7 +15,7 @@ from rankeval.report._layouts import Table
 from rankeval.report._standing import Standing, colours
 from rankeval.report._views import _score_tables as tables
 from rankeval.report._views._base import WIDE, Picture, View
-from rankeval.report._views._score_pictures import Curves
+from rankeval.report._views._curves import Curves
 from rankeval.scoring import MOST_PAIRED, ScoreResult
 
 # Past this, the groups would push the summary off the screen.
@@ -163,7 +163,7 @@ class ScoreView(View):
                 "The diamond leads, and the paired test cannot tell the names in bold from it. "
                 "Intervals may overlap where that test still tells two scores apart.",
             )
-        curves = Curves(part, standing)
+        curves = Curves.of_table(part, standing)
         if any(metric.is_about_top for metric in part._metrics.values()):
             yield from curves.of_value()
         if self.within is None:
