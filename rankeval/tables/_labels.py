@@ -80,9 +80,9 @@ def add_limits(frame: pd.DataFrame, mark: Mark, label: Column) -> None:
     """Record the relations that an event or relation column gives to a label."""
     name = label.name
     if name in label.limits or frame[name].dtype.kind not in "iuf":
-        holds = "limits of its own" if name in label.limits else "no plain numbers"
-        template = "The label {label!r} holds {holds}, so {name} does not apply to it."
-        raise InputError.of(template, label=name, holds=holds, name=option(mark.keyword))
+        found = "limits of its own" if name in label.limits else f"{frame[name].dtype} values"
+        template = "{name} needs a label of plain numbers, such as days; {label!r} holds {found}."
+        raise InputError.of(template, label=name, found=found, name=option(mark.keyword))
     if mark.keyword == "event":
         events = _events(frame[mark.column], mark, label)
         frame[name] = frame[name].where(events.notna())

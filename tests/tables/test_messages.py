@@ -10,7 +10,7 @@ from rankeval.exceptions import InputError, Severity, for_command
         ('y\n"1,234"\n', {}, "--decimal ','", "decimal=','"),
         ("y\n1\n2\n3\n{a-b}\n", {}, "--missing '{a-b}'", "missing='{a-b}'"),
         ("{y}\n1\n>2\n", {}, "--text '{y}'", "text='{y}'"),
-        ("y,s\n1,2\n{}\n", {}, "--skip-footer", "skip_footer"),
+        ("y,s\n1,2\n{}\n", {}, "--skip-footer 1", "skip_footer=1"),
         ("y\n1\n", {"header_row": 0}, "--header-row", "header_row"),
         ("y\n1\n", {"sheet": 1}, "--sheet", "sheet"),
     ],

@@ -1,5 +1,6 @@
 """Deciding whether a column of text holds numbers, dates, truth values or words."""
 
+import re
 import unicodedata
 
 import pyarrow as pa
@@ -24,6 +25,10 @@ from rankeval.tables._cells.numbers import looks_numeric, parse_numbers, plain_n
 
 # With no more distinct values than this, a column works as well as categories.
 _FEW_VALUES = 10
+_BEYOND_A_LIMIT = re.compile(
+    r"[<>≤≥].*|[\d.,]{2,}\+|[5-9]\+|[ab]?[lu]?lo?[dq]|b[dq]l|n\.?d\.?|inactive|(below|above) .*",
+    re.IGNORECASE,
+)
 # Among numbers these are missing, but among words they may be the lowest grade.
 _MAYBE_GRADES = ("none", "nil", "-", "--", "–", "—")
 
@@ -140,18 +145,24 @@ def _is_mostly(values: Cells, good: Mask, column: Column) -> bool:
 
 
 def _bad_cell(values: Cells, bad: Mask, kind: str, column: Column) -> InputError:
-    text = values[int(bad.argmax())].as_py()
-    remedy = option("missing", text) if len(text) <= 30 else option("missing")
-    advice = "Correct it or, if it means a missing value, pass {remedy}."
-    if column.role is Role.LABEL and len(pc.unique(values)) <= _FEW_VALUES:
-        advice += " If the column holds grades, list them with {@order}."
-    if bad[0] and bad.sum() == 1:
-        advice = (
-            "If its row holds units or more of the header, pass {skip}. Otherwise c" + advice[1:]
-        )
+    text, is_label = values[int(bad.argmax())].as_py(), column.role is Role.LABEL
+    advice = "Correct it or, if it means a missing value, pass {missing}."
     if text == column.name:
         advice = "It repeats the header, as in files that were joined. Remove those rows."
-    ways = {"remedy": remedy, "skip": option("skip_first", (column.options.skip_first or 0) + 1)}
+    elif is_label and _BEYOND_A_LIMIT.fullmatch(text):
+        advice = (
+            "If it lies beyond a limit, write that as <0.5 or >100 and pass {keep}. {missing} "
+            "would leave such rows out, which biases the result."
+        )
+    elif bad[0] and bad.sum() == 1:
+        advice += " If its row holds units or more of the header, pass {skip}."
+    elif is_label and len(pc.unique(values)) <= _FEW_VALUES:
+        advice += " If the column holds grades, list them with {@order}."
+    ways = {
+        "missing": option("missing", text) if len(text) <= 30 else option("missing"),
+        "skip": option("skip_first", (column.options.skip_first or 0) + 1),
+        "keep": option("censored", "keep"),
+    }
     return column.error(values, bad, f"is not {kind}.", advice, **ways)
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from rankeval._utils import Mask, counted, quoted
-from rankeval.exceptions import InputError, Note
+from rankeval.exceptions import InputError, Note, option
 from rankeval.tables._cells.arrays import MISSING_IN_TEXT, Cells, is_blank
 from rankeval.tables._cells.column import DecimalMarks
 from rankeval.tables._formats import dialect
@@ -186,8 +186,18 @@ class Body:
             f"Line {row.line} has {counted(len(row.cells), 'cell')}, but the header on line "
             f"{self.header.line} has {width}: {quoted(self.delimiter.join(row.cells))}."
         )
+        fields = {"delimiter": self.delimiter, "first": option("skip_first", 1)}
         if len(row.cells) > width:
             advice = "Put quotes around cells that contain {delimiter!r}."
-        advice = advice or "Complete the row, or leave out notes at the end with {@skip_footer}."
+        elif not advice:
+            advice = "Complete the row or remove it."
+            rest = list(islice((each for each in self.rows() if each.line >= row.line), 20))
+            if row == self.sample[0]:
+                advice += " If it belongs to the header, pass {first}."
+            elif len(rest) < 20 and all(len(each.cells) != width for each in rest[1:2]):
+                advice += " If notes start there, pass {footer}."
+                fields["footer"] = option(
+                    "skip_footer", len(rest) + (self.options.skip_footer or 0)
+                )
         advice += " If the layout was misread, pass {@delimiter} or {@header_row}."
-        return InputError.of("{found} " + advice, found=found, delimiter=self.delimiter)
+        return InputError.of("{found} " + advice, found=found, **fields)

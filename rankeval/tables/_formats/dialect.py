@@ -87,7 +87,13 @@ def guess_delimiter(text: bytes) -> str:
             continue
         table = rows[guess_header(rows) :]
         widths = Counter(len(row.cells) for row in table if len(row.cells) > 1)
-        if len(table[0].cells) > 1 and (fit := max(widths.values()) / len(rows)) > best_fit:
+        # Cut at its decimal commas, "1,5 0,25" leaves a cell of two figures.
+        is_cut = any(re.fullmatch(r"\d+ +-?\d+", cell) for cell in table[0].cells)
+        if (
+            table[0].cells[1:]
+            and not is_cut
+            and (fit := max(widths.values()) / len(rows)) > best_fit
+        ):
             best, best_fit = delimiter, fit
     return " " if best_fit < 0.5 and _is_spaced(text) else best
 

@@ -28,7 +28,7 @@ def find_header(
     if not rows:
         raise InputError("The file is empty. Check that it was saved in full.")
     if options.no_header:
-        start = next((k for k, row in enumerate(rows) if row.filled[0][0] != "#"), 0)
+        start = next((k for k, row in enumerate(rows) if row.cells[1:] and row.at(0)[:1] != "#"), 0)
         start = min(start + (options.skip_first or 0), len(rows) - 1)
         above, numbers = rows[start].line - 1, range(1, len(rows[start].cells) + 1)
         return Row(above, above, list(map(str, numbers))), start
@@ -82,12 +82,12 @@ def guess_header(rows: Sequence[Row]) -> int:
         if not (narrow or stands_apart) or (is_figure(filled[0]) and len(filled) > 1):
             break
         widest = max(widest, len(filled))
-    if len(rows[header].cells) == 1 and rows[header].at(0).startswith("#"):
-        # A comment names no columns, if the rows below have several.
-        return next(
-            (k for k, row in enumerate(rows) if row.at(0)[:1] != "#" and row.cells[1:]), header
-        )
-    return header
+    if len(rows[header].cells) > 1:
+        return header
+    # One cell is a title, unless the rows have just one more: their name, or a decimal comma's.
+    least = 2 if rows[header].at(0).startswith("#") else 3
+    wider = (k for k, row in enumerate(rows) if len(row.cells) >= least and row.at(0)[:1] != "#")
+    return next(wider, header) if len(rows[-1].cells) >= least else header
 
 
 def _below_wide_title(rows: Sequence[Row]) -> int:
@@ -193,10 +193,12 @@ def _count_levels(header: Row, below: Sequence[Row]) -> int:
         if not all(map(is_word, starts)) or any(_is_like(start, index) for start in starts):
             continue
         # Rows with odd names may still be data, so the index or the cells must differ too.
-        counts_rows = index == [*map(str, range(len(index)))] or all(map(is_period, index))
-        places = range(1, len(header.cells))
-        is_unlike = not all(_is_like(extra[0].at(k), column_of(data, k)) for k in places)
-        if counts_rows or (names_index and is_unlike):
+        is_dated = all(is_period(cell[:10]) for cell in index)
+        if is_dated or index == [*map(str, range(len(index)))]:
+            return count
+        cells = ((extra[0].at(k), column_of(data, k)) for k in range(1, len(header.cells)))
+        has_words = all(cell[1:].isalpha() and cell.islower() for cell in index)
+        if names_index and not (has_words and all(_is_like(*each) for each in cells)):
             return count
     return 0
 

@@ -38,6 +38,12 @@ def test_drop_removes_whole_rows_and_counts_them(load):
     )
 
 
+@pytest.mark.parametrize("cell", ["<LOD", "BLQ", "n.d.", "12+", "LLOQ", "below detection"])
+def test_a_limit_in_words_is_not_sent_to_missing_without_a_caution(column, cell):
+    with pytest.raises(InputError, match=r"censored='keep'.*biases"):
+        column(["1.5", "2.5", cell], label="v")
+
+
 def test_a_score_cannot_be_censored(load):
     with pytest.raises(InputError, match="only a label"):
         load("y,s\n1,5\n2,>6\n", label="y", scores=["s"], censored="tie")

@@ -32,6 +32,7 @@ LAYOUTS = {
     "levels over numbers": levels(pd.Index([7, 3, 9, 12], name="id")).to_csv(),
     "levels of fractions": levels(DATES, ("field", "q"), [0.05, 0.95]).to_csv(),
     "levels of words": levels(DATES, ("Price", "Ticker"), ["AAPL", "AAPL"]).to_csv(),
+    "levels over times": levels(DATES + pd.Timedelta(hours=9)).to_csv(),
     "three levels": levels(DATES, ("field", "days", "n"), [5, 20], [1, 2]).to_csv(),
     "levels with no names": levels(range(4), (None, None)).to_csv(),
     "levels with only the index named": levels(DATES, (None, None)).to_csv(),
@@ -78,7 +79,12 @@ def test_levels_tell_apart_names_that_repeat(load):
 
 @pytest.mark.parametrize(
     ("index", "count"),
-    [(range(4), 1), (DATES.rename(None), 1), (pd.Index(list("abcd"), name="date"), 2)],
+    [
+        (range(4), 1),
+        (DATES.rename(None), 1),
+        (pd.Index(list("abcd"), name="date"), 2),
+        ((DATES + pd.Timedelta(hours=9)).rename(None), 1),
+    ],
 )
 def test_a_row_that_may_be_a_level_is_named(load, index, count):
     content = levels(index).to_csv()
@@ -102,6 +108,13 @@ def test_data_are_not_taken_for_levels(load, content):
     assert len(load(content, label="y").frame) == 4
 
 
+def test_levels_over_whole_numbers(load):
+    top = "field,y,s\ndays,5,20\ndate,,\n"
+    assert len(load(top + "20240101,1,4\n20240102,2,3\n20240103,3,1\n").frame) == 3
+    with pytest.raises(InputError, match="Line 2 starts with 'days'"):
+        load(top + "AAPL,1,4\nMSFT,2,3\nIBM,3,1\n")
+
+
 def test_a_row_of_units_can_be_left_out(load):
     with pytest.raises(InputError, match=r"line 2: 'nM'.*skip_first=1"):
         load("y,s\nnM,-\n" + ROWS, label="y")
@@ -122,6 +135,7 @@ def test_a_row_of_units_can_be_left_out(load):
         "a;1,5;2\nb;2,5;4\nc;3;3\n",
         "CCO,2\nc1ccccc1,2.5\nCC(=O)O,3\n",
         "# a comment\na,1.5,2.5\nb,2.5,0.4\nc,3.5,0.3\n",
+        "Title\na,1.5,2.5\nb,2.5,0.4\nc,3.5,0.3\n",
         "a,1.5\nb,2.5\nc,3.5\n",
     ],
 )
@@ -143,6 +157,7 @@ def test_a_file_with_no_header_is_read_only_when_told(load, content):
         ("id,2024-01,2024-02\na,1.5,0.1\nb,2.5,0.4\n", "id 2024-01 2024-02"),
         ("gene,0.1,1,10\nTP53,1.5,0.1,2\nEGFR,2.5,0.4,3\n", "gene 0.1 1 10"),
         ("asset,5,20\nAAPL,1.5,0.1\nMSFT,2.5,0.4\n", "asset 5 20"),
+        ("Returns\nasset,5,20\nAAPL,1.5,0.1\nMSFT,2.5,0.4\n", "asset 5 20"),
         ("y,1,2\n3,1,2\n5,4,3\n", "y 1 2"),
         ("name,0\nann,1.5\nbob,2.5\n", "name 0"),
         ("name,0,1\nann,1,5\nbob,2,5\n", "name 0 1"),
