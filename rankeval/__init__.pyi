@@ -12,6 +12,7 @@ from .harness import (
     PaperResult as PaperResult,
     benchmark as benchmark,
     load_results as load_results,
+    load_suite as load_suite,
     paper_experiment as paper_experiment,
 )
 from .inference import (

@@ -91,10 +91,8 @@ def lift(
     for (name, table), spread, pen in zip(tables.items(), spreads, pens, strict=True):
         places, look = table["quantile"], {"linewidth": 1.2} | style.line_style(pen)
         if pen != CROWD:
-            # Side by side, so that no interval hides another.
-            places = places + (named.index(pen) - (len(named) - 1) / 2) * min(
-                0.12, 0.6 / len(named)
-            )
+            step = min(0.12, 0.6 / len(named))  # Side by side, so that no interval hides another.
+            places = places + step * (named.index(pen) - (len(named) - 1) / 2)
             ax.vlines(places, table["low"], table["high"], color=look["color"], lw=1, alpha=0.7)
             look |= {"marker": "o", "markersize": 4 if q <= 30 else 2}
         (line,) = ax.plot(places, table["mean"], **look)
