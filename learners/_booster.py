@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from learners._base import Seed, TableRanker, draw_seed
 from learners._boosting.grower import Settings
@@ -139,7 +140,9 @@ class RankBooster(TableRanker):
         matrix, target = self._training(X, y, sample_weight, groups, split_by, time, gap)
         settings, seed = self._settings(*matrix.shape), draw_seed(self.random_state)
         folds = self._folds(target, seed)
-        trained = train(matrix, self._schema, loss_of(target), folds, settings, seed)
+        # The matrices are small, so more threads gain little, and crawl on a busy machine.
+        with threadpool_limits(1, "blas"):
+            trained = train(matrix, self._schema, loss_of(target), folds, settings, seed)
         self._ensemble, self.blend_, self.feature_importances_, self.n_iter_ = trained
         self._fitted = True
         return self

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from learners._boosting.trees import count_below
 from learners._features import Schema
 from rankeval._utils import Array, Floats
 
@@ -33,10 +34,15 @@ class Scale(NamedTuple):
         standard = np.clip((knots / size - values.mean()) / values.std(), -3, 3)
         return cls(knots, (ranks + standard) / 2)
 
-    def __call__(self, column: Array) -> Floats:
-        # Rounding could lift a value above the next knot's, and so break a monotonic constraint.
-        ceiling = self.heights.take(np.searchsorted(self.knots, column), mode="clip")
-        return np.minimum(np.interp(column, self.knots, self.heights), ceiling)
+    def __call__(self, column: Floats) -> Floats:
+        """As `np.interp`, but quicker, and rounding never makes it fall."""
+        if len(self.knots) == 1:
+            return np.zeros(len(column))
+        values = column.clip(self.knots[0], self.knots[-1])
+        piece = count_below(self.knots[1:-1], values).astype(np.intp)
+        shares = (values - self.knots[piece]) / np.diff(self.knots)[piece]
+        heights = self.heights[piece] + shares * np.diff(self.heights)[piece]
+        return np.minimum(heights, self.heights[1:][piece])
 
 
 class Columns(NamedTuple):
@@ -68,13 +74,6 @@ class Columns(NamedTuple):
     def firsts(self) -> Array:
         """The first column of each feature."""
         return np.cumsum(self.widths) - self.widths
-
-    def check(self, features: int) -> None:
-        """Sparse products do not check their indices, so those from a file are checked here."""
-        if self.widths.shape != (features,) or not np.all(
-            (self.widths > 0) & (self.widths < 2**31)
-        ):
-            raise ValueError("a column points outside itself")
 
     def codes(self, X: Array) -> dict[int, Array]:
         """Each categorical feature's codes, by its place."""

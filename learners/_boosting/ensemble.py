@@ -1,6 +1,7 @@
 """The fitted `RankBooster`, as plain arrays: a linear term, cosines and trees, added together."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from learners._boosting.booster import Binned, Booster
 from learners._boosting.columns import Columns
 from learners._boosting.process import Waves
 from learners._boosting.trees import to_bins
-from rankeval._utils import Array, Floats
+from rankeval._utils import Array, Floats, thread_limit
 
 
 class Ensemble(NamedTuple):
@@ -23,7 +24,20 @@ class Ensemble(NamedTuple):
     boosters: tuple[Booster, ...]
 
     def predict(self, X: Array) -> Floats:
-        return np.concatenate([self._predict(batch) for batch in batches(X)])
+        with ThreadPoolExecutor(thread_limit()) as pool:
+            return np.concatenate(list(pool.map(self._predict, batches(X))))
+
+    def check(self, features: int) -> None:
+        """Kernels do not check their indices, so those from a file are checked here."""
+        widths = self.columns.widths
+        fits = widths.shape == (features,) and np.all((widths > 0) & (widths <= len(self.slopes)))
+        if self.waves is not None:
+            shape = (widths.sum(), len(self.waves.phases))
+            fits &= (
+                self.waves.frequencies.shape == shape and self.waves.amplitudes.shape == shape[1:]
+            )
+        if not fits:
+            raise ValueError("a column points outside itself")
 
     def _predict(self, X: Array) -> Floats:
         columns, table = self.columns.transform(X), binned(X, self.columns, self.edges)

@@ -103,16 +103,25 @@ def _best(
         place = drawn + int(random.random() * (len(features) - drawn))
         feature = features[place]
         features[place], features[drawn] = features[drawn], feature
-        column, histogram = bins[feature], buffer[: settings.bin_counts[feature]]
-        histogram[:] = 0
-        for i in range(len(rows)):
-            histogram[column[rows[i]]] += gradients[i]
+        histogram = _histogram(bins[feature], settings.bin_counts[feature], rows, gradients, buffer)
         split = _best_cut(histogram, total, feature, bounds, settings, random.random())
         merits[feature] = split.gain
         # Gains that differ by rounding alone are equal, and the first one stands.
         if split.gain > best.gain + _LEAST_GAIN:
             best = split
     return best
+
+
+@kernel
+def _histogram(column: Array, size: int, rows: Array, gradients: Array, buffer: Array) -> Array:
+    """Rows take turns among four copies of a short histogram, so no sum waits for the last."""
+    copies = 4 if size <= len(buffer) // 4 else 1
+    buffer[: copies * size] = 0
+    for i in range(len(rows)):
+        buffer[np.uint64(column[rows[i]] + size * (i & (copies - 1)))] += gradients[i]
+    for place in range(copies * size - 1, size - 1, -1):
+        buffer[place - size] += buffer[place]
+    return buffer[:size]
 
 
 @kernel

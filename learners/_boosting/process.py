@@ -9,9 +9,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import chi2
 
 from learners._boosting.losses import SquaredError
-from learners._boosting.ridge import ridge_by_fold
 from learners._folds import Fold
-from rankeval._utils import Array, Floats
+from rankeval._utils import Array, Floats, kernel
 
 _FREQUENCIES = 300
 _STEPS, _ROWS_A_STEP = 30, 400
@@ -28,14 +27,34 @@ class Waves(NamedTuple):
     amplitudes: Floats
 
     def predict(self, columns: csr_array) -> Floats:
-        # NumPy's cosine is many times quicker in single precision.
-        waves = np.cos(columns @ self.frequencies - self.phases, dtype=np.float32)
-        return np.asarray((waves * self.amplitudes).sum(axis=1))
+        return _sum_waves(columns.indptr, columns.indices, columns.data, self)
 
     def mean_square_slopes(self, columns: Floats) -> Floats:
         angles = columns @ self.frequencies - self.phases
         slopes = (np.sin(angles, dtype=np.float32) * self.amplitudes) @ self.frequencies.T
         return np.asarray((slopes**2).mean(axis=0))
+
+
+@kernel
+def _sum_waves(starts: Array, places: Array, values: Floats, waves: Waves) -> Floats:
+    """For the rows of a sparse matrix. A polynomial, good to 1e-7, lets the cosine vectorise."""
+    scores, angles = np.zeros(len(starts) - 1), np.empty(len(waves.phases))
+    for row in range(len(scores)):
+        for k in range(len(angles)):
+            angles[k] = -waves.phases[k]
+        for entry in range(starts[row], starts[row + 1]):
+            value, frequencies = values[entry], waves.frequencies[places[entry]]
+            for k in range(len(angles)):
+                angles[k] += value * frequencies[k]
+        for k in range(len(angles)):
+            # cos(angle) is sin(x) for this x in [−π/2, π/2].
+            x = np.pi / 2 - abs(angles[k] - 2 * np.pi * np.rint(angles[k] * (0.5 / np.pi)))
+            series = 1.0
+            for n in range(10, 0, -2):
+                series = 1 - x * x * (1 / (n * (n + 1))) * series
+            angles[k] = waves.amplitudes[k] * x * series
+        scores[row] = angles.sum()
+    return scores
 
 
 def fit_process(
@@ -53,14 +72,35 @@ def fit_process(
     frequencies = np.outer(scales, np.sqrt(3 / chi2.ppf(levels**2, 3)))
     frequencies *= random.standard_normal(frequencies.shape)
     angles, sizes = columns @ frequencies, np.sqrt(2 * levels / _FREQUENCIES)
-    waves = np.hstack([np.cos(angles) * sizes, np.sin(angles) * sizes])
+    # NumPy's cosine is many times quicker in single precision.
+    waves = np.hstack([wave(angles, dtype=np.float32) * sizes for wave in (np.cos, np.sin)])
+    intercept = float(np.average(problem.ranks, weights=problem.weights))
+    centred = problem._replace(ranks=problem.ranks - intercept)
     # The likelihood takes rows as independent. Where they are not, a larger penalty wins.
-    penalties, free = noise * np.array([1.0, 4, 30]), np.zeros(waves.shape[1])
-    slopes, intercepts = ridge_by_fold(waves.__getitem__, problem, folds, penalties, free)
-    held_out = [waves[held] @ slopes[k] + intercepts[k] for k, (_, held) in enumerate(folds)]
-    cosines, sines = slopes.mean(axis=0).reshape(2, -1) * sizes
+    slopes, held_out = _ridge(waves, centred, folds, noise * np.array([1.0, 4, 30]))
+    cosines, sines = slopes.reshape(2, -1) * sizes
     fitted = Waves(frequencies, np.arctan2(sines, cosines), np.hypot(sines, cosines))
-    return fitted, float(intercepts.mean()), np.concatenate(held_out)
+    return fitted, intercept, held_out + intercept
+
+
+def _ridge(
+    waves: Floats, problem: SquaredError, folds: list[Fold], penalties: Floats
+) -> tuple[Floats, Floats]:
+    """The folds' mean slopes and their held-out scores, at the penalty that suits those best."""
+    roots = np.sqrt(problem.weights)
+    weighted = np.column_stack([waves, problem.ranks]) * roots[:, None]
+    products, identity = weighted.T @ weighted, np.eye(waves.shape[1])
+    slopes, scores = [], []
+    for seen, held in folds:
+        # Taking out the rows that a fold does not see is quicker than summing those that it does.
+        unseen = np.delete(weighted, seen, axis=0)
+        own = products - unseen.T @ unseen
+        factors = (cho_factor(own[:-1, :-1] + penalty * identity) for penalty in penalties)
+        slopes.append(np.array([cho_solve(factor, own[-1, :-1]) for factor in factors]))
+        scores.append(slopes[-1] @ waves[held].T)
+    held, held_out = np.concatenate([held for _, held in folds]), np.hstack(scores)
+    best = np.argmin((held_out - problem.ranks[held]) ** 2 @ problem.weights[held])
+    return np.mean(slopes, axis=0)[best], held_out[best]
 
 
 def _fit_kernel(

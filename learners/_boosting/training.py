@@ -152,10 +152,12 @@ class _Trainer:
         folds = [(self._sample(seen, most), self._sample(held, most)) for seen, held in self.folds]
         signs = np.zeros(len(self.variances))
         signs[self.columns.firsts] = self.signs
+        # Each penalty costs a solve, and a wide table has no use for the small ones.
+        penalties = _PENALTIES if len(signs) < 500 else _PENALTIES[4::2]
         scores, steps = self.loss.starts()
         for _ in range(steps):
             self.slopes, self.intercepts = ridge_by_fold(
-                self._design, linearised(self.loss, scores), folds, _PENALTIES, signs
+                self._design, linearised(self.loss, scores), folds, penalties, signs
             )
             parts = [self.columns.transform(batch) @ self.slopes.T for batch in batches(self.X)]
             self.trends = (np.concatenate(parts) + self.intercepts).T

@@ -27,7 +27,25 @@ def bin_edges(column: Array) -> Floats:
 
 def to_bins(column: Array, edges: Floats) -> Array:
     """0 for a missing value, and the others from 1 upwards."""
-    return np.where(np.isnan(column), 0, 1 + np.searchsorted(edges, column)).astype(np.uint8)
+    values = np.array(column, np.float64)
+    return (count_below(edges, values) + 1) * ~np.isnan(values)
+
+
+@kernel
+def count_below(edges: Floats, values: Floats) -> Array:
+    """`np.searchsorted` for under 256 edges, by two counts of 16 that need no branch."""
+    padded, counts = np.full(256, np.inf), np.empty(len(values), np.uint8)
+    for k in range(min(len(edges), 255)):
+        padded[k] = edges[k]
+    blocks, lasts = padded.reshape(16, 16), padded[15::16].copy()
+    for i, value in enumerate(values):
+        block = inside = 0
+        for k in range(16):
+            block += lasts[k] < value
+        for k in range(16):
+            inside += blocks[block, k] < value
+        counts[i] = 16 * block + inside
+    return counts
 
 
 class Trees(NamedTuple):

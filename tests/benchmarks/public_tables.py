@@ -63,8 +63,9 @@ def _load(tables):
         yield item, features, [frame[column] for column in aside]
 
 
-def real_valued():
-    return {name: (X, y) for name, X, (y, *_) in _load(REAL_VALUED)}
+def real_valued(*only):
+    tables = {k: v for k, v in REAL_VALUED.items() if not only or k.partition("/")[2] in only}
+    return {name: (X, y) for name, X, (y, *_) in _load(tables)}
 
 
 def binary():
