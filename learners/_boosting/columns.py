@@ -22,7 +22,8 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, column: Array) -> Self:
-        values = np.sort(column[np.isfinite(column)]).astype(np.float64)
+        # Within these limits no difference overflows.
+        values = np.sort(column[np.isfinite(column)]).astype(np.float64).clip(-1e300, 1e300)
         if not len(values) or values[0] == values[-1]:
             return cls(np.zeros(1), np.zeros(1))
         knots = np.unique(values[np.linspace(0, len(values) - 1, _KNOTS).astype(np.int64)])
