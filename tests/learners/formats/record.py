@@ -18,6 +18,7 @@ MODELS = {
     "treerank": learners.TreeRank(2),
     "forest": learners.RankingForest(2, max_depth=3),
     "booster": learners.RankBooster(max_iter=5, random_state=0),
+    "scorecard": learners.Scorecard(),
     "column": learners.Column("noise"),
     "calibrated": learners.Calibrated(learners.RankTarget(learners.CRank(2))),
 }
