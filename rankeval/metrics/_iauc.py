@@ -52,9 +52,9 @@ def _measure_concordance(
 def iauc(
     y_true: ArrayLike,
     y_score: ArrayLike,
+    horizon: float | None = None,
     *,
     weighting: Weighting = "triplet",
-    horizon: float | None = None,
     sample_weight: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> float:
@@ -75,10 +75,10 @@ def iauc(
         The labels: numbers, dates or ordered categories.
     y_score : array-like of shape (n,)
         The scores. A higher score should mean a higher label.
-    weighting : {"triplet", "uniform"}, default="triplet"
-        Whether a label level counts by the triplets that it is the middle of, or by its rows.
     horizon : float, optional
         Average only over the levels up to this one, such as five years of follow-up.
+    weighting : {"triplet", "uniform"}, default="triplet"
+        Whether a label level counts by the triplets that it is the middle of, or by its rows.
     sample_weight : array-like of shape (n,), optional
         An integer weight acts as repeated rows, and 0 leaves a row out.
     nan_policy : {"raise", "omit"}, default="raise"
@@ -126,10 +126,10 @@ def uniform_iauc(
 def concordance(
     y_true: ArrayLike,
     y_score: ArrayLike,
-    *,
     min_difference: float = 0,
     time_weights: Literal["harrell", "uno"] = "harrell",
     horizon: float | None = None,
+    *,
     sample_weight: ArrayLike | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> float:
