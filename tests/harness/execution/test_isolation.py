@@ -110,7 +110,7 @@ def test_numeric_data_is_mapped_and_not_copied():
     X = linear(1000)[0]
     frame = pd.DataFrame(X, copy=False).drop(columns=2).assign(text="a")
     shared = SharedData({"array": pack(X[:, :2]), "frame": pack(frame)})
-    reader = SharedDataReader(str(os.dup(shared.address)))
+    reader = SharedDataReader(os.dup(shared.handle))
     shared.close()
     for key, pick in (("array", lambda a: a[:, 1]), ("frame", lambda f: f[1].to_numpy())):
         first, second = (pick(reader.load(shared.spans[key])) for _ in range(2))
