@@ -128,10 +128,10 @@ def _events(cells: pd.Series, mark: Mark, label: Column) -> pd.Series:
     return pd.Series(pd.array([*flags, None], dtype="boolean")[places])
 
 
-def settle_limits(frame: pd.DataFrame, groups: pd.Series | None, blank: Column) -> pd.DataFrame:
+def settle_limits(frame: pd.DataFrame, groups: pd.Series | None, context: Column) -> pd.DataFrame:
     """Keep, tie or drop the limits that were found, as the options say."""
-    choice, unwanted = blank.options.censored or "keep", np.zeros(len(frame), dtype=bool)
-    for name, relations in blank.limits.items():
+    choice, unwanted = context.options.censored or "keep", np.zeros(len(frame), dtype=bool)
+    for name, relations in context.limits.items():
         is_limit = (relations != "=") & frame[name].notna().to_numpy()
         if not is_limit.any():
             continue
@@ -141,13 +141,13 @@ def settle_limits(frame: pd.DataFrame, groups: pd.Series | None, blank: Column) 
             template = "Kept {count} of {rows:,} in {column} as limits."
             note = Note.info("censored-kept", template, **fields, rows=int(frame[name].count()))
         elif choice == "tie":
-            frame[name] = _tied(frame[name], relations, groups, replace(blank, name=name))
+            frame[name] = _tied(frame[name], relations, groups, replace(context, name=name))
             template = "Tied {count} in {column}, beyond every measured value{where}."
             where = "" if groups is None else " of the same group"
             note = Note.info("censored-tied", template, **fields, where=where)
         else:
             # With several labels, a row still serves the others.
-            if len(blank.labels) > 1:
+            if len(context.labels) > 1:
                 frame[name] = frame[name].mask(is_limit)
             else:
                 unwanted |= is_limit
@@ -156,7 +156,7 @@ def settle_limits(frame: pd.DataFrame, groups: pd.Series | None, blank: Column) 
                 "random sample of the rows; {keep} uses them."
             )
             note = Note("censored-dropped", template, **fields, keep=option("censored", "keep"))
-        blank.notes.append(note)
+        context.notes.append(note)
     if unwanted.all():
         template = "No rows are left, since all are censored. {keep} uses them."
         raise InputError.of(template, keep=option("censored", "keep"))

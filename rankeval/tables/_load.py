@@ -118,26 +118,29 @@ def load_table(
 
     labels = selection.columns(Role.LABEL)
     marked = _labels.pair_marks(labels, marks)
-    blank = Column("", Role.ANY, options, table.marks, table.place, notes, labels, as_order(order))
+    # What all the columns share; each then gets its own name and role.
+    context = Column(
+        "", Role.ANY, options, table.marks, table.place, notes, labels, as_order(order)
+    )
     try:
-        frame = _typed_frame(table, selection, blank)
+        frame = _typed_frame(table, selection, context)
     except InputError:
         table.check_layout()
         raise
     if not isinstance(source, pd.DataFrame):
         notes += sum_notes(frame, options)
     for name, mark in marked.items():
-        _labels.add_limits(frame, mark, replace(blank, name=name))
+        _labels.add_limits(frame, mark, replace(context, name=name))
     notes += lookalike_notes(table, selection, frame, [n for n in labels if n not in marked])
     groups = frame[selection.names[within]] if within and within in selection.names else None
-    frame = _labels.settle_limits(frame, groups, blank)
+    frame = _labels.settle_limits(frame, groups, context)
     relations = [name for name in map(_labels.relation_column, labels) if name in frame]
     reserved = (*selection.columns(*_RESERVED), *relations)
     chosen = selection.columns(Role.SCORE)
     return LoadedTable(frame, selection.names, (*notes,), (*header,), labels, chosen, reserved)
 
 
-def _typed_frame(table: RawTable, selection: Selection, blank: Column) -> pd.DataFrame:
+def _typed_frame(table: RawTable, selection: Selection, context: Column) -> pd.DataFrame:
     roles = selection.roles
     indices = sorted(index for index in roles if roles[index] is not Role.UNUSED)
     numeric = {index for index in indices if roles[index].is_ranked}
@@ -152,7 +155,7 @@ def _typed_frame(table: RawTable, selection: Selection, blank: Column) -> pd.Dat
             continue
         cells = columns.pop(index)
         if name in named or table.header[index].strip() or not _is_empty(cells):
-            typed[name] = type_column(cells, replace(blank, name=name, role=role))
+            typed[name] = type_column(cells, replace(context, name=name, role=role))
         # Arrow would keep the memory of the cells, which the next column is about to need.
         del cells
         pa.default_memory_pool().release_unused()

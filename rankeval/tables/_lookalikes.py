@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from rankeval._utils import quoted
-from rankeval.exceptions import Note, option
+from rankeval.exceptions import InputError, Note, option
 from rankeval.tables._cells.arrays import MISSING_IN_TEXT
 from rankeval.tables._cells.column import Role
 from rankeval.tables._formats.raw import RawTable
@@ -37,17 +37,23 @@ def lookalike_notes(
     for label in labels:
         suspects = {k: _suspected(header[k], label, k in signs, header) for k in others}
         for index, keyword in suspects.items():
-            if keyword is None:
-                continue
-            cells = pd.Series(table.read([index], ())[0].to_numpy())
-            distinct = _distinct(cells[frame[label].notna()].dropna().unique())
+            distinct = _cells_beside(table, index, frame[label]) if keyword else set()
             if _are_signs(distinct):
                 keyword, fits = "relation", bool(distinct - {"=", "==", "~"})
             else:
                 fits = 2 <= len(distinct) <= 4
-            if fits:
+            if keyword and fits:
                 notes.append(_note(header[index], label, keyword, index in selection.roles))
     return notes
+
+
+def _cells_beside(table: RawTable, index: int, label: pd.Series) -> set[str]:
+    """A column's different cells in the rows that have a label."""
+    try:
+        cells = pd.Series(table.read([index], ())[0].to_numpy())
+        return _distinct(cells[label.notna()].dropna().unique().tolist())
+    except (InputError, TypeError):  # A column that was not asked for must not stop the reading.
+        return set()
 
 
 def _distinct(cells: Sequence[object]) -> set[str]:

@@ -51,7 +51,8 @@ def _by_pattern(pattern: str, names: Sequence[str]) -> list[int]:
     if not re.search(r"[*?\[]", pattern):
         return []
     # Brackets are more often a unit, as in "IC50 [nM]*", than a set of characters.
-    for key, glob in product((str, _folded), (pattern.replace("[", "[[]"), pattern)):
+    keys: tuple[Callable[[str], str], ...] = (str, _folded)
+    for key, glob in product(keys, (pattern.replace("[", "[[]"), pattern)):
         if found := [k for k, name in enumerate(names) if fnmatchcase(key(name), key(glob))]:
             return found
     return []

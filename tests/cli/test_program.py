@@ -6,11 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 import typer
 
 import learners
 from rankeval.cli._app import app
+from rankeval.cli._terminal import guarded
 from rankeval.metrics import available_metrics
 from rankeval.tables._options import ReadOptions
 
@@ -114,6 +116,14 @@ def test_a_terminal_is_shown_escapes_that_a_pipe_gets_as_they_are(run, monkeypat
     monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
     out = run("score odd.csv --label y --score 'a*' --format csv").out
     assert ("\\x1b[2J" in out, "\x1b" in out) == (is_terminal, not is_terminal)
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_only_a_terminal_is_told_of_compiling(capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    with guarded():
+        numba.njit(lambda: 1)()
+    assert capsys.readouterr().err.startswith("Compiling") == is_terminal
 
 
 def test_a_users_text_is_never_reworded(run):

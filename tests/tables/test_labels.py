@@ -159,6 +159,11 @@ def test_a_column_that_looks_like_the_labels_own_draws_a_warning(
     assert [note.fields["remedy"] for note in warnings] == [f"{keyword}={other!r}"] * bool(keyword)
 
 
+def test_a_lookalike_that_cannot_be_read_is_no_obstacle(load):
+    assert len(load("time,status\n1,1\n2\n3,0\n", label="time").frame) == 3
+    assert len(load(pd.DataFrame({"time": [1, 2], "event": [[], [1]]}), label="time").frame) == 2
+
+
 @pytest.mark.parametrize("as_frame", [False, True])
 def test_none_is_a_grade(load, as_frame):
     source = pd.read_csv(io.StringIO(GRADES), keep_default_na=False) if as_frame else GRADES

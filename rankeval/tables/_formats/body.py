@@ -30,8 +30,9 @@ def _count(data: Content, text: bytes) -> int:
         if text[-1] in block:
             codes = np.frombuffer(block, dtype=np.uint8)
             found = codes == text[-1]
-            count += np.count_nonzero(found[1:] & (codes[:-1] == text[0]) if text[1:] else found)
-    return int(count)
+            found = found[1:] & (codes[:-1] == text[0]) if text[1:] else found
+            count += int(np.count_nonzero(found))
+    return count
 
 
 def _blank_rows(columns: list[Cells]) -> Mask:

@@ -48,8 +48,8 @@ def open_table(
     source: Source | pd.DataFrame, options: ReadOptions, wanted: Sequence[str], notes: list[Note]
 ) -> RawTable:
     """Open a file of any format. The `wanted` names help to choose a workbook's sheet."""
-    if hasattr(type(source), "to_pandas"):  # Polars and PyArrow
-        source = source.to_pandas()  # type: ignore[union-attr]
+    if to_pandas := getattr(type(source), "to_pandas", None):  # Polars and PyArrow
+        source = to_pandas(source)
     if isinstance(source, pd.DataFrame):
         return open_frame(source, options)
     data = open_content(source, options)

@@ -40,11 +40,14 @@ class Content:
     size: int
 
     @classmethod
-    def of(cls, content: bytes | pa.BufferOutputStream) -> Self:
+    def of(cls, content: bytes) -> Self:
         """A copy that Arrow owns, so that its threads never need the interpreter to free it."""
-        sink = content
-        if isinstance(content, bytes):
-            (sink := pa.BufferOutputStream()).write(content)
+        sink = pa.BufferOutputStream()
+        sink.write(content)
+        return cls.written_to(sink)
+
+    @classmethod
+    def written_to(cls, sink: pa.BufferOutputStream) -> Self:
         data = sink.getvalue()
         return cls(pa.BufferReader(data), 0, data.size)
 
@@ -109,7 +112,7 @@ def _read_stream(stream: IO[bytes] | IO[str], options: ReadOptions) -> Content:
     while block := stream.read(MEGABYTE):
         sink.write(block.encode(options.encoding or "utf-8") if isinstance(block, str) else block)
         options.check_size(sink.tell())
-    return Content.of(sink)
+    return Content.written_to(sink)
 
 
 def _unpack(data: Content, unpacker: _Unpacker, options: ReadOptions) -> Content:
@@ -125,7 +128,7 @@ def _unpack(data: Content, unpacker: _Unpacker, options: ReadOptions) -> Content
                 with unpacker(io.BytesIO(packed)) as ahead:
                     options.check_unpacked(ahead.seek(int(beyond)))
                 measured = True
-    return Content.of(sink)
+    return Content.written_to(sink)
 
 
 @contextmanager

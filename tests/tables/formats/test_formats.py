@@ -106,6 +106,13 @@ def test_a_merged_cell_holds_its_value_in_each_of_its_rows(load):
     assert load(stream.getvalue()).frame["g"].fillna("").tolist() == ["a", "a", "", "b"]
 
 
+def test_a_sheet_with_no_header(load):
+    book = workbook(data=[[], ["a", 1.5], ["b", 2.5]])
+    with pytest.raises(InputError, match="no header: row 2"):
+        load(book)
+    assert load(book, no_header=True).frame.to_dict("list") == {"1": ["a", "b"], "2": [1.5, 2.5]}
+
+
 def test_a_second_table_on_a_sheet_is_refused(load):
     book = workbook(data=[["y", "s"], [1, 2], [3, 4], [], ["By year"], [2020, 2021], [5, 6]])
     with pytest.raises(InputError, match=r"Row 5, 'By year'.*skip_footer=3"):
