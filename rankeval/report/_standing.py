@@ -72,7 +72,8 @@ class Standing:
         verdict = "but the data allow no test of whether that lead is real"
         if not math.isnan(p):
             can = "and the data can" if p < alpha else "but the data cannot"
-            verdict = f"{can} tell them apart ({fmt.p_is(p)})"
+            corrected = ", corrected for all pairs" if rest else ""
+            verdict = f"{can} tell them apart ({fmt.p_is(p)}{corrected})"
         if second.margin == 0:
             opening = f"{a} and {b} tie for the lead, with {value}."
         elif second.margin > 0 or "n_groups" not in self.table:

@@ -55,11 +55,19 @@ def test_a_learners_curve_has_its_mean_iauc_as_area(study):
     assert areas == pytest.approx(means.tolist(), abs=3e-3)
 
 
-def test_that_curve_keeps_the_weights_and_the_censoring(frame):
+@pytest.mark.parametrize("lower", [False, True])
+def test_that_curve_keeps_the_weights_and_the_censoring(frame, lower):
     y = rk.Censored(np.exp(frame["y"]), event=frame.index % 3 > 0)
-    data = rk.Dataset(frame.iloc[:, 1:2].set_axis(["x"], axis=1), y, weights=1 + frame.index % 5)
+    data = rk.Dataset(
+        frame.iloc[:, 1:2].set_axis(["x"], axis=1),
+        y,
+        weights=1 + frame.index % 5,
+        lower_is_better=lower,
+    )
     result = run_here(["column:x"], {"times": data}, "iauc", cv=3)
-    (entry,) = picture(result, "IROC").get_legend().get_texts()
+    ax = picture(result, "IROC")
+    (entry,), (fpr, tpr) = ax.get_legend().get_texts(), ax.lines[1].get_data()
+    assert np.trapezoid(tpr, fpr) == pytest.approx(result.matrix().iloc[0, 0], abs=3e-3)
     assert entry.get_text() == f"column:x (IAUC {result.matrix().iloc[0, 0]:.3f})"
 
 

@@ -112,8 +112,8 @@ def iroc(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,)
-        The labels, of any ordered type.
+    y_true : array-like of shape (n,), or Censored
+        The labels, of any ordered type, or right-censored times.
     scores : array-like, mapping or data frame
         One score, a mapping from name to score, or a frame with a column for each score.
     ax : matplotlib.axes.Axes, optional
@@ -228,8 +228,8 @@ def auc_profile(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,)
-        The labels, of any ordered type.
+    y_true : array-like of shape (n,), or Censored
+        The labels, of any ordered type, or right-censored times.
     scores : array-like, mapping or data frame
         One score, a mapping from name to score, or a frame with a column for each score.
     ax : matplotlib.axes.Axes, optional

@@ -14,25 +14,34 @@ from rankeval.report._standing import MOST_COLOURS, Coloured, Standing
 _GRID = np.linspace(0, 1, 501)
 
 
-def mean_curves(standing: Standing, predictions: pd.DataFrame) -> dict[str, IrocCurve]:
+def mean_curves(
+    standing: Standing, predictions: pd.DataFrame, is_reversed: bool
+) -> dict[str, IrocCurve]:
     """The mean over its folds of each of the best learners' curves, where all folds have one."""
-    relations = predictions.get("relation", pd.Series()).dropna().unique()
-    if any(relation.startswith("<") for relation in relations):
-        return {}
+    predictions = predictions.dropna(axis=1, how="all")
+    if "relation" in predictions:
+        if is_reversed:  # IAUC takes limits only above the labels, as they were written.
+            signs = predictions["relation"].astype(str).str.translate(str.maketrans("<>", "><"))
+            turned = -predictions[["label", "score"]]
+            predictions = predictions.assign(relation=signs, **dict(turned.items()))
+        if predictions["relation"].astype(str).str.startswith("<").any():
+            return {}
     curves = {}
     for name in _drawn(standing):
         folds = predictions[predictions["learner"] == name].groupby("split")
         with collecting():  # The study has its own notes on these folds.
             own = [_curve(rows) for _, rows in folds]
         if own and not np.isnan(area := np.mean([curve.area for curve in own])):
-            heights = np.mean([np.interp(_GRID, curve.fpr, curve.tpr) for curve in own], axis=0)
+            rates = [(curve.fpr, curve.tpr) for curve in own]
+            if is_reversed and "relation" in predictions:
+                rates = [(1 - tpr[::-1], 1 - fpr[::-1]) for fpr, tpr in rates]
+            heights = np.mean([np.interp(_GRID, fpr, tpr) for fpr, tpr in rates], axis=0)
             error = abs(area - np.trapezoid(heights, _GRID))
             curves[name] = IrocCurve(np.r_[0, _GRID], np.r_[0, heights], float(area), error, 0)
     return curves
 
 
 def _curve(rows: pd.DataFrame) -> IrocCurve:
-    rows = rows.dropna(axis=1, how="all")
     labels = (
         Censored(rows["label"], relation=rows["relation"]) if "relation" in rows else rows["label"]
     )

@@ -204,7 +204,7 @@ class BenchmarkView(View):
                 draw = partial(plots.standing_by_group, standing, values)
                 yield Picture(draw, WIDE, f"By {info.roles['within'] or 'group'}", caption)
             return
-        if curves := plots.mean_curves(standing, rows):
+        if curves := plots.mean_curves(standing, rows, info.lower_is_better):
             caption = (
                 "Each curve is the mean of a learner's curves on its held-out folds, since scores "
                 "from different fits need not share a scale. Its area is the mean IAUC."

@@ -97,13 +97,11 @@ def differences_table(result: ScoreResult, title: str) -> Table:
     return pairs_table(title, result.differences, order, result.settings["confidence"])
 
 
-def leader_table(result: ScoreResult, title: str) -> Table:
-    rows, entries = _best_first(result), []
-    leaders = {row.metric: row.score for row in rows if row.best}
-    for row in (row for row in rows if not row.best):
+def leader_table(result: ScoreResult, metric: str, of: str) -> Table:
+    (leader, *rows), entries = records(result.leaderboard(metric)), []
+    for row in rows:
         row.low, row.high = row.difference_low, row.difference_high
-        own = {"score": row.score, "leader": leaders.get(row.metric, fmt.ABSENT)}
-        own |= {"metric": row.metric, "difference": fmt.difference_of(row)}
+        own = {"score": row.score, "difference": fmt.difference_of(row)}
         own[fmt.interval_heading(row.confidence)] = fmt.interval(row.low, row.high, sign="+")
         entries.append(own | {"Holm p": fmt.p_value(row.p_leader)})
     footnote = (
@@ -111,7 +109,7 @@ def leader_table(result: ScoreResult, title: str) -> Table:
         "pairs; the intervals do not. Every pair is in the table 'differences' "
         "(--table differences)."
     )
-    return table_of(title, entries, 3, footnote)
+    return table_of(f"Against the leader by {metric}{of}, {leader.score}", entries, 1, footnote)
 
 
 def groups_table(result: ScoreResult, title: str) -> Table:

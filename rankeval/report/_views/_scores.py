@@ -59,7 +59,8 @@ class ScoreView(View):
         hint = "Each group's value is in the table 'groups' (--table groups)."
         yield tables.estimates_table(part, hint if self.within and not fits else "")
         if scores > MOST_PAIRED:
-            yield tables.leader_table(part, f"Against the leader{of}")
+            led = part._estimates.loc[part._estimates["best"], "metric"]
+            yield from (tables.leader_table(part, metric, of) for metric in led)
         elif scores > 1:
             yield tables.differences_table(part, f"Paired differences{of}")
         if self.within and fits:
