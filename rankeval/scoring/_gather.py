@@ -137,7 +137,7 @@ def _by_name(tables: Tables, argument: str) -> dict[str, OneTable]:
     if isinstance(tables, Mapping):
         named = {str(name): own for name, own in tables.items()}
     else:
-        given = list(tables) if isinstance(tables, list | tuple) else [tables]
+        given: list[Any] = list(tables) if isinstance(tables, list | tuple) else [tables]
         numbers = (
             [f"{argument} {k + 1}" for k in range(len(given))] if len(given) > 1 else [argument]
         )

@@ -138,6 +138,12 @@ def test_every_kind_of_result_has_a_page(options, tmp_path):
     assert "leads with" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
+def test_many_scores_of_a_constant_label_have_no_leader():
+    view = view_of(scored(many(8, 60).assign(y=1), "y", "s*"))
+    assert len(view.main_tables()) == 1
+    assert view.findings()[0].startswith("No score has a value")
+
+
 def test_a_chance_that_depends_on_the_labels_is_shown():
     frame = pd.DataFrame({"y": [0, 1, 2, 3, 5, 9], "s": [3, 1, 2, 6, 4, 5]})
     result = scored(frame, "y", "s", "ndcg(k=2)")

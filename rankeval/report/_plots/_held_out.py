@@ -22,8 +22,8 @@ def mean_curves(
     if "relation" in predictions:
         if is_reversed:  # IAUC takes limits only above the labels, as they were written.
             signs = predictions["relation"].astype(str).str.translate(str.maketrans("<>", "><"))
-            turned = -predictions[["label", "score"]]
-            predictions = predictions.assign(relation=signs, **dict(turned.items()))
+            label, score = -predictions["label"], -predictions["score"]
+            predictions = predictions.assign(label=label, score=score, relation=signs)
         if predictions["relation"].astype(str).str.startswith("<").any():
             return {}
     curves = {}
