@@ -1,5 +1,6 @@
 """Scores from the pickles of a `RankBooster` that held scikit-learn's boosters and a `Trend`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class Trend:
         return np.asarray(ranks.clip(0, 1))
 
 
-def predict_with_scikit_learn(state: dict[str, Any], X: Array) -> Floats:
+def predict_with_scikit_learn(state: Mapping[str, Any], X: Array) -> Floats:
     """`state` holds the unpickled booster's attributes."""
     scores = []
     for batch in np.split(X, range(_BATCH, len(X), _BATCH)):

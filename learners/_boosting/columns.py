@@ -43,7 +43,7 @@ class Scale(NamedTuple):
         piece = count_below(self.knots[1:-1], values).astype(np.intp)
         shares = (values - self.knots[piece]) / np.diff(self.knots)[piece]
         heights = self.heights[piece] + shares * np.diff(self.heights)[piece]
-        return np.minimum(heights, self.heights[1:][piece])
+        return np.asarray(np.minimum(heights, self.heights[1:][piece]))
 
 
 class Columns(NamedTuple):
@@ -74,7 +74,7 @@ class Columns(NamedTuple):
     @property
     def firsts(self) -> Array:
         """The first column of each feature."""
-        return np.cumsum(self.widths) - self.widths
+        return np.append(0, np.cumsum(self.widths[:-1]))
 
     def codes(self, X: Array) -> dict[int, Array]:
         """Each categorical feature's codes, by its place."""

@@ -29,14 +29,12 @@ class Ensemble(NamedTuple):
 
     def check(self, features: int) -> None:
         """Kernels do not check their indices, so those from a file are checked here."""
-        widths = self.columns.widths
-        fits = widths.shape == (features,) and np.all((widths > 0) & (widths <= len(self.slopes)))
-        if self.waves is not None:
-            shape = (widths.sum(), len(self.waves.phases))
-            fits &= (
-                self.waves.frequencies.shape == shape and self.waves.amplitudes.shape == shape[1:]
-            )
-        if not fits:
+        widths, waves = self.columns.widths, self.waves
+        holds = [widths.shape == (features,), 0 < widths.min() <= widths.max() <= len(self.slopes)]
+        if waves is not None:
+            holds.append(waves.frequencies.shape == (widths.sum(), len(waves.phases)))
+            holds.append(waves.amplitudes.shape == waves.phases.shape)
+        if not all(holds):
             raise ValueError("a column points outside itself")
 
     def _predict(self, X: Array) -> Floats:

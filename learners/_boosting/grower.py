@@ -48,14 +48,18 @@ def grow_tree(
     splits, values, gains = np.zeros((count - 1, 4), np.int32), np.zeros(count), np.zeros(count - 1)
     splits[:, 0] = count
     # Each leaf's rows lie together, with their gradients beside them.
-    rows, gradients = np.arange(len(gradients), dtype=np.uint32), gradients.copy()
+    rows, gradients = np.arange(len(gradients)).astype(np.uint32), gradients.copy()
     starts, stops = np.zeros(count, np.int64), np.full(count, len(rows))
     lows, highs = np.full(count, -np.inf), np.full(count, np.inf)
     features, merits = np.arange(len(bins)), np.zeros(len(bins))
     values[0] = _leaf(gradients.sum(), (lows[0], highs[0]))[0]
     best = [_best(bins, rows, gradients, features, (lows[0], highs[0]), settings, random, merits)]
     if settings.features_tried > _SHORTLIST:
-        features = np.argsort(-merits)[:_SHORTLIST]
+        # A selection sort compiles seconds sooner than `argsort`.
+        features = features[:_SHORTLIST]
+        for place in range(_SHORTLIST):
+            features[place] = merits.argmax()
+            merits[features[place]] = -1
     for new in range(1, count):
         leaf = 0
         for other in range(new):
@@ -63,7 +67,8 @@ def grow_tree(
         split, start, stop = best[leaf], starts[leaf], stops[leaf]
         if split.gain <= _LEAST_GAIN:
             break
-        splits[new - 1] = leaf, split.feature, split.first, split.span
+        row = splits[new - 1]
+        row[0], row[1], row[2], row[3] = leaf, split.feature, split.first, split.span
         gains[new - 1], values[leaf], values[new] = split.gain, split.stayed, split.moved
         middle = start + _partition(bins, rows[start:stop], gradients[start:stop], split)
         stops[leaf], starts[new], stops[new] = middle, middle, stop
@@ -181,7 +186,7 @@ def _partition(bins: Array, rows: Array, gradients: Array, split: _Split) -> int
         # Writing to both sides is quicker than a branch that cannot be predicted.
         rows[stayed] = moved_rows[moved] = row
         gradients[stayed] = moved_gradients[moved] = gradient
-        moved += (np.int64(column[row]) - split.first) & 255 <= split.span
+        moved += 1 if (np.int64(column[row]) - split.first) & 255 <= split.span else 0
         stayed = i + 1 - moved
     for i in range(moved):
         rows[stayed + i], gradients[stayed + i] = moved_rows[i], moved_gradients[i]

@@ -45,7 +45,7 @@ class Poisson(NamedTuple):
         return float((self.weights * (self._expected(scores) + self.events * scores)).sum())
 
     def _expected(self, scores: Floats) -> Floats:
-        return self.hazards * np.exp(-scores.clip(-20, 20))
+        return np.asarray(self.hazards * np.exp(-scores.clip(-20, 20)))
 
 
 Loss: TypeAlias = SquaredError | Poisson

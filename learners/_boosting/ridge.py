@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from sklearn.linear_model import Ridge
 
 from learners._boosting.losses import SquaredError
@@ -33,8 +33,9 @@ def ridge_by_fold(
         kept = np.ones(len(signs), bool)
         while (wrong := signs * slopes[k] < 0).any():
             kept &= ~wrong
-            refit = _fit(design(seen) * kept, problem, seen, penalties[[best]])
-            slopes[k], intercepts[k] = refit[0][0] * kept, refit[1][0]
+            columns = design(seen) @ diags_array(kept.astype(float), format="csr")
+            own, intercept = _fit(columns, problem, seen, penalties[[best]])
+            slopes[k], intercepts[k] = own[0] * kept, intercept[0]
     return slopes, intercepts
 
 

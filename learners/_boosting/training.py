@@ -23,8 +23,9 @@ from rankeval._utils import Array, Floats, thread_limit
 # fold takes its own share, which makes their errors differ.
 _TREND_SHARES = (0.2, 0.9)
 _PENALTIES = np.logspace(-1, 5, 13)
-# A trend is settled long before it has this many rows or values, and bins before the last number.
-_TREND_ROWS, _TREND_VALUES, _BIN_ROWS = 20_000, 10**7, 200_000
+# Samples of these sizes settle a trend, and the bins.
+_TREND_ROWS, _TREND_VALUES = 20_000, 10**7
+_BIN_ROWS = 200_000
 # On larger tables, random cuts and the Gaussian process add little, and cost most.
 _FEW_ROWS = 5000
 _PROCESS_COLUMNS, _PROCESS_CATEGORIES = 400, 130
@@ -53,8 +54,7 @@ class Trained(NamedTuple):
 def train(
     X: Array, schema: Schema, loss: Loss, folds: list[Fold], settings: Settings, seed: int
 ) -> Trained:
-    random = np.random.default_rng(seed)
-    trainer = _Trainer(X, schema, loss, folds, settings.signs, random)
+    trainer = _Trainer(X, schema, loss, folds, settings.signs, np.random.default_rng(seed))
     parts = {"trees": trainer.trees(settings), "trend": trainer.trend()}
     if len(X) < _FEW_ROWS:
         # A random cut removes less error than the best one, so these trees need more of them.
@@ -66,12 +66,13 @@ def train(
     held = np.concatenate([held for _, held in folds])
     weights = _blend(np.array([part.held_out for part in parts.values()]), on_rows(loss, held))
 
-    used = [(own, part) for own, part in zip(weights, parts.values(), strict=True) if own > 0]
-    intercept, slopes, explained, waves, boosters = 0.0, 0 * trainer.slopes[0], 0.0, None, []
-    for weight, part in used:
-        intercept += weight * part.intercept
-        slopes += weight * part.slopes
-        explained += weight * part.explained
+    intercept = weights @ [part.intercept for part in parts.values()]
+    slopes = weights @ [part.slopes for part in parts.values()]
+    explained = weights @ [part.explained for part in parts.values()]
+    waves, boosters = None, []
+    for weight, part in zip(weights, parts.values(), strict=True):
+        if not weight:
+            continue
         if part.waves is not None:
             waves = part.waves._replace(amplitudes=weight * part.waves.amplitudes)
         for trees, category_bins in part.boosters:
@@ -141,7 +142,7 @@ class _Trainer:
             columns, features, self.problem, self.folds, self.random
         )
         variances = waves.mean_square_slopes(columns) * self.variances[shown]
-        explained = np.bincount(owners[shown], variances, len(widths))
+        explained = np.bincount(owners[shown], variances, len(widths)).astype(float)
         frequencies = np.zeros((len(owners), len(waves.phases)))
         frequencies[shown] = waves.frequencies
         waves = waves._replace(frequencies=frequencies)
@@ -182,4 +183,4 @@ def _blend(scores: Floats, loss: Loss) -> Floats:
     # The last row asks for a sum of 1. Any other sum would only rescale the best weights.
     system = np.vstack([errors, prior, np.ones(len(scores))])
     solution: Floats = nnls(system, np.append(np.zeros(len(system) - 1), 1))[0]
-    return solution / solution.sum()
+    return solution / float(solution.sum())

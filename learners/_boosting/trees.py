@@ -28,7 +28,7 @@ def bin_edges(column: Array) -> Floats:
 def to_bins(column: Array, edges: Floats) -> Array:
     """0 for a missing value, and the others from 1 upwards."""
     values = np.array(column, np.float64)
-    return (count_below(edges, values) + 1) * ~np.isnan(values)
+    return np.asarray((count_below(edges, values) + 1) * ~np.isnan(values))
 
 
 @kernel
