@@ -188,7 +188,9 @@ class Body:
             f"{self.header.line} has {width}: {quoted(self.delimiter.join(row.cells))}."
         )
         fields = {"delimiter": self.delimiter, "first": option("skip_first", 1)}
-        if len(row.cells) > width:
+        if self.delimiter == " ":
+            advice = "Between spaces, write an empty cell as NA, and quote a cell that has a space."
+        elif len(row.cells) > width:
             advice = "Put quotes around cells that contain {delimiter!r}."
         elif not advice:
             advice = "Complete the row or remove it."

@@ -182,5 +182,5 @@ def test_one_column_may_hold_spaces(load, content):
 
 
 def test_an_aligned_row_with_a_gap_is_refused(load):
-    with pytest.raises(InputError, match="Line 3 has 2 cells"):
+    with pytest.raises(InputError, match=r"Line 3 has 2 cells.*as NA"):
         load("y    s    t\n1.5  0.1  7\n2.5       8\n3.5  0.3  9\n", label="y", scores="s")
