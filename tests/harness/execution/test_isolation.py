@@ -10,6 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 from harness_zoo import Bad, GlobalNoise, Inspector, Line, linear, numbers, run
+from scipy import sparse
 
 from rankeval.harness._arguments import job_count
 from rankeval.harness._execution.shared_data import SharedData, SharedDataReader, pack
@@ -109,10 +110,12 @@ def test_threads_share_out_the_cores(monkeypatch):
 def test_numeric_data_is_mapped_and_not_copied():
     X = linear(1000)[0]
     frame = pd.DataFrame(X, copy=False).drop(columns=2).assign(text="a")
-    shared = SharedData({"array": pack(X[:, :2]), "frame": pack(frame)})
+    tables = {"array": X[:, :2], "frame": frame, "sparse": sparse.csr_array(X[:, 1:2])}
+    shared = SharedData({key: pack(table) for key, table in tables.items()})
     reader = SharedDataReader(os.dup(shared.handle))
     shared.close()
-    for key, pick in (("array", lambda a: a[:, 1]), ("frame", lambda f: f[1].to_numpy())):
+    picks = (lambda a: a[:, 1], lambda f: f[1].to_numpy(), lambda m: m.data)
+    for key, pick in zip(tables, picks, strict=True):
         first, second = (pick(reader.load(shared.spans[key])) for _ in range(2))
         assert np.array_equal(first, X[:, 1])
         assert np.shares_memory(first, second)
