@@ -24,6 +24,7 @@ from learners._registry.names import (
 )
 from learners._roles import takes as takes
 from learners._saving import load, save, saves_as_data as saves_as_data
+from learners._scorecard import Scorecard
 from learners._treerank import TreeRank
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "RankBooster",
     "RankTarget",
     "RankingForest",
+    "Scorecard",
     "TreeRank",
     "available",
     "create",

@@ -39,20 +39,6 @@ def inner_folds(target: Training, count: int, seed: int) -> list[Fold]:
     return folds or _shuffled(rows, count, seed)
 
 
-def row_units(target: Training, least: int = 5) -> Array | None:
-    """For each row, the entity, group or block of dates with which it is resampled, from 0.
-
-    It is None where rows are free, or where there would be fewer than `least` units.
-    """
-    units = whole_units(target, least)
-    if target.time is not None and target.split_by is None:
-        units = target.time // (target.gap + 1)
-    if units is None:
-        return None
-    distinct, dense = np.unique(units, return_inverse=True)
-    return dense if len(distinct) >= least else None
-
-
 def _shuffled(rows: Array, count: int, seed: int) -> list[Fold]:
     return list(KFold(min(count, len(rows)), shuffle=True, random_state=seed).split(rows))
 

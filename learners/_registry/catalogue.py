@@ -11,6 +11,7 @@ from learners._crank import CRank
 from learners._forest import RankingForest
 from learners._rank_target import RankTarget
 from learners._registry.entry import Entry, Factory, SearchSpace
+from learners._scorecard import Scorecard
 from learners._treerank import TreeRank
 
 _ROWS = [1, 2, 5, 10, 20, 50]
@@ -18,6 +19,8 @@ _SHARES = [0.2, 0.3, 0.5, 0.7, 1.0]
 _RATE, _ROUNDS, _LEAVES = loguniform(0.01, 0.3), [100, 300, 1000], [4, 8, 16, 31, 63]
 
 _TREE = {"splitter": ["cut", "box", "leafrank"], "min_samples_leaf": _ROWS}
+_SHRUNK = {"leafrank_depth": [1, 2, 3], "min_samples_leaf": _ROWS[:5]}
+_CARD = {"max_rules": [5, 8, 11, 15]}
 _FOREST = {"max_features": _SHARES, "min_samples_leaf": _ROWS[:4], "leafrank_depth": [3, 4, 6, 8]}
 _BOOSTER = {"learning_rate": loguniform(0.02, 0.2), "max_leaf_nodes": _LEAVES}
 _KNN: SearchSpace = {"n_neighbors": [3, 5, 10, 20, 40], "weights": ["uniform", "distance"]}
@@ -66,11 +69,14 @@ def _baseline(
 
 
 _kendall = partial(CRank, criterion="concordance")
+_shrunk = partial(CRank, splitter="leafrank", leafrank_depth=1, leaf_scores="shrunk")
 _auc_forest = partial(RankingForest, criterion="auc")
 _ENTRIES = [
     Entry("crank", CRank, _TREE, "One readable tree that raises IAUC."),
     Entry("crank-kendall", _kendall, _TREE, "The same tree, raising concordance."),
     Entry("treerank", TreeRank, _TREE, "The same tree, raising the AUC of two classes."),
+    Entry("crank-shrunk", _shrunk, _SHRUNK, "One tree of simple cuts, with shrunk leaf scores."),
+    Entry("scorecard", Scorecard, _CARD, "At most 15 rules, each of which adds whole points."),
     Entry("crank-forest", RankingForest, _FOREST, "Bagged LeafRank trees, for IAUC."),
     Entry("treerank-forest", _auc_forest, _FOREST, "Bagged LeafRank trees, for AUC."),
     Entry("rank-booster", RankBooster, _BOOSTER, "Boosting on ranks: the most accurate."),

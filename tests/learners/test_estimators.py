@@ -27,6 +27,8 @@ OWN = [
     CRank(),
     CRank(splitter="cut"),
     CRank(splitter="leafrank"),
+    learners.create("crank-shrunk"),
+    learners.Scorecard(),
     TreeRank(),
     RankingForest(10, random_state=0),
     RankBooster(max_iter=40, random_state=0),

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from learners import Calibrated, RankTarget, create, fit_model, takes
-from learners._folds import inner_folds, row_units
+from learners._folds import inner_folds
 from learners._labels import check_target
 from rankeval.exceptions import RankevalWarning
 
@@ -28,7 +28,6 @@ def are_apart(ids, folds):
 def test_free_rows_are_shuffled():
     expected = KFold(5, shuffle=True, random_state=3).split(ROWS)
     np.testing.assert_equal(inner_folds(target(), 5, 3), list(expected))
-    assert row_units(target()) is None
 
 
 def test_entities_and_groups_stay_whole_together():
@@ -53,7 +52,6 @@ def test_blocks_of_time_leave_exactly_the_gap_in_distinct_dates(groups):
     for seen, held in folds:
         assert np.ptp(DATES[held]) == 7
         assert np.abs(DATES[seen, None] - DATES[held]).min() == 4
-    np.testing.assert_array_equal(row_units(target(time=days, gap=3)), DATES // 4)
 
 
 @pytest.mark.parametrize("role", ["split_by", "groups"])
