@@ -32,6 +32,7 @@ from rankeval.harness._records import LearnerInfo, described, jsonable
 
 DEFAULT_LEARNERS = (
     "crank",
+    "crank-shrunk",
     "crank-forest",
     "rank-booster",
     "treerank",
@@ -44,7 +45,7 @@ DEFAULT_LEARNERS = (
 )
 Learner = str | Estimator
 Learners = Learner | Iterable[Learner] | Mapping[str, Learner]
-_COMPILED = (CRank, TreeRank, RankingForest, RankBooster)
+_KERNELS = {CRank: "trees", TreeRank: "trees", RankingForest: "trees", RankBooster: "booster"}
 _ROLES = ("sample_weight", "groups", "split_by", "time", "censored")
 
 
@@ -57,7 +58,7 @@ class PreparedLearner:
     candidates: Candidates
     column: Column | None  # where the learner is a raw feature
     unitless: bool  # whether its scores are known not to be on the label's scale
-    compiles: bool  # whether its first fit may have kernels to compile
+    kernels: str | None  # which of our kernels its first fit may have to compile
     roles: frozenset[str]  # what it can take, as `learners.takes` names it
 
 
@@ -157,10 +158,10 @@ def _prepare(name: str, given: Learner, tune: int, seed: int, sources: Sources) 
     )
     candidates = Candidates(tuple(pickles), tuple(map(jsonable, settings)), stamps)
     column = plain if isinstance(plain, Column) else None
-    unitless, compiles = is_unitless(plain), isinstance(plain, _COMPILED)
+    unitless, kernels = is_unitless(plain), _KERNELS.get(type(plain))
     # A raw feature learns nothing, so no role is lost on it.
     roles = frozenset(role for role in _ROLES if column is not None or takes(plain, role))
-    return PreparedLearner(info, key, candidates, column, unitless, compiles, roles)
+    return PreparedLearner(info, key, candidates, column, unitless, kernels, roles)
 
 
 def _draw(space: Mapping[str, object], budget: int, seed: int) -> list[dict[str, object]]:

@@ -61,14 +61,19 @@ class Plan:
     notes: list[str] = field(default_factory=list)
 
     def in_order(self, keys: Collection[str]) -> list[Task]:
-        """These tasks, so that one worker compiles our learners' kernels while others fit the rest.
+        """These tasks: one for each set of kernels, then those that need none, then the rest.
 
         Workers that began with the same learner would each compile the same kernels.
         """
-        compiles = {learner.key for learner in self.prepared if learner.compiles}
+        kernels = {learner.key: learner.kernels for learner in self.prepared}
         tasks = [task for key, task in self.tasks.items() if key in keys]
-        ours = [task for task in tasks if task.learner in compiles]
-        return [*ours[:1], *(task for task in tasks if task.learner not in compiles), *ours[1:]]
+        first = {kernels[task.learner]: task for task in reversed(tasks)}
+
+        def stage(task: Task) -> int:
+            own = kernels[task.learner]
+            return 1 if own is None else 0 if first[own] is task else 2
+
+        return sorted(tasks, key=stage)
 
     def warn(self, note: Note) -> None:
         self.notes.append(note)

@@ -5,15 +5,16 @@ from rich.console import Console
 from rankeval.harness import benchmark
 
 
-def test_one_fit_of_ours_goes_first_and_the_rest_after_the_baselines(inline):
-    entries = ["crank(max_depth=1)", "treerank(max_depth=1)", "constant"]
+@pytest.mark.slow
+def test_one_fit_for_each_set_of_kernels_goes_first_and_the_rest_after_the_baselines(inline):
+    entries = ["crank(max_depth=1)", "treerank(max_depth=1)", "constant", "rank-booster"]
     names = {}
     for entry in entries:
         run([entry], cv=2)
         names[inline[-1].learner] = entry[:5]
     run(entries, cv=2)
-    order = [names[task.learner] for task in inline[6:]]
-    assert order == ["crank", "const", "const", "crank", "treer", "treer"]
+    order = [names[task.learner] for task in inline[8:]]
+    assert order == ["crank", "rank-", "const", "const", "crank", "treer", "treer", "rank-"]
 
 
 @pytest.mark.slow
