@@ -10,7 +10,8 @@ from learners._boosting.trees import Trees, bin_edges, to_bins
 from learners._folds import Fold
 from rankeval._utils import Array, Floats
 
-_PATIENCE = 20
+# Boosting stops when this many rounds have not lowered the mean held-out loss by this much.
+_PATIENCE, _TOLERANCE = 20, 2e-6
 # A category's effect is shrunk as if it had this many more rows, with no effect.
 _PRIOR_ROWS = 10
 # Among this many categories, the effects of the rare ones would let the trees fit the noise.
@@ -75,7 +76,7 @@ def boost(
         trees[-1].add(seen_bins, seen_scores)
         trees[-1].add(held_bins, held_scores)
         np.add.at(explained, splits[:, 1], gains)
-        if (total := held_loss.total(held_scores)) < least - 1e-7 * abs(least):
+        if (total := held_loss.total(held_scores)) < least - _TOLERANCE * len(held):
             least, best_round = total, len(trees)
     joined = Trees(*map(np.concatenate, zip(*trees, strict=True)))
     explained *= 2 * settings.learning_rate / max(curvatures.sum(), 1.0)

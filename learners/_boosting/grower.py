@@ -12,6 +12,8 @@ from rankeval._utils import Array, Floats, kernel
 
 # Below its root, a tree on a wide table tries only this many features: the best at the root.
 _SHORTLIST = 128
+# Of more rows than this, a tree draws this many, but at least half.
+_ENOUGH_ROWS = 20_000
 _L2_PENALTY = 10.0
 _LEAST_GAIN = 1e-10
 
@@ -48,7 +50,7 @@ def grow_tree(
     splits, values, gains = np.zeros((count - 1, 4), np.int32), np.zeros(count), np.zeros(count - 1)
     splits[:, 0] = count
     # Each leaf's rows lie together, with their gradients beside them.
-    rows, gradients = np.arange(len(gradients)).astype(np.uint32), gradients.copy()
+    rows, gradients = _sample(gradients, random)
     starts, stops = np.zeros(count, np.int64), np.full(count, len(rows))
     lows, highs = np.full(count, -np.inf), np.full(count, np.inf)
     features, merits = np.arange(len(bins)), np.zeros(len(bins))
@@ -86,6 +88,17 @@ def grow_tree(
                 bins, rows[own], gradients[own], features, bounds, settings, random, merits
             )
     return splits, settings.learning_rate * values, gains
+
+
+@kernel
+def _sample(gradients: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    """The rows of one tree, and a copy of their gradients."""
+    share, count = max(_ENOUGH_ROWS / len(gradients), 0.5), 0
+    rows, own = np.empty(len(gradients), np.uint32), np.empty_like(gradients)
+    for row, gradient in enumerate(gradients):
+        rows[count], own[count] = row, gradient
+        count += share >= 1 or random.random() < share
+    return rows[:count], own[:count]
 
 
 @kernel
