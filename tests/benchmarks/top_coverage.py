@@ -58,7 +58,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=500)
     parser.add_argument("--tops", type=float, nargs="+", default=[0.1, 0.04, 0.02])
-    parser.add_argument("--draws", type=int, default=2000)
+    parser.add_argument("--draws", type=int, default=1000)
     parser.add_argument("--method", default="auto")
     given = parser.parse_args()
     settings = (given.rows, given.draws, Design(method=given.method, n_resamples=400))
