@@ -89,12 +89,12 @@ def lift(
     ax = style.axes(ax, 6, 3.8, [*style.in_legend(tables, pens), "whole mean"])
     drawn, named = [], [pen for pen in pens if pen != CROWD]
     for (name, table), spread, pen in zip(tables.items(), spreads, pens, strict=True):
-        places, look = table["quantile"], {"linewidth": 1.2} | style.line_style(pen)
+        places, look = table["quantile"], style.line_style(pen)
         if pen != CROWD:
             step = min(0.12, 0.6 / len(named))  # Side by side, so that no interval hides another.
             places = places + step * (named.index(pen) - (len(named) - 1) / 2)
             ax.vlines(places, table["low"], table["high"], color=look["color"], lw=1, alpha=0.7)
-            look |= {"marker": "o", "markersize": 4 if q <= 30 else 2}
+            look |= {"linewidth": 1.2, "marker": "o", "markersize": 4 if q <= 30 else 2}
         (line,) = ax.plot(places, table["mean"], **look)
         digits = ",.0f" if abs(spread) >= 100 else ".3g"
         drawn.append((line, f"{name} (spread {fmt.fixed(spread, digits)})", pen))
