@@ -56,7 +56,7 @@ class Columns:
 
 
 def _categorical(column: pd.Series, feature: Feature) -> pd.Series:
-    known = pd.Index(feature.categories)
+    known: pd.Index[Any] = pd.Index(feature.categories)
     unseen = pd.Index(column.dropna().unique().tolist()).difference(known, sort=False)
     is_ordered = feature.kind == "ordered"
     categories = known if is_ordered or unseen.empty else known.append(unseen)

@@ -2,16 +2,19 @@
 
 import functools
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rankeval._utils import Estimator, Features, counted, listed
+from rankeval._utils import counted, listed
 from rankeval.cli import _flags as flags
 from rankeval.cli._output import check_path
 from rankeval.cli._specs import allow_local_modules
 from rankeval.cli._terminal import show, tell, tell_notes
 from rankeval.exceptions import InputError
+
+if TYPE_CHECKING:
+    from rankeval._utils import Estimator, Features
 
 _learning = functools.partial(flags.flag, "The model")
 # More lines than this are not read.
@@ -57,7 +60,7 @@ def fit(
         show("".join(rows_as_text(rules, "table", "Rules")))
 
 
-def save_model(model: Estimator, X: Features, path: Path, name: str) -> None:
+def save_model(model: "Estimator", X: "Features", path: Path, name: str) -> None:
     import learners
 
     learners.save(model, path, X)

@@ -69,7 +69,7 @@ class Censored:
         warn_of_different_indexes({"values": values, "event": event, "relation": relation})
         numbers, missing, _ = as_numbers(values, "values")
         self.values: Floats = numbers.copy()
-        self._codes, unknown = _of_events(event) if relation is None else _of_relations(relation)
+        self._codes, unknown = _of_relations(relation) if event is None else _of_events(event)
         if len(self._codes) != len(numbers):
             raise InputError(
                 f"The lengths differ: values has {len(numbers)}, and "
@@ -112,8 +112,10 @@ class Censored:
                 "measurements. The metric concordance and the learner RankBooster take them."
             )
         is_survival = np.isin(self._codes, (0, ABOVE)).all()
-        first = {"event": self.event} if is_survival else {"relation": self.relation}
-        return np.asarray(np.rec.fromarrays([*first.values(), self.values], names=[*first, "time"]))
+        name, marks = ("event", self.event) if is_survival else ("relation", self.relation)
+        rows = np.empty(len(self), [(name, marks.dtype), ("time", np.float64)])
+        rows[name], rows["time"] = marks, self.values
+        return rows
 
     def __repr__(self) -> str:
         shown = self[:8]
@@ -175,7 +177,8 @@ def _of_events(event: ArrayLike) -> tuple[Array, Mask | None]:
     return (flags == 0) * np.int8(ABOVE), missing
 
 
-def _of_relations(relation: ArrayLike) -> tuple[Array, None]:
+def _of_relations(relation: ArrayLike | None) -> tuple[Array, None]:
+    assert relation is not None
     places, distinct = as_series(relation, "relation").factorize()
     signs = [str(sign).strip("'\" ") for sign in distinct]
     if unknown := [sign for sign in signs if sign not in _CODES]:

@@ -64,8 +64,8 @@ def predict_table(
     >>> import learners, rankeval as rk
     >>> X, y = rk.datasets.diabetes()
     >>> model = learners.CRank(max_depth=2).fit(X, y)
-    >>> predict_table(model, X, top=2).columns.tolist()
-    ['score', 'rank']
+    >>> predict_table(model, X[:3], keep="bmi").columns.tolist()
+    ['bmi', 'score', 'rank']
     """
     import learners
 
@@ -109,7 +109,7 @@ def _read(
     """The features under the model's names, the kept columns, and the groups."""
     # A column that was empty in training told the model nothing, and need not be there.
     names = [feature.name for feature in columns.schema.features if feature.kind != "empty"]
-    kinds = {}
+    kinds: dict[str, str] = {}
     for feature in columns.schema.features:
         if feature.categories:
             kinds |= column_kinds(pd.DataFrame({feature.name: feature.categories}))
