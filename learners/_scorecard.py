@@ -70,8 +70,8 @@ class Scorecard(TableRanker):
     >>> card = Scorecard().fit(X, 2 * (X.age > 60) + (X.smoker == "yes"))
     >>> card.rules()[["rule", "points"]]
                   rule  points
-    0         age > 60       3
-    1  smoker in {yes}       2
+    0         age > 60       7
+    1  smoker in {yes}       4
     """
 
     _lines: tuple[Line, ...]
@@ -221,7 +221,7 @@ class Scorecard(TableRanker):
 def _choose(
     candidates: Candidates, target: Training, orders: Indices, weights: Floats, most: int
 ) -> Card:
-    groups = np.zeros(len(target), np.int64) if target.groups is None else target.groups.codes
+    groups = target.groups and target.groups.codes
     selection, response = Selection(candidates, groups, weights), Response.of(target)
     most = selection.size(response, most, held_out(orders, target, _FOLDS))
     card, scores = selection.cards(response, most)[-1], np.zeros(len(target))

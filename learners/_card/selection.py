@@ -57,7 +57,7 @@ class Selection:
     """Least squares on rules, with a constant for each group."""
 
     candidates: Candidates
-    groups: Array
+    groups: Array | None
     weights: Floats  # they add up to the number of independent rows
 
     def cards(self, response: Response, most: int, rows: Mask | float = 1.0) -> list[Card]:
@@ -106,6 +106,8 @@ class Selection:
         return best if realised < _REALISED * promised - 1e-12 else most
 
     def _centred(self, moment: Floats, mass: Floats) -> Floats:
+        if self.groups is None:
+            return moment - mass * ratio(moment.sum(), mass.sum())
         means = ratio(np.bincount(self.groups, moment), np.bincount(self.groups, mass))
         return moment - mass * means[self.groups]
 

@@ -12,7 +12,7 @@ _UNITS = ("Y", "M", "D", "h", "m", "s", "ms", "us")
 
 
 def bins_of(feature: Feature, column: Array, entries: Indices, weights: Floats, count: int) -> Bins:
-    """`entries` lists the rows by this column. A threshold lies between two of `count` quantiles."""
+    """`entries` lists the rows by this column. Each edge lies between two quantiles."""
     if feature.kind == "category":
         return Bins(feature)
     entries = entries[entries & MISSING == 0]

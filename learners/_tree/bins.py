@@ -40,8 +40,20 @@ class Bins:
         places = values if is_coded else np.searchsorted(self.edges, values)
         return np.where(np.isnan(values), self.missing, places).astype(np.int32)
 
-    def alternatives(self, chosen: int) -> list[str]:
-        """Phrases of which one holds for just the values in these bins."""
+    def widened(self, chosen: int, known: int) -> int:
+        """The same values among `known`, without an end of an interval that `known` has too."""
+        present = (1 << self.missing) - 1
+        if self.feature.kind in ("category", "ordered") or not chosen & present:
+            return chosen
+        lowest, highest = known & -known, 1 << (known & present).bit_length() - 1
+        below, above = lowest - 1, present & -2 * highest
+        return chosen | below * bool(chosen & lowest) | above * bool(chosen & highest)
+
+    def alternatives(self, chosen: int, is_alone: bool = True) -> list[str]:
+        """Phrases of which one holds for just the values in these bins.
+
+        `is_alone` says that no phrase about another feature will stand among them.
+        """
         name, present = self.feature.name, chosen & (1 << self.missing) - 1
         if present in (0, (1 << self.missing) - 1):
             return [f"{name} is {'not missing' if present else 'missing'}"]
@@ -56,7 +68,11 @@ class Bins:
             phrases = list(
                 itertools.starmap(self._interval, zip(changes[::2], changes[1::2], strict=True))
             )
-        return phrases if chosen == present else [*phrases, "missing"]
+        return (
+            phrases
+            if chosen == present
+            else [*phrases, "missing" if is_alone else f"{name} is missing"]
+        )
 
     def _categories(self, present: int) -> str:
         name, known = self.feature.name, self.feature.categories

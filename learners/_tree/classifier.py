@@ -7,7 +7,8 @@ from numpy.random import Generator
 from sklearn.base import clone
 
 from learners._design import Design
-from learners._fitting import fit_model, seeded, takes
+from learners._fitting import fit_model, seeded
+from learners._roles import takes
 from learners._tree.conditions import LOWER, Conditions
 from learners._tree.frontier import Frontier, LearntSplit, Splits
 from learners._tree.gains import GAIN

@@ -33,7 +33,7 @@ def best_of_size(tree: Tree, splits: Array, gains: Floats, leaves: int) -> Array
     best = [np.zeros(1)] * len(higher)  # for each cell, the gain of 0, 1, … splits from it down
     for cell in np.flatnonzero(splits)[::-1]:
         fewer, more = sorted(best[higher[cell] : higher[cell] + 2], key=len)
-        sums = np.zeros(len(fewer) + len(more))
+        sums = np.append(0, np.full(len(fewer) + len(more) - 1, -np.inf))
         for count, own in enumerate(fewer, start=1):
             part = sums[count : count + len(more)]
             np.maximum(part, gains[cell] + own + more, out=part)

@@ -40,7 +40,8 @@ class Rules:
         """What sends a row of its parent to this cell."""
         cell = self.parents[child]
         if cell not in self.tree.models:
-            return self._text(*self._settled({}, [self._ways(child)]))
+            parts = self._parts(*self._settled({}, [self._ways(child)]))
+            return " or ".join(parts[0]) if len(parts) == 1 else _all_of(parts)
         lifted = f"lifted by {type(self.tree.models[cell].model).__name__} {cell}"
         return lifted if child == self.tree.cells["higher"][cell] else f"not {lifted}"
 
@@ -56,7 +57,7 @@ class Rules:
         for child, cell in children:
             known, choices = rules[cell]
             rules.append(self._settled(known, [*choices, self._ways(child)]))
-        return [self._text(*rules[leaf]) or "every row" for leaf in leaves]
+        return [_all_of(self._parts(*rules[leaf])) or "every row" for leaf in leaves]
 
     def _met(self, place: int) -> tuple[int, int]:
         """A condition's feature, and the bins that meet it."""
@@ -130,10 +131,20 @@ class Rules:
                 kept = [*(other for other in kept if not implies(other, way)), way]
         return kept
 
-    def _text(self, known: Clauses, choices: list[Ways]) -> str:
+    def _parts(self, known: Clauses, choices: list[Ways]) -> list[list[str]]:
+        """Lists of phrases, of each of which one holds."""
         parts = [self.bins[feature].alternatives(own) for feature, own in known.items()]
-        parts += [
-            [self._text(way, []) if len(way) == 1 else f"({self._text(way, [])})" for way in ways]
-            for ways in choices
+        return parts + [
+            [text for way in ways for text in self._way(way, known)] for ways in choices
         ]
-        return " and ".join(own[0] if len(own) == 1 else f"({' or '.join(own)})" for own in parts)
+
+    def _way(self, way: Clauses, known: Clauses) -> list[str]:
+        wide = {f: self.bins[f].widened(own, self._open(known, f)) for f, own in way.items()}
+        if len(wide) > 1:
+            return [f"({_all_of(self._parts(wide, []))})"]
+        [(feature, own)] = wide.items()
+        return self.bins[feature].alternatives(own, is_alone=False)
+
+
+def _all_of(parts: list[list[str]]) -> str:
+    return " and ".join(own[0] if len(own) == 1 else f"({' or '.join(own)})" for own in parts)

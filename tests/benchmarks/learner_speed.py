@@ -1,14 +1,18 @@
-"""Trees and forests against scikit-learn's. Name parts to run only those: trees, large, forest."""
+"""Trees and forests against scikit-learn's, and the scorecard against LightGBM.
+
+Name parts to run only those: trees, large, forest, scorecard.
+"""
 
 import sys
 import tracemalloc
 
+from lightgbm import LGBMRegressor
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 from timing import faster, medians, verdict
 
-from learners import CRank, RankingForest
+from learners import CRank, RankingForest, Scorecard
 
 
 def trees(n=200_000, rounds=3):
@@ -51,7 +55,14 @@ def forest():
     )
 
 
+def scorecard():
+    X, y = make_friedman1(100_000, 50, noise=1, random_state=0)
+    models = {"Scorecard": Scorecard(), "LightGBM": LGBMRegressor(verbose=-1)}
+    seconds = medians({name: lambda m=m: m.fit(X, y) for name, m in models.items()}, 5)
+    faster("fit a scorecard, 100,000 × 50", seconds, "Scorecard", ["LightGBM"], 1)
+
+
 if __name__ == "__main__":
-    for part in (trees, large, forest):
+    for part in (trees, large, forest, scorecard):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

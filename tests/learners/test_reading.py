@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+import rankeval as rk
 from learners import CRank
 from tests.learners.tables import houses
 
@@ -53,6 +54,41 @@ def test_each_row_meets_the_rule_of_its_own_cell_and_no_other(splitter):
     np.testing.assert_array_equal(
         rules[["rows", "label_min", "label_median", "label_max"]].T, expected
     )
+
+
+@pytest.mark.parametrize("splitter", ["cut", "box", "leafrank"])
+def test_rules_negate_no_formula_and_a_path_of_cuts_names_each_feature_once(splitter):
+    for rule in CRank(6, splitter=splitter).fit(X, y).rules().rule:
+        assert "not (" not in rule
+        assert splitter != "cut" or all(len(re.findall(rf"\b{n}\b", rule)) <= 1 for n in X)
+
+
+def test_the_outside_of_a_box_is_a_plain_choice():
+    grid = pd.DataFrame([(a, b) for a in range(6) for b in range(6)], columns=["a", "b"])
+    rules = CRank(1).fit(grid, (grid.a > 2) & (grid.b > 1)).rules()
+    assert rules.rule.tolist() == ["a > 2.5 and b > 1.5", "(a <= 2.5 or b <= 1.5)"]
+
+
+def test_cells_give_their_weighted_mean_label_and_their_weight():
+    weights = np.random.default_rng(0).exponential(size=len(y))
+    claims = np.where(y > np.quantile(y, 0.9), y, 0)
+    model = CRank(2, "concordance", "cut").fit(X, claims, weights)
+    rules, cells = model.rules(), model.apply(X)
+    np.testing.assert_allclose(rules.weight, np.bincount(cells, weights))
+    np.testing.assert_allclose(
+        rules.label_mean * rules.weight, np.bincount(cells, weights * claims)
+    )
+
+
+def test_censored_cells_give_the_kaplan_meier_median_and_no_mean():
+    times = rk.Censored([1, 2, 3, 4, 5, 11, 12, 13, 14], event=[1, 0, 0, 1, 1, 1, 0, 0, 0])
+    model = CRank(1).fit(np.c_[[0] * 5 + [1] * 4], times)
+    rules = model.rules()
+    np.testing.assert_allclose(rules[["label_median", "censored"]], [[np.nan, 0.75], [4, 0.4]])
+    assert rules[["label_min", "label_mean", "label_max"]].isna().all(axis=None)
+    ax = model.plot()
+    assert "40% censored, median 4" in ax.texts[2].get_text()
+    plt.close(ax.figure)
 
 
 def test_labels_are_shown_in_their_own_type():
