@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from learners._base import Seed, draw_seed
 from learners._growing import TreeLearner
 from learners._labels import count_rows, mid_ranks, row_weights
-from learners._response import Response, ratio
+from learners._response import Response, label_keys, ratio
 from learners._tree.bootstrap import Bootstrap
 from learners._tree.grower import Grower
 from learners._tree.objective import Objective
@@ -162,12 +162,12 @@ class RankingForest(TreeLearner):
         objective, seed = self._objective(target), draw_seed(self.random_state)
         grower, orders = (
             self._grower(matrix, objective, self.max_features),
-            presort(matrix, objective.keys()),
+            presort(matrix, label_keys(objective.target)),
         )
         shared = (
             grower,
             orders,
-            Response.of(objective.target),
+            grower.response(orders),
             Bootstrap.of(target, self.max_samples, seed),
         )
         seeds = np.random.SeedSequence(seed).spawn(self.n_estimators)

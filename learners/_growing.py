@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from learners._base import TableRanker
 from learners._design import Design
-from learners._labels import Training, row_weights
+from learners._labels import Training, mid_ranks, row_weights
 from learners._tree.box import split_by_box
 from learners._tree.classifier import split_by_classifier
 from learners._tree.cuts import split_by_cut
@@ -125,6 +125,8 @@ def _two_classes(target: Target, threshold: object) -> Array:
     if top < 2:
         return levels
     if isinstance(threshold, str) and threshold == "median":
+        if target.groups is not None:
+            return (mid_ranks(target) > 0.5 + 1e-9).astype(np.int64)
         # Lowered a hair, so that an even split is not decided by rounding in the weights.
         mass = Levels.of(sum_by(levels, row_weights(target)))
         median = int(np.argmax(mass.below + mass.mass >= mass.above * (1 - 1e-12)))

@@ -3,10 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from learners._labels import cumulative_hazard, mid_ranks, row_weights
+from learners._labels import averaging_one, mid_ranks, row_weights
 from rankeval._utils import Array, Floats
-from rankeval.metrics import Target
+from rankeval.metrics import Target, rank, sum_by
+
+_ROUNDS = 4
 
 
 class Response(NamedTuple):
@@ -17,24 +20,60 @@ class Response(NamedTuple):
 
     @classmethod
     def of(cls, target: Target, scores: Floats | float = 0.0) -> "Response":
-        """Mid-ranks, or for survival times a Newton step on the Poisson loss from `scores`.
+        """Mid-ranks, or for survival times a Newton step on Cox's loss from `scores`.
 
-        An expected rank would teach a model how long rows were followed. The step gives 1 less the
-        ratio of observed to expected events, which is 0 for an average risk at any follow-up.
+        An expected rank would teach a model how long rows were followed. A step from 0 gives 1
+        less the ratio of observed to expected events, which is 0 for an average risk.
         """
-        weights = row_weights(target)
         if not target.is_right_censored:
+            weights = row_weights(target)
             return cls(weights * mid_ranks(target), weights)
-        hazard, events = cumulative_hazard(target)
-        expected = weights * hazard * np.exp(-np.asarray(scores))
-        groups = np.zeros(len(target), np.int64) if target.groups is None else target.groups.codes
-        observed = weights * events
-        expected *= ratio(np.bincount(groups, observed), np.bincount(groups, expected))[groups]
+        observed, expected = _events(target, scores)
         return cls(expected * (1 + scores) - observed, expected)
+
+    @classmethod
+    def of_times(cls, target: Target, cells: Array) -> "Response":
+        """The step from 0, with the baseline hazard of a Cox model that has a risk for each cell.
+
+        Those who last are at low risk, so the pooled hazard expects too little of a long follow-up.
+        """
+        scores = np.zeros(len(target))
+        for _ in range(_ROUNDS):
+            observed, expected = _events(target, scores)
+            baseline = expected * np.exp(scores)
+            scores = np.log((sum_by(cells, baseline) + 1) / (sum_by(cells, observed) + 1))[cells]
+        groups = _groups(target)
+        baseline *= ratio(sum_by(groups, observed), sum_by(groups, baseline))[groups]
+        return cls(baseline - observed, baseline)
 
     def times(self, counts: Array | float) -> "Response":
         """With each row repeated so often, or left out by a mask."""
         return Response(self.moment * counts, self.mass * counts)
+
+
+def _groups(target: Target) -> Array:
+    return np.zeros(len(target), np.int64) if target.groups is None else target.groups.codes
+
+
+def _events(target: Target, scores: Floats | float) -> tuple[Floats, Floats]:
+    """Each row's weighted event, and Breslow's expectation of it for a hazard of exp(−score)."""
+    weights, levels = averaging_one(target), rank(label_keys(target)).levels()
+    observed, risks = weights * (target.censoring == 0), weights * np.exp(-np.asarray(scores))
+    groups = np.zeros(levels.max() + 1, np.int64)
+    groups[levels] = _groups(target)
+    at_risk = pd.Series(sum_by(levels, risks)[::-1]).groupby(groups[::-1]).cumsum().to_numpy()[::-1]
+    hazards = pd.Series(ratio(sum_by(levels, observed), at_risk)).groupby(groups).cumsum()
+    return observed, risks * hazards.to_numpy()[levels]
+
+
+def label_keys(target: Target) -> Array:
+    """What to sort rows by: group, then label, with ``<y`` just below y and ``>y`` just above."""
+    keys, limits = target.labels, target.censoring
+    if limits is not None:
+        keys = rank(keys).levels() * np.int64(3) + limits - np.sign(limits)
+    if target.groups is not None:
+        keys = target.groups.codes * np.int64(len(keys)) + rank(keys).levels()
+    return keys
 
 
 def ratio(top: Floats | float, bottom: Floats) -> Floats:

@@ -227,7 +227,8 @@ def _choose(
     card, scores = selection.cards(response, most)[-1], np.zeros(len(target))
     for _ in range(_NEWTON_STEPS - 1 if target.is_right_censored else 0):
         # A step can overshoot by far for a few rows of high risk.
-        scores = np.clip(card.scores(candidates), scores - 2, scores + 2)
+        step = card.scores(candidates) - scores
+        scores = scores + np.clip(step - np.median(step), -2, 2)
         card = selection.cards(Response.of(target, scores), most)[-1]
     return card
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from learners._base import draw_seed
 from learners._growing import TreeLearner
 from learners._labels import row_weights
-from learners._response import Response
+from learners._response import label_keys
 from learners._tree.copies import held_out, independent_rows
 from learners._tree.pruning import best_of_size, choose_price, splits_worth
 from learners._tree.rules import Rules
@@ -82,7 +82,7 @@ class TreeRanker(TreeLearner):
             self._objective(target),
             self.leaf_scores == "shrunk",
         )
-        orders, weights = presort(matrix, objective.keys()), row_weights(target)
+        orders, weights = presort(matrix, label_keys(objective.target)), row_weights(target)
         independent = independent_rows(orders) if is_shrunk or self.splitter == "leafrank" else None
         grower = self._grower(matrix, objective, independent=independent)
         # Only a classifier draws random numbers; the built-in splitters leave the state alone.
@@ -96,7 +96,7 @@ class TreeRanker(TreeLearner):
         self.prune_price_ = choose_price(trials(), grower) if price is None else price
         self.shrinkage_ = 0.0
         if is_shrunk:
-            response = Response.of(objective.target).times(np.sum(independent) / weights.sum())
+            response = grower.response(orders).times(np.sum(independent) / weights.sum())
             self.shrinkage_ = choose_strength(trials(), matrix, response)
         tree = grower.grow(orders, weights, random)
         splits, worth = splits_worth(tree, self.prune_price_), tree.cells["gain"]

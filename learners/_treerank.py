@@ -18,7 +18,8 @@ class TreeRank(TreeRanker):
         The most splits above a cell, up to 52. The default grows to depth 12, and then prunes.
     threshold : label or "median", default="median"
         Makes two classes of labels that have more than two levels. The positive class is
-        y > `threshold`, or y ≥ `threshold` where that is the largest label.
+        y > `threshold`, or y ≥ `threshold` where that is the largest label. With `groups`, each
+        group has its own median.
     splitter : {"box", "cut", "leafrank"} or classifier, default="box"
         The shape of the part of a cell that is ranked higher. "box" is a rectangle or its
         complement, "cut" a half-space on one feature, and "leafrank" a union of boxes. A

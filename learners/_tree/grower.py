@@ -1,10 +1,13 @@
 """The one grower. CRANK, KENDALL and TreeRank differ only in the criterion that it is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from learners._labels import row_weights
+from learners._response import Response
 from learners._tree.conditions import HIGHER, LOWER, Conditions
+from learners._tree.cuts import split_by_cut
 from learners._tree.frontier import Frontier, LearntSplit, Splits, Splitter
 from learners._tree.gains import COUNT, GAIN, sums, write_gains
 from learners._tree.objective import Objective
@@ -57,6 +60,17 @@ class Grower:
                 partition(orders, stretches, higher)
             stretches = stretches.halves(halves[COUNT, kept, 0].astype(np.int64))
         return built.finish()
+
+    def response(self, orders: Indices) -> Response:
+        """What to score leaves by. A small tree tells survival times' risk from their follow-up."""
+        target = self.objective.target
+        if not target.is_right_censored:
+            return Response.of(target)
+        small = replace(
+            self, splitter=split_by_cut, max_depth=4, min_rows=20, max_features=self.X.shape[1]
+        )
+        tree = small.grow(orders.copy(), row_weights(target), np.random.default_rng(0))
+        return Response.of_times(target, tree.apply(self.X))
 
     def _mark(self, frontier: Frontier, splits: Splits, higher: Array) -> None:
         by_label, cells = frontier.orders[-1], frontier.cells

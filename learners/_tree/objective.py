@@ -14,7 +14,7 @@ from learners._tree.sorting import NEW, ROW, Stretches
 from rankeval._utils import Array, Floats, Indices
 from rankeval.exceptions import collecting
 from rankeval.inference import mean_value
-from rankeval.metrics import CRITERIA, Target, get_metric, rank, sum_by
+from rankeval.metrics import CRITERIA, Target, get_metric, sum_by
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,6 @@ class Objective:
     @cached_property
     def groups(self) -> Array | None:
         return self.target.groups and self.target.groups.codes
-
-    def keys(self) -> Array:
-        """What to sort rows by: group, then label, with ``<y`` just below y and ``>y`` above it."""
-        keys, limits = self.target.labels, self.target.censoring
-        if limits is not None:
-            keys = rank(keys).levels() * np.int64(3) + limits - np.sign(limits)
-        if self.groups is not None:
-            keys = self.groups * np.int64(len(keys)) + rank(keys).levels()
-        return keys
 
     def factors(self, by_label: Indices, weights: Floats) -> Floats:
         """u, v and a for each row, from all the listed rows."""

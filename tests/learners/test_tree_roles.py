@@ -27,7 +27,7 @@ def test_inside_groups_the_gains_add_up_to_the_groups_mean_criterion(criterion, 
     random = np.random.default_rng(0)
     X, groups, w = random.normal(size=(150, 3)), random.integers(12, size=150), random.random(150)
     y = (X[:, 0] + random.normal(size=150)).round(1) + groups
-    y[groups == 0], y[groups == 1] = 7, X[groups == 1, 1] > 0
+    y[groups == 0], y[groups == 1] = 7, np.arange(np.sum(groups == 1)) % 2
     model = CRank(5, criterion, splitter).fit(X, y, w, groups)
     scores, parts = model.predict(X), [groups == group for group in range(1, 12)]
     values = [oracles.criterion(criterion, y[own], scores[own], w[own]) for own in parts]
