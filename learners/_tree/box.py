@@ -50,7 +50,7 @@ def _grow_boxes(
                 if not allowed[cell, feature] or feature == last:
                     continue
                 slot = 0
-                while slot < used and sides[slot].feature != feature:
+                while slot < used and sides[slot]["feature"] != feature:
                     slot += 1
                 entries = orders[feature, starts[cell] : stops[cell]]
                 runs, has_gap = _tally(entries, stats, failed, slot, sums, counts, leaders)
@@ -73,25 +73,25 @@ def _grow_boxes(
             side, sign, entries = sides[slot], way, orders[last, starts[cell] : stops[cell]]
             runs, has_gap = _tally(entries, stats, failed, slot, sums, counts, leaders)
             if slot == used and categorical[last]:
-                side.first = stored * orders.shape[1] + starts[cell]
+                side["first"] = stored * orders.shape[1] + starts[cell]
                 stored += 1
             used = max(used, slot + 1)
-            side.feature, side.cell = last, cell
-            side.credit += (best - before) * 1e-12 / equal
+            side["feature"], side["cell"] = last, cell
+            side["credit"] += (best - before) * 1e-12 / equal
             if categorical[last]:
                 for run in range(runs):
                     queue[run] = sign * (sums[run + 1] - sums[run]) > equal
                 _draw_set(X, entries, stats, failed, slot, queue, leaders, runs, side, members)
             else:
                 _draw_interval(X, leaders, runs - has_gap, low, high, side)
-                side.missing = joins == 1
+                side["missing"] = joins == 1
                 _enforce_interval(X, entries, stats, failed, slot, has_gap, side)
         # Chain the sides. `yes` was set to whether meeting the condition is being inside.
         for slot in range(used):
             onward = cell * STEPS + slot + 1 if slot + 1 < used else HIGHER if sign > 0 else LOWER
             outside = LOWER if sign > 0 else HIGHER
             side = sides[slot]
-            side.yes, side.no = (onward, outside) if side.yes else (outside, onward)
+            side["yes"], side["no"] = (onward, outside) if side["yes"] else (outside, onward)
             roots[cell] = cell * STEPS
 
 
@@ -184,18 +184,18 @@ def _best_set(
 @kernel
 def _draw_interval(X: Array, leaders: Indices, runs: int, low: int, high: int, side: Any) -> None:
     """Put the edges midway between neighbouring values, and leave the outer ones open."""
-    side.low, side.high = (-np.inf, np.inf) if low < high else (np.inf, -np.inf)
+    side["low"], side["high"] = (-np.inf, np.inf) if low < high else (np.inf, -np.inf)
     for edge in range(2 if low < high else 0):
         run = high if edge else low
         if 0 < run < runs:
-            below = np.float64(X[leaders[run - 1] & ROW, side.feature])
-            above = np.float64(X[leaders[run] & ROW, side.feature])
+            below = np.float64(X[leaders[run - 1] & ROW, side["feature"]])
+            above = np.float64(X[leaders[run] & ROW, side["feature"]])
             middle = below / 2 + above / 2
             middle = middle if below <= middle < above else below
             if edge:
-                side.high = middle
+                side["high"] = middle
             else:
-                side.low = np.nextafter(middle, np.inf)
+                side["low"] = np.nextafter(middle, np.inf)
 
 
 @kernel
@@ -209,18 +209,20 @@ def _enforce_interval(
         soon = uint64(entries[uint64(min(at + AHEAD, len(entries) - 1))] & ROW)
         prefetch(stats, 2 * soon)
         prefetch(failed, soon)
-        prefetch(X, soon * uint64(X.shape[1]) + uint64(side.feature))
+        prefetch(X, soon * uint64(X.shape[1]) + uint64(side["feature"]))
         row = uint64(entry & ROW)
         if entry & MISSING and not has_gap:
-            side.missing = inside > whole * (0.5 + 1e-9)
-        value = X[row, uint64(side.feature)]
-        met = side.missing if entry & MISSING else (side.low <= value) & (value <= side.high)
+            side["missing"] = inside > whole * (0.5 + 1e-9)
+        value = X[row, uint64(side["feature"])]
+        met = (
+            side["missing"] if entry & MISSING else (side["low"] <= value) & (value <= side["high"])
+        )
         failed[row] = failed[row] & (255 ^ bit) | bit * (not met)
         weight = stats[row, WEIGHT] * ((failed[row] & (255 ^ bit)) == 0)
         inside, whole = inside + weight * met, whole + weight
     if not has_gap:
-        side.missing = inside > whole * (0.5 + 1e-9)
-    side.yes = 1
+        side["missing"] = inside > whole * (0.5 + 1e-9)
+    side["yes"] = 1
 
 
 @kernel
@@ -246,18 +248,22 @@ def _draw_set(
             run, pending = run + pending, False
             whole += stats[entry & ROW, WEIGHT]
             inside += stats[entry & ROW, WEIGHT] * gaining[run]
-    side.yes = inside <= whole * (0.5 + 1e-9)
-    side.low, side.high, side.last, side.missing = np.inf, -np.inf, side.first, False
+    side["yes"] = inside <= whole * (0.5 + 1e-9)
+    side["low"], side["high"], side["last"], side["missing"] = np.inf, -np.inf, side["first"], False
     for run in range(runs):
-        if gaining[run] == side.yes and leaders[run] & MISSING:
-            side.missing = True
-        elif gaining[run] == side.yes:
-            members[side.last] = X[leaders[run] & ROW, side.feature]
-            side.last += 1
-    member = side.first
+        if gaining[run] == side["yes"] and leaders[run] & MISSING:
+            side["missing"] = True
+        elif gaining[run] == side["yes"]:
+            members[side["last"]] = X[leaders[run] & ROW, side["feature"]]
+            side["last"] += 1
+    member = side["first"]
     for entry in entries:
-        value = X[entry & ROW, side.feature]
-        while member < side.last and members[member] < value:
+        value = X[entry & ROW, side["feature"]]
+        while member < side["last"] and members[member] < value:
             member += 1
-        met = side.missing if entry & MISSING else member < side.last and members[member] == value
-        failed[entry & ROW] = failed[entry & ROW] & (255 ^ bit) | bit * (met != side.yes)
+        met = (
+            side["missing"]
+            if entry & MISSING
+            else member < side["last"] and members[member] == value
+        )
+        failed[entry & ROW] = failed[entry & ROW] & (255 ^ bit) | bit * (met != side["yes"])

@@ -91,23 +91,28 @@ def _walk(table: Array, members: Array, X: Array, rows: Indices, nodes: Array) -
         for place in range(len(block)):
             offsets[place] = rows[begin + place] * width
             if block[place] >= 0:
-                prefetch(values, offsets[place] + uint64(table[block[place]].feature))
+                prefetch(values, offsets[place] + uint64(table[block[place]]["feature"]))
                 moving[count] = uint64(block[place]) << upper | uint64(place)
                 count += uint64(1)
         while count:
             for slot in range(count):
                 condition = table[moving[slot] >> upper]
-                value = values[offsets[moving[slot] & lower] + uint64(condition.feature)]
-                met = (condition.low <= value) & (value <= condition.high)
-                if condition.last > condition.first:
-                    first, size = uint64(condition.first), uint64(condition.last - condition.first)
+                value = values[offsets[moving[slot] & lower] + uint64(condition["feature"])]
+                met = (condition["low"] <= value) & (value <= condition["high"])
+                if condition["last"] > condition["first"]:
+                    first, size = (
+                        uint64(condition["first"]),
+                        uint64(condition["last"] - condition["first"]),
+                    )
                     while size > 1:
                         half = size >> uint64(1)
                         first += half * uint64(members[first + half] <= value)
                         size -= half
                     met = members[first] == value
-                met |= (value != value) & condition.missing
-                reached[slot] = condition.no ^ ((condition.yes ^ condition.no) & -np.int32(met))
+                met |= (value != value) & condition["missing"]
+                reached[slot] = condition["no"] ^ (
+                    (condition["yes"] ^ condition["no"]) & -np.int32(met)
+                )
             still = uint64(0)
             for slot in range(count):
                 own, node = moving[slot] & lower, reached[slot]

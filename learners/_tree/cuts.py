@@ -98,15 +98,19 @@ def _cut_numbers(
                         bar, cut, cut_weight = (best[k] + tolerance[k]) ** 2, at, weight
                 if cut:
                     condition = table[k]
-                    condition.feature, condition.low, condition.high = feature, -np.inf, np.inf
+                    condition["feature"], condition["low"], condition["high"] = (
+                        feature,
+                        -np.inf,
+                        np.inf,
+                    )
                     if cut < present:
                         below = np.float64(X[entries[cut - 1] & ROW, feature])
                         above = np.float64(X[entries[cut] & ROW, feature])
                         middle = below / 2 + above / 2
-                        condition.high = middle if below <= middle < above else below
+                        condition["high"] = middle if below <= middle < above else below
                     # With no missing value to learn from, they follow the heavier side.
                     heavier = cut_weight > whole * (0.5 + 1e-9)
-                    condition.missing = joins == 1 if present < size else heavier
+                    condition["missing"] = joins == 1 if present < size else heavier
 
 
 @kernel
@@ -169,12 +173,12 @@ def _cut_categories(
             for at in range(count):
                 chosen[by_mean[at]] = (at < cut) == prefix
             condition = table[k]
-            condition.feature, condition.low, condition.high = feature, np.inf, -np.inf
-            condition.first = condition.last = starts[k]
-            condition.missing = False
+            condition["feature"], condition["low"], condition["high"] = feature, np.inf, -np.inf
+            condition["first"] = condition["last"] = starts[k]
+            condition["missing"] = False
             for category in range(count):
                 if chosen[category] and np.isnan(tally[3, category]):
-                    condition.missing = True
+                    condition["missing"] = True
                 elif chosen[category]:
-                    members[condition.last] = tally[3, category]
-                    condition.last += 1
+                    members[condition["last"]] = tally[3, category]
+                    condition["last"] += 1
