@@ -57,7 +57,10 @@ def fit(
         tell(f"Tuning chose {', '.join(f'{k}={v!r}' for k, v in fitted.chosen.items())}.")
     save_model(fitted.model, fitted.features, save, learner)
     if hasattr(fitted.model, "rules") and len(rules := fitted.model.rules()) <= _MOST_RULES:
-        show("".join(rows_as_text(rules, "table", "Rules")))
+        # A card has points, and a tree has scores and mean labels.
+        shown = ["rule", "points", "score", "rows", "label_mean"] + ["weight"] * bool(roles.weights)
+        title = "Add up the points of the rules that hold" if "points" in rules else "Best first"
+        show("".join(rows_as_text(rules.filter(shown), "table", title)))
 
 
 def save_model(model: "Estimator", X: "Features", path: Path, name: str) -> None:

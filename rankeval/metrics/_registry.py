@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from rankeval._utils import did_you_mean, imported, split_spec
 from rankeval.exceptions import InputError, collecting
 from rankeval.metrics._censored import join_limits
+from rankeval.metrics._functions import cma
 from rankeval.metrics._iauc import uniform_iauc
 from rankeval.metrics._inputs import as_floats_if_exact
 from rankeval.metrics._metric import BUILT_IN, Metric, accepts
@@ -20,7 +21,7 @@ from rankeval.metrics._target import NanPolicy, check_pair
 MetricSpec = str | Metric
 
 # What stands beside a metric that ignores many pairs of tied labels.
-FOR_TIES = BUILT_IN["cma"]
+FOR_TIES = BUILT_IN[cma.__name__]
 _METRICS: dict[str, Metric] = {}
 _uniform_iauc = uniform_iauc  # Pickles look for it here.
 # What a spec can say of an imported function, as `register_metric` does.
