@@ -23,6 +23,7 @@ from rankeval.metrics._criteria import (
     Levels as Levels,
     sum_by as sum_by,
 )
+from rankeval.metrics._eval_metric import eval_metric as eval_metric
 from rankeval.metrics._functions import (
     cma as cma,
     cpa as cpa,
@@ -88,7 +89,3 @@ from rankeval.metrics._top.functions import (
     top_recall as top_recall,
 )
 from rankeval.metrics._top.quantiles import quantile_mean as quantile_mean
-
-# The registry reads the metrics above when it is imported.
-# isort: split
-from rankeval.metrics._eval_metric import eval_metric as eval_metric

@@ -14,7 +14,7 @@ from rankeval.metrics._inputs import as_numbers, warn_of_different_indexes
 # A row's code is its place here. Negative codes count from the end, so that negating a label
 # negates its code.
 RELATIONS = np.array(["=", ">=", ">", "<", "<="])
-AT_LEAST, ABOVE = 1, 2
+_ABOVE = 2
 _CODES = {"=": 0, ">=": 1, ">": 2, "<=": -1, "<": -2}
 _CODES |= {"": 0, "==": 0, "~": 0, "≥": 1, "≤": -1, ">>": 2, "<<": -2}
 _CELL = re.compile(r"\s*([<>=≤≥~]*)(.*)", re.DOTALL)
@@ -111,7 +111,7 @@ class Censored:
                 "These labels are censored, and this code would take their limits for "
                 "measurements. The metric concordance and the learner RankBooster take them."
             )
-        is_survival = np.isin(self._codes, (0, ABOVE)).all()
+        is_survival = np.isin(self._codes, (0, _ABOVE)).all()
         name, marks = ("event", self.event) if is_survival else ("relation", self.relation)
         rows = np.empty(len(self), [(name, marks.dtype), ("time", np.float64)])
         rows[name], rows["time"] = marks, self.values
@@ -174,7 +174,7 @@ def _of_events(event: ArrayLike) -> tuple[Array, Mask | None]:
             f"event must be true or 1 where observed, and false or 0 where censored, but it holds "
             f"{listed(found)}. " + advice.format(int(min(present.max(), 2)))
         )
-    return (flags == 0) * np.int8(ABOVE), missing
+    return (flags == 0) * np.int8(_ABOVE), missing
 
 
 def _of_relations(relation: ArrayLike | None) -> tuple[Array, None]:

@@ -10,39 +10,45 @@ import numpy as np
 from rankeval._utils import Floats, Indices, both, kernel
 from rankeval.metrics._counting import DOWN, UP, excess_behind, new_tree
 from rankeval.metrics._criteria import CONCORDANCE, Criterion, Levels, sum_after, sum_before
-from rankeval.metrics._rank_influence import can_use_ranks, excess_slope_by_ranks
-from rankeval.metrics._sample import Sample
+from rankeval.metrics._rank_influence import can_use_ranks, net_slope
+from rankeval.metrics._sample import Sample, gather
 from rankeval.metrics._statistics import Statistic
 
 
 def influence(statistic: Statistic, sample: Sample, value: float) -> Floats:
     """The influence of each row of one group, in the sample's order."""
     mass = sample.label_mass()
-    if statistic.scale == "label":
-        slope, total = _excess_slope(
-            statistic.criterion.for_levels(len(mass)), sample, mass, 1 - value
-        )
+    criterion = statistic.criterion
+    criterion = criterion.for_levels(len(mass)) if statistic.scale == "label" else criterion
+    if statistic.scale == "label" and not can_use_ranks(criterion, sample):
+        slope, total = _excess_slope(criterion, sample, mass, 1 - value)
         slope /= -total
     else:
-        # The coefficient is (1 − 2δ) T / divisor.
-        total, total_slope = statistic.criterion.total(mass)
-        total_slope = sample.per_row(total_slope)
-        divisor, relative_slope = _divisor(statistic, sample, total, total_slope)
-        slope, _ = _excess_slope(
-            statistic.criterion, sample, mass, (1 - value * divisor / total) / 2
-        )
-        slope = value * (total_slope / total - relative_slope) - 2 * slope / divisor
+        slope = _ratio_slope(statistic._replace(criterion=criterion), sample, mass, value)
     if sample.weights is not None:
         slope *= sample.weights
     return slope
+
+
+def _ratio_slope(statistic: Statistic, sample: Sample, mass: Floats, value: float) -> Floats:
+    """The slope of C / divisor, where C = T − 2D. On the "label" scale, of (1 + C / T) / 2."""
+    total, total_slope = statistic.criterion.total(mass)
+    total_slope = sample.per_row(total_slope)
+    divisor, relative_slope = _divisor(statistic, sample, total, total_slope)
+    if can_use_ranks(statistic.criterion, sample):
+        slope = net_slope(statistic.criterion, sample)
+        slope /= divisor
+        relative_slope *= value - 0.5 if statistic.scale == "label" else value
+        slope -= relative_slope
+        return slope
+    slope, _ = _excess_slope(statistic.criterion, sample, mass, (1 - value * divisor / total) / 2)
+    return value * (total_slope / total - relative_slope) - 2 * slope / divisor
 
 
 def _excess_slope(
     criterion: Criterion, sample: Sample, mass: Floats, share: float
 ) -> tuple[Floats, float]:
     """The slope of D − share · T in each row's weight, and T."""
-    if can_use_ranks(criterion, sample):
-        return excess_slope_by_ranks(criterion, sample, mass, share)
     edges, middle = criterion.edges(mass)
     top = len(sample.score_bounds) - 2
 
@@ -115,6 +121,8 @@ def _divisor(
     statistic: Statistic, sample: Sample, total: float, total_slope: Floats
 ) -> tuple[float, Floats | float]:
     """What a coefficient divides by, and the slope of its logarithm for each row."""
+    if statistic.scale == "label":
+        return 2 * total, total_slope / total
     if statistic.scale == "c":
         whole, fewest = sample.row_weights().sum(), int(sample.groups[:, 1].min())
         return whole**2 * (fewest - 1) / (2 * fewest), 2 / whole
@@ -122,4 +130,6 @@ def _divisor(
         pairs, slope = CONCORDANCE.total(sample.row_weights())
         return pairs, slope / pairs
     other, slope = statistic.criterion.total(sample.score_mass())
-    return np.sqrt(total) * np.sqrt(other), (total_slope / total + slope[sample.ranks] / other) / 2
+    relative = gather(slope / (2 * other), sample.ranks)
+    relative += total_slope / (2 * total)
+    return np.sqrt(total) * np.sqrt(other), relative

@@ -191,6 +191,8 @@ def measure(metric: Metric, target: Target, scores: Array) -> Measurement:
     """One score of checked rows."""
     if not metric.takes_censored:
         target.refuse_limits(metric.name)
+    if metric.label_kind == "numbers" and not target.are_numbers:
+        raise InputError(f"{metric.name} needs labels that are numbers, not dates or categories.")
     return metric.measurement(metric, target, scores, **metric.options)
 
 

@@ -26,32 +26,28 @@ def can_use_ranks(criterion: Criterion, sample: Sample) -> bool:
     return is_plain and (is_untied or _is_linear(criterion))
 
 
-def excess_slope_by_ranks(
-    criterion: Criterion, sample: Sample, mass: Floats, share: float
-) -> tuple[Floats, float]:
-    """The slope of D − share · T in each row's weight, and T. D is (T − C) / 2."""
+def net_slope(criterion: Criterion, sample: Sample) -> Floats:
+    """The slope of C in each row's weight."""
     rows = len(sample.ranks)
 
     def linear_part() -> Floats:
         slope, by_score = np.empty(rows), np.zeros(len(sample.score_bounds) - 1)
-        _fill_linear(
-            sample.bounds, sample.ranks, sample.score_bounds, criterion[2:4], by_score, slope
-        )
+        between = (2 * criterion.between_flat, 2 * criterion.between_mass)
+        _fill_linear(sample.bounds, sample.ranks, sample.score_bounds, between, by_score, slope)
         return slope
 
-    def the_rest() -> tuple[Floats, float]:
-        total, slope = criterion.total(mass)
-        slope *= 0.5 - share
-        if _is_linear(criterion):
-            return sample.per_row(slope), total
+    def counted_part() -> Floats:
         # A row's weight moves e_r K_r, each other row's K, and its own e.
         end_flat, end_mass, between_flat, between_mass, _ = criterion
         factor = 2 * end_flat - between_flat + 3 * (end_mass - between_mass / 2)
-        slope += factor * (_discordant_counts(sample) - (rows - 1) / 2)
-        return slope, total
+        slope = _discordant_counts(sample) * (-2 * factor)
+        slope += factor * (rows - 1)
+        return np.asarray(slope, np.float64)
 
-    linear, rest = both(linear_part, the_rest, rows)
-    return np.subtract(rest[0], linear, out=linear), rest[1]
+    if _is_linear(criterion):
+        return linear_part()
+    linear, counted = both(linear_part, counted_part, rows)
+    return np.add(linear, counted, out=linear)
 
 
 def _discordant_counts(sample: Sample) -> Indices:
@@ -70,7 +66,7 @@ def _fill_linear(
     by_score: Floats,
     slope: Array,
 ) -> None:
-    """Half the slope of Σ φ σ: through the row's own term, the φ above it, and each σ."""
+    """The slope of Σ φ σ / 2: through the row's own term, the φ above it, and each σ."""
     flat, by_mass = between
     rows, levels = len(ranks), len(bounds) - 1
     is_tied = len(score_bounds) <= rows

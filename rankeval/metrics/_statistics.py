@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rankeval._utils import Array, Floats, Indices, kernel
-from rankeval.exceptions import TIED_LABELS, Note, either
+from rankeval.exceptions import TIED_LABELS, Note
 from rankeval.metrics._criteria import CONCORDANCE, Criterion
 from rankeval.metrics._metric import warn_undefined
 from rankeval.metrics._sample import Sample
@@ -100,13 +100,9 @@ class Statistic(NamedTuple):
             Note(
                 TIED_LABELS,
                 "The labels are heavily tied: {metric} never compares neighbouring levels, which "
-                "make up {extent}. {advice}",
+                "make up {extent}. Use cma, which counts every pair.",
                 metric=name,
                 extent=extent,
-                advice=either(
-                    "Use cma, which counts every pair.",
-                    "cma counts every pair, and is given beside it.",
-                ),
             ).warn()
 
     def noted_value(self, name: str, sample: Sample) -> float:

@@ -81,6 +81,11 @@ class Target:
         return join_limits(self.labels, self.censoring)
 
     @property
+    def group_codes(self) -> Array:
+        """Each row's group. Without groups, all rows are in group 0."""
+        return np.zeros(len(self), np.intp) if self.groups is None else self.groups.codes
+
+    @property
     def is_right_censored(self) -> bool:
         """Whether there are limits, and every label lies at or above its own, as survival does."""
         return self.censoring is not None and bool(self.censoring.min() >= 0)
