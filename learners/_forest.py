@@ -1,6 +1,7 @@
 """Ranking forests: bagged oriented trees."""
 
 import numbers
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -167,7 +168,7 @@ class RankingForest(TreeLearner):
         shared = (
             grower,
             orders,
-            grower.response(orders),
+            Response.of(objective.target),
             Bootstrap.of(target, self.max_samples, seed),
         )
         seeds = np.random.SeedSequence(seed).spawn(self.n_estimators)
@@ -231,12 +232,14 @@ def _bag(
     """
     random = np.random.default_rng(seed)
     counts, unseen = bootstrap.draw(random)
-    weights = row_weights(grower.objective.target) * counts
+    target = grower.objective.target
+    weights, response = row_weights(target) * counts, response.times(counts)
     tree = grower.grow(restrict(orders, counts > 0), weights, random)
     reached, leaves = tree.apply(grower.X), tree.leaves()
-    moment, mass, sizes = (
-        sum_by(reached, own)[leaves] for own in (*response.times(counts), weights)
-    )
+    if target.is_right_censored:
+        # The baseline hazard must allow for just the differences in risk that this tree has found.
+        response = Response.of_times(replace(target, weights=weights), reached)
+    moment, mass, sizes = (sum_by(reached, own)[leaves] for own in (*response, weights))
     ranks = np.zeros(len(tree.cells))
     ranks[leaves] = mid_ranks(Target(ratio(moment, mass).round(12), sizes))
     return tree, ranks, unseen, ranks[reached[unseen]]

@@ -76,6 +76,6 @@ def label_keys(target: Target) -> Array:
     return keys
 
 
-def ratio(top: Floats | float, bottom: Floats) -> Floats:
+def ratio(top: Array | float, bottom: Array) -> Floats:
     """0 where there is no weight to divide by."""
     return np.divide(top, bottom, out=np.zeros(bottom.shape), where=bottom > 0)

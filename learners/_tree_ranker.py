@@ -83,7 +83,7 @@ class TreeRanker(TreeLearner):
             self.leaf_scores == "shrunk",
         )
         orders, weights = presort(matrix, label_keys(objective.target)), row_weights(target)
-        independent = independent_rows(orders) if is_shrunk or self.splitter == "leafrank" else None
+        independent = independent_rows(orders) if self.splitter == "leafrank" else None
         grower = self._grower(matrix, objective, independent=independent)
         # Only a classifier draws random numbers; the built-in splitters leave the state alone.
         seed = 0 if isinstance(self.splitter, str) else draw_seed(self.random_state)
@@ -96,7 +96,7 @@ class TreeRanker(TreeLearner):
         self.prune_price_ = choose_price(trials(), grower) if price is None else price
         self.shrinkage_ = 0.0
         if is_shrunk:
-            response = grower.response(orders).times(np.sum(independent) / weights.sum())
+            response = grower.response(orders).times(independent_rows(orders).sum() / weights.sum())
             self.shrinkage_ = choose_strength(trials(), matrix, response)
         tree = grower.grow(orders, weights, random)
         splits, worth = splits_worth(tree, self.prune_price_), tree.cells["gain"]

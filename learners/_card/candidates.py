@@ -79,7 +79,8 @@ class Candidates:
 
     @cached_property
     def is_short(self) -> Mask:
-        return (self.sorting == 0) | (np.arange(len(self.firsts)) - self.firsts < MOST_NAMED)
+        named = np.arange(len(self.firsts)) - self.firsts + 1
+        return np.asarray((self.sorting == 0) | (named <= MOST_NAMED))
 
     @cached_property
     def luck(self) -> Floats:
@@ -95,7 +96,7 @@ class Candidates:
         """Which rows meet a rule."""
         inside = np.zeros(self.offsets[-1], np.bool_)
         inside[rule.bins] = True
-        return inside.take(self.codes[rule.feature])
+        return np.asarray(inside.take(self.codes[rule.feature]))
 
 
 @kernel

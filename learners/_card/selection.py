@@ -49,7 +49,7 @@ class Card(NamedTuple):
             (options @ self.moments) ** 2, (options @ self.gram * options).sum(axis=1)
         )
         best: Array = options[np.argmax(explained >= explained.max() * (1 - 5e-4))].astype(np.int64)
-        return best // np.gcd.reduce(best)
+        return best // int(np.gcd.reduce(best))
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ class Rules:
 
     def _settled(self, known: Clauses, choices: list[Ways]) -> tuple[Clauses, list[Ways]]:
         """Move each choice that has one way left into `known`, which may narrow the others."""
-        left = []
+        left: list[Ways] = []
         for place, ways in enumerate(choices):
             narrowed = [{f: own & self._open(known, f) for f, own in way.items()} for way in ways]
             possible = [

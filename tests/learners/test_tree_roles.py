@@ -54,6 +54,7 @@ def entities(seed=0):
     return X, X[:, 0] + 1.5 * random.normal(size=200)[ids] + 0.05 * random.normal(size=2000), ids
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["split_by", "time"])
 def test_size_and_shrinkage_are_chosen_on_whole_entities_or_dates(role):
     X, y, ids = entities()
@@ -101,7 +102,12 @@ def test_on_limits_the_gains_add_up_to_the_concordance(relations, grouped):
     assert 0.5 + model.gains_.sum() == pytest.approx(mean, abs=1e-10)
 
 
-@pytest.mark.parametrize("model", MODELS, ids=str)
+# A forest that may try only one of the two features grows trees that never see the risk.
+@pytest.mark.parametrize(
+    "model",
+    [CRank(3), SHRUNK, RankingForest(20, max_features=None, random_state=0), Scorecard()],
+    ids=str,
+)
 def test_survival_is_learnt_and_the_length_of_follow_up_is_not(model):
     random = np.random.default_rng(0)
     X = np.c_[random.normal(size=4000), random.integers(2, size=4000)]
