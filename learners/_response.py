@@ -42,7 +42,7 @@ class Response(NamedTuple):
             observed, expected = _events(target, scores)
             baseline = expected * np.exp(scores)
             scores = np.log((sum_by(cells, baseline) + 1) / (sum_by(cells, observed) + 1))[cells]
-        groups = _groups(target)
+        groups = target.group_codes
         baseline *= ratio(sum_by(groups, observed), sum_by(groups, baseline))[groups]
         return cls(baseline - observed, baseline)
 
@@ -51,16 +51,12 @@ class Response(NamedTuple):
         return Response(self.moment * counts, self.mass * counts)
 
 
-def _groups(target: Target) -> Array:
-    return np.zeros(len(target), np.int64) if target.groups is None else target.groups.codes
-
-
 def _events(target: Target, scores: Floats | float) -> tuple[Floats, Floats]:
     """Each row's weighted event, and Breslow's expectation of it for a hazard of exp(−score)."""
     weights, levels = averaging_one(target), rank(label_keys(target)).levels()
     observed, risks = weights * (target.censoring == 0), weights * np.exp(-np.asarray(scores))
     groups = np.zeros(levels.max() + 1, np.int64)
-    groups[levels] = _groups(target)
+    groups[levels] = target.group_codes
     at_risk = pd.Series(sum_by(levels, risks)[::-1]).groupby(groups[::-1]).cumsum().to_numpy()[::-1]
     hazards = pd.Series(ratio(sum_by(levels, observed), at_risk)).groupby(groups).cumsum()
     return observed, risks * hazards.to_numpy()[levels]

@@ -31,6 +31,28 @@ class Tree:
     conditions: Conditions
     models: dict[int, LearntSplit] = field(default_factory=dict)
 
+    def check(self, features: int) -> None:
+        """Kernels do not check their indices, so a loaded tree has every one checked here."""
+        cells, (table, members) = self.cells, self.conditions
+
+        def leads_on(edges: Array, after: Array | int) -> bool:
+            to_a_later_condition = (after < edges) & (edges < len(table))
+            return bool(np.where(edges < 0, ~edges < len(cells), to_a_later_condition).all())
+
+        higher, places = cells["higher"], np.arange(len(table))
+        checks = [
+            len(cells) > 0,
+            leads_on(table["yes"], places) and leads_on(table["no"], places),
+            leads_on(cells["entry"], -1),
+            ((higher == -1) | ((higher > np.arange(len(cells))) & (higher < len(cells) - 1))).all(),
+            ((table["feature"] >= 0) & (table["feature"] < features)).all(),
+            ((table["cell"] >= 0) & (table["cell"] < len(cells))).all(),
+            ((table["first"] >= 0) & (table["first"] <= table["last"])).all(),
+            (table["last"] <= len(members)).all(),
+        ]
+        if not all(checks):
+            raise ValueError("a tree points outside itself")
+
     def leaves(self) -> Array:
         """The cells that are not split, highest first."""
         leaves = np.flatnonzero(self.cells["higher"] < 0)
