@@ -7,7 +7,7 @@ import numpy as np
 import public_tables
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sksurv.ensemble import RandomSurvivalForest
@@ -26,12 +26,11 @@ if __name__ == "__main__":
     encoder = make_column_transformer(
         (text, make_column_selector(dtype_exclude="number")), remainder=numbers
     )
-    tables, folds = public_tables.survival(), KFold(3, shuffle=True, random_state=0)
+    tables, folds = public_tables.survival(), StratifiedKFold(3, shuffle=True, random_state=0)
     print("| |", " | ".join(tables), "| mean |")
     for name, peer in PEERS.items():
-        model = make_pipeline(encoder, peer)
-        values = [
-            cross_val_score(model, X, Surv.from_arrays(event, time), cv=folds).mean()
-            for X, time, event in tables.values()
-        ]
+        model, values = make_pipeline(encoder, peer), []
+        for X, time, event in tables.values():
+            y = Surv.from_arrays(event, time)
+            values.append(cross_val_score(model, X, y, cv=folds.split(X, event)).mean())
         print(f"| `{name}` |", *(f"{v:.4f} |" for v in [*values, np.mean(values)]), flush=True)
