@@ -1,4 +1,7 @@
-"""Scores from the pickles of a `RankBooster` that held scikit-learn's boosters and a `Trend`."""
+"""Only pickles use this: those of a `RankBooster` that held scikit-learn's boosters.
+
+They name `Trend` by this module, so it must stay here.
+"""
 
 from collections.abc import Mapping
 from typing import Any

@@ -65,7 +65,7 @@ def loss_of(target: Target) -> Loss:
 
 
 def _ends_among_events(target: Target, events: Array) -> bool:
-    groups = np.zeros(len(target), int) if target.groups is None else target.groups.dense()
+    groups = target.group_codes
     last = np.full(groups.max() + 1, -np.inf)
     np.maximum.at(last, groups[events], target.labels[events])
     return bool((target.labels < last[groups])[~events].any())
