@@ -80,10 +80,10 @@ class Jackknife(Pooled):
             # Two values that lie far apart by luck are near the bounds, where errors look small.
             own, paired = max(self.effective - 1, 1), (self.effective + 1) / 2
         is_rare = self.informative < min(FEW / 4, self.effective / 5)
-        rare = np.where(is_rare, 1.5 * self.informative, math.inf)
         # Heavy tails have degrees of freedom of their own, which allow for that already.
-        own_rare = np.full(len(rare), math.inf) if self.measured[0].has_heavy_tails else rare
-        return np.minimum(own_rare, own), np.minimum(rare, paired)
+        is_rare &= not self.measured[0].has_heavy_tails
+        rare = np.where(is_rare, 1.5 * self.informative, math.inf)
+        return np.minimum(rare, own), np.minimum(rare, paired)
 
     def _fill(self, places: range) -> None:
         for place in places:

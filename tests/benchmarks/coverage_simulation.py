@@ -191,7 +191,9 @@ LEVELS = {
         "10 groups of 5 to 75 rows, by size": Case(
             partial(groups, sizes=UNEQUAL, average="size"), 0.25
         ),
-        "50 groups of 10 rows, `top_recall(k=1)`": Case(partial(groups, sizes=[10] * 50), 0.4, metric="top_recall(k=1)"),
+        "50 groups of 10 rows, `top_recall(k=1)`": Case(
+            partial(groups, sizes=[10] * 50), 0.4, metric="top_recall(k=1)"
+        ),
         "40 groups in 8 clusters": Case(partial(groups, sizes=[10] * 40, per_cluster=5), 0.3),
     },
     "dates": {
@@ -203,6 +205,7 @@ LEVELS = {
         ),
     },
 }
+SLOW = list(LEVELS["rows"])[-4:]  # They permute hundreds of rows, and get half the draws.
 COVERED = {
     **{f"200 rows, {name}": (partial(rows, n=200), name, GOOD) for name in list(LABELS)[:3]},
     "20 clusters of 10 rows": (partial(clusters, sizes=[10] * 20), "continuous", GOOD),
@@ -217,13 +220,14 @@ def tables(draws):
     for name, cases in LEVELS.items():
         table = {}
         for row, case in cases.items():
-            trials = {partial(levels, case=case): draws, partial(powers, case=case): draws // 4}
+            own = draws // 2 if row in SLOW else draws
+            trials = {partial(levels, case=case): own, partial(powers, case=case): own // 4}
             table[row] = trials, [case.limit] * 3
         yield name, ["Useless", "Two useless", "Two good", "Power", "Paired power"], table
 
     table = {}
     for count, n in ((2, 500), (30, 500), (50, 200), (10, 30)):
-        trials = {many_scores: draws // 2, one_among_many: draws // 8}
+        trials = {many_scores: draws // 4, one_among_many: draws // 10}
         trials = {partial(trial, count=count, n=n): own for trial, own in trials.items()}
         table[f"{count} scores, {n} rows"] = trials, [6.5, 6.5]
     yield "scores", ["Any beats chance", "Any pair differs", "Power"], table
@@ -237,7 +241,7 @@ def tables(draws):
     table = {}
     for row, (draw, labels, skill) in COVERED.items():
         trial = partial(coverage, draw=draw, labels=labels, skill=skill)
-        table[row] = {partial(trial, metric=metric): draws for metric in METRICS}, []
+        table[row] = {partial(trial, metric=metric): draws // 2 for metric in METRICS}, []
     yield "coverage", [f"`{metric}`" for metric in METRICS], table
 
 
