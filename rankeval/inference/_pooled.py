@@ -81,6 +81,9 @@ class Pooled(Sampling):
 
     def gaps(self, place: int, others: Array, confidence: float) -> dict[str, Array]:
         tests = self._gaps(place, others, confidence)
+        # A handful of rows can show a tiny error by accident. Even if every one of them favours
+        # the same score, that is as likely as so many coins falling alike.
+        np.maximum(tests.p_value, 2.0 ** (1 - len(self.target)), out=tests.p_value)
         return gap_columns(self.values[place], self.values[others], tests, len(self.target))
 
     def _finding(self, place: int) -> Finding:

@@ -167,6 +167,13 @@ def test_few_rows_are_really_left_out(weights):
     assert own.low == pytest.approx(special.expit(special.logit(own.value) - margin))
 
 
+@pytest.mark.filterwarnings("ignore:The standard error")
+def test_six_rows_tell_no_pair_of_many_scores_apart():
+    for y, *scores in np.random.default_rng(0).normal(size=(10, 26, 6)):
+        table = rk.compare_all(y, dict(enumerate(scores)), "iauc-uniform")
+        assert table.p_value.min() >= 2 / 2**6
+
+
 def test_a_bootstrap_of_few_rows_is_widened_and_warns():
     with pytest.warns(rk.RankevalWarning, match="only 8 rows"):
         found = rk.compare(Y[:8], A[:8], B[:8], "mse")
