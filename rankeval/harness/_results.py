@@ -190,7 +190,7 @@ class BenchmarkResult:
             without ``within``, or for a metric of your own once the result is read from a store.
         """
         found = self._inputs.metric(self._metric(metric).name)
-        return group_table(self.folds, self._scored, found)
+        return group_table(self.folds, self._scored, found, self.datasets)
 
     def best(self, dataset: str) -> str:
         """The learner that leads a data set by the first metric, among those with every fold.

@@ -96,6 +96,13 @@ def test_group_values_are_the_metric_on_each_date_and_average_to_the_folds(tmp_p
         assert summary["chance"].tolist() == pytest.approx([summary["mean"]["constant"]] * 2)
 
 
+@pytest.mark.parametrize("metric", ["spearman", "spread(top=0.5)", "auc(level=1)", "mae"])
+def test_group_values_average_to_the_folds_where_low_labels_rank_first(metric):
+    data = Dataset(X, TIMES, within=np.arange(120) % 4, lower_is_better=True)
+    result = run(["ridge"], data, metrics=metric, cv=2)
+    assert result.group_values()["value"].mean() == pytest.approx(result.summary()["mean"][0])
+
+
 def test_a_metric_that_cannot_take_the_labels_stops_the_run(inline):
     with pytest.raises(InputError, match=r"ndcg.* cannot be measured"):
         run([Line()], (X, Y), metrics="ndcg(k=10)")
