@@ -74,6 +74,8 @@ class Standing:
             can = "and the data can" if p < alpha else "but the data cannot"
             corrected = ", corrected for all pairs" if rest else ""
             verdict = f"{can} tell them apart ({fmt.p_is(p)}{corrected})"
+        elif not getattr(second, "tied", True):
+            verdict = "and that lead has no sampling error, so it counts as real without a p-value"
         if second.margin == 0:
             opening = f"{a} and {b} tie for the lead, with {value}."
         elif second.margin > 0 or "n_groups" not in self.table:
