@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from rankeval._utils import Array, Floats
 from rankeval.exceptions import InputError, Note
 from rankeval.metrics._criteria import sum_by
-from rankeval.metrics._inputs import Grouping, as_numbers
+from rankeval.metrics._inputs import Grouping
 from rankeval.metrics._metric import BUILT_IN, Measurement, Metric, built_in, measure_each
 from rankeval.metrics._sample import rescaled
 from rankeval.metrics._statistics import ONE_LABEL, ONE_SCORE
@@ -69,16 +69,14 @@ def warn_if_few_decide(name: str, gains: Floats) -> None:
 class _OfMeans(Measurement):
     """A metric that is made of weighted means, in one group or in many at once."""
 
-    method, has_heavy_tails = "jackknife", True
+    method, adds_scores, has_heavy_tails = "jackknife", True, True
 
     def __init__(self, metric: Metric, target: Target, scores: Array, /) -> None:
         super().__init__(metric, target, scores)
         labels = finite_labels(metric.name, target)
         self.columns = (labels, _finite(metric.name, scores, "scores"))
         self.weights = np.ones(len(target)) if target.weights is None else rescaled(target.weights)
-        self.codes = (
-            np.zeros(len(target), np.intp) if target.groups is None else target.groups.codes
-        )
+        self.codes = target.group_codes
 
     def values(self, y: Floats, s: Floats, weights: Floats, codes: Array) -> Floats:
         raise NotImplementedError
@@ -188,7 +186,6 @@ def pearson(
     >>> round(pearson([1, 2, 3, 10], [1, 3, 2, 4]), 4)
     0.8222
     """
-    as_numbers(y_score, "y_score")  # Dates and categories have an order, and no size.
     return value_of("pearson", y_true, y_score, sample_weight, nan_policy)
 
 

@@ -34,6 +34,7 @@ class Measurement:
 
     method = "bootstrap"  # or how `influence` gives the standard error
     ignores_scale = False  # whether only the order of the scores matters
+    adds_scores = False  # whether they must be numbers, since dates and categories have no size
     has_heavy_tails = False  # whether a few rows can hold most of the influence, as in a sum
 
     def __init__(self, metric: "Metric", target: Target, scores: Array, /, **_: object) -> None:
@@ -213,9 +214,10 @@ def measure_each(
     `names` renames arguments in errors, and `reverse` says that low labels should rank first.
     """
     classes = class_reader(metric.options.get("pos_label"))
+    adds_scores = metric.needs_scale or getattr(metric.measurement, "adds_scores", False)
     readers = {
         "read_labels": {"numbers": as_numbers, "classes": classes}.get(metric.label_kind, convert),
-        "read_scores": as_numbers if metric.needs_scale else convert,
+        "read_scores": as_numbers if adds_scores else convert,
     }
     roles = (sample_weight, nan_policy, within, cluster, names)
     target, columns = check_rows(y_true, scores, *roles, censored=True, **readers)

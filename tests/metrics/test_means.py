@@ -1,6 +1,7 @@
 """`pearson` and `mae` against other libraries, in groups, and on awkward numbers."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import mean_absolute_error
@@ -41,6 +42,8 @@ def test_scores_must_be_finite_numbers(metric):
         metric([1, 2, 3], [1, 2, np.inf])
     with pytest.raises(rk.InputError, match="y_score must hold numbers"):
         metric([1, 2, 3], np.arange(3).astype("datetime64[D]"))
+    with pytest.raises(rk.InputError, match="y_score must hold numbers"):
+        rk.estimate([1, 2, 3], pd.Categorical(list("abc"), ordered=True), metric.__name__)
 
 
 def test_mae_is_a_loss_on_the_scale_of_the_label():

@@ -37,9 +37,10 @@ def test_gaps_are_refused_by_name(arguments, message):
 def test_the_labels_are_sorted_once_for_all_scores(monkeypatch):
     y, *scores = np.random.default_rng(0).normal(size=(5, 100)).round(1)
     sorts, rank = [], _sample.rank
-    monkeypatch.setattr(_sample, "rank", lambda values: sorts.append(1) or rank(values))
+    monkeypatch.setattr(_sample, "rank", lambda values: sorts.append(values) or rank(values))
     rk.compare_all(y, dict(enumerate(scores)), "cma")
-    assert len(sorts) == 5
+    counts = [sum(np.array_equal(values, column) for values in sorts) for column in (y, *scores)]
+    assert counts == [1] * 5
 
 
 def test_what_was_worked_out_is_not_pickled():
