@@ -85,7 +85,8 @@ class PaperResult:
         keys = list(zip(table["learner"], table["metric"], strict=True))
         table.insert(7, "sd", [spread.at[key] for key in keys])
         table.insert(8, "published", [PUBLISHED.get(a, {}).get(b, np.nan) for a, b in keys])
-        table["spec"] = [self._run.learners[name].spec for name in table["learner"]]
+        specs = [self._run.learners[name].spec for name in table["learner"]]
+        table.insert(list(table).index("scheme") + 1, "spec", specs)
         return table.assign(scheme=f"{self.seeds} independent draws")
 
     def _scores_of(self, seed: int) -> dict[str, tuple[Floats, Floats]]:
