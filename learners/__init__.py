@@ -4,7 +4,7 @@ from learners._base import is_unitless as is_unitless
 from learners._booster import RankBooster
 from learners._calibrated import Calibrated
 from learners._columns import (
-    Columns as Columns,
+    TrainingColumns as TrainingColumns,
     columns_of as columns_of,
     remember_columns as remember_columns,
 )

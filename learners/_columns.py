@@ -11,7 +11,7 @@ from rankeval._utils import Array, Estimator, Features
 
 
 @dataclass(frozen=True)
-class Columns:
+class TrainingColumns:
     """A model keeps this as `columns_`, and its file does too."""
 
     schema: Schema
@@ -79,9 +79,9 @@ def _made_up(feature: Feature, count: int, random: np.random.Generator) -> pd.Se
     return column.mask(random.random(count) < 0.1) if feature.has_gaps else column
 
 
-def columns_of(model: Estimator, X: Features | None = None) -> Columns | None:
+def columns_of(model: Estimator, X: Features | None = None) -> TrainingColumns | None:
     """What the model was told to remember, or else what its training rows or its fit show."""
-    if isinstance(kept := getattr(model, "columns_", None), Columns):
+    if isinstance(kept := getattr(model, "columns_", None), TrainingColumns):
         return kept
     return _of_model(model) if X is None else _of_table(X)
 
@@ -97,27 +97,29 @@ def remember_columns(
     replace(_of_table(X), label=label, within=within, reading=reading or {}).attach_to(model)
 
 
-def _of_table(X: Any) -> Columns:
+def _of_table(X: Any) -> TrainingColumns:
     X = X.to_pandas() if hasattr(type(X), "to_pandas") else X
     if not isinstance(X, pd.DataFrame):
         return _unnamed(np.shape(X)[1])
     schema = Schema.of(X, pool=False)
     pairs = zip(schema.features, X.dtypes, strict=True)
     categoricals = tuple(f.name for f, dtype in pairs if f.categories and dtype == "category")
-    return Columns(schema, all(isinstance(name, str) for name in X.columns), True, categoricals)
+    return TrainingColumns(
+        schema, all(isinstance(name, str) for name in X.columns), True, categoricals
+    )
 
 
-def _unnamed(count: int) -> Columns:
-    return Columns(Schema(tuple(Feature(f"x{k}") for k in range(count))), False, False)
+def _unnamed(count: int) -> TrainingColumns:
+    return TrainingColumns(Schema(tuple(Feature(f"x{k}") for k in range(count))), False, False)
 
 
-def _of_model(model: Any) -> Columns | None:
+def _of_model(model: Any) -> TrainingColumns | None:
     names = getattr(model, "feature_names_in_", None)
     if isinstance(schema := getattr(model, "_schema", None), Schema):
-        return Columns(schema, names is not None)
+        return TrainingColumns(schema, names is not None)
     for wrapped in ("regressor_", "ranker_", "best_estimator_"):
         if hasattr(model, wrapped) and (found := _of_model(getattr(model, wrapped))):
             return found
     if names is not None:
-        return Columns(Schema(tuple(Feature(str(name)) for name in names)), True, False)
+        return TrainingColumns(Schema(tuple(Feature(str(name)) for name in names)), True, False)
     return _unnamed(model.n_features_in_) if getattr(model, "n_features_in_", 0) else None

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from learners._base import Seed, draw_seed
 from learners._growing import TreeLearner
-from learners._labels import count_rows, mid_ranks, row_weights
-from learners._response import Response, label_keys, ratio
+from learners._labels import count_rows, mid_ranks, ratio, row_weights
+from learners._response import Response, label_keys
 from learners._tree.bootstrap import Bootstrap
 from learners._tree.grower import Grower
 from learners._tree.objective import Objective

@@ -165,7 +165,7 @@ class _Levels:
         return pd.Series(values[::step]).groupby(self.groups[::step]).cumsum().to_numpy()[::step]
 
     def hazard(self, events: Array) -> Floats:
-        return _ratio(events, self.running(events + self.at_least, -1) - self.at_least)
+        return ratio(events, self.running(events + self.at_least, -1) - self.at_least)
 
 
 def _expected_ranks(levels: _Levels) -> Floats:
@@ -177,7 +177,7 @@ def _expected_ranks(levels: _Levels) -> Floats:
     # A level that has only upper limits ends with no share, so it starts with none.
     shares = np.sign(is_first + levels.measured + levels.at_least + np.roll(levels.at_least, 1))
     for _ in range(_MOST_ROUNDS if levels.at_most.any() else 1):
-        spread = shares * levels.running(_ratio(levels.at_most, levels.running(shares)), -1)
+        spread = shares * levels.running(ratio(levels.at_most, levels.running(shares)), -1)
         hazard = np.where(is_last, 1, np.minimum(levels.hazard(levels.measured + spread), 1))
         above = pd.Series(1 - hazard).groupby(levels.groups).cumprod().to_numpy()
         from_here = np.where(is_first, 1, np.roll(above, 1))
@@ -190,7 +190,6 @@ def _expected_ranks(levels: _Levels) -> Floats:
     return ranks
 
 
-def _ratio(top: Array, bottom: Array) -> Floats:
+def ratio(top: Array | float, bottom: Array) -> Floats:
     """0 where there is no weight to divide by."""
-    ratios: Floats = np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0)
-    return ratios
+    return np.divide(top, bottom, out=np.zeros(bottom.shape), where=bottom > 0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from learners._labels import averaging_one, mid_ranks, row_weights
+from learners._labels import averaging_one, mid_ranks, ratio, row_weights
 from rankeval._utils import Array, Floats
 from rankeval.metrics import Target, rank, sum_by
 
@@ -70,8 +70,3 @@ def label_keys(target: Target) -> Array:
     if target.groups is not None:
         keys = target.groups.codes * np.int64(len(keys)) + rank(keys).levels()
     return keys
-
-
-def ratio(top: Array | float, bottom: Array) -> Floats:
-    """0 where there is no weight to divide by."""
-    return np.divide(top, bottom, out=np.zeros(bottom.shape), where=bottom > 0)

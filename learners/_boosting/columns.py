@@ -46,7 +46,7 @@ class Scale(NamedTuple):
         return np.asarray(np.minimum(heights, self.heights[1:][piece]))
 
 
-class Columns(NamedTuple):
+class BoosterColumns(NamedTuple):
     """A number has a column, and one more if it was ever missing. A category has a column.
 
     A row thus has one entry for each feature. Products with such a sparse matrix add in one

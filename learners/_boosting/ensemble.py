@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learners._boosting.booster import Binned, Booster
-from learners._boosting.columns import Columns
+from learners._boosting.columns import BoosterColumns
 from learners._boosting.process import Waves
 from learners._boosting.trees import to_bins
 from rankeval._utils import Array, Floats, thread_limit
@@ -16,7 +16,7 @@ from rankeval._utils import Array, Floats, thread_limit
 class Ensemble(NamedTuple):
     """Each part's values are already multiplied by its weight in the blend."""
 
-    columns: Columns
+    columns: BoosterColumns
     intercept: float
     slopes: Floats
     waves: Waves | None
@@ -53,6 +53,6 @@ def batches(X: Array) -> Iterator[Array]:
     return (X[start : start + rows] for start in range(0, len(X), rows))
 
 
-def binned(X: Array, columns: Columns, edges: tuple[Floats, ...]) -> Binned:
+def binned(X: Array, columns: BoosterColumns, edges: tuple[Floats, ...]) -> Binned:
     bins = np.array([to_bins(column, own) for column, own in zip(X.T, edges, strict=True)])
     return Binned(bins, columns.codes(X), columns.widths)

@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 from scipy.sparse import csr_array
 
 from learners._boosting.booster import Booster, boost
-from learners._boosting.columns import Columns
+from learners._boosting.columns import BoosterColumns
 from learners._boosting.ensemble import Ensemble, batches, binned
 from learners._boosting.grower import Settings
 from learners._boosting.losses import Loss, linearised, on_rows
@@ -102,7 +102,7 @@ class _Trainer:
     ) -> None:
         self.X, self.loss, self.folds, self.signs, self.random = X, loss, folds, signs, random
         rows = self._sample(np.arange(len(X)), _BIN_ROWS)
-        self.columns = Columns.of(X, rows, schema)
+        self.columns = BoosterColumns.of(X, rows, schema)
         self.edges = tuple(bin_edges(column[rows]) for column in X.T)
         self.table = binned(X, self.columns, self.edges)
         sample = self.columns.transform(X[self._sample(rows, 1000)])

@@ -13,7 +13,8 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from learners._card.candidates import Candidates, Rule
-from learners._response import Response, ratio
+from learners._labels import ratio
+from learners._response import Response
 from rankeval._utils import Array, Floats, Mask
 
 MOST_POINTS = 10

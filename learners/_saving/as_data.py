@@ -17,9 +17,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from learners._saving import format_1
-from learners._tree.tree import Tree
-
 # Where each class is, by the name that files know it by.
 _CLASSES = {
     "CRank": "learners._crank:CRank",
@@ -30,15 +27,14 @@ _CLASSES = {
     "Calibrated": "learners._calibrated:Calibrated",
     "RankTarget": "learners._rank_target:RankTarget",
     "Column": "learners._raw_column:Column",
-    "TrainingColumns": "learners._columns:Columns",
+    "TrainingColumns": "learners._columns:TrainingColumns",
     "Schema": "learners._features:Schema",
     "Feature": "learners._features:Feature",
     "Tree": "learners._tree.tree:Tree",
     "Conditions": "learners._tree.conditions:Conditions",
     "Line": "learners._scorecard:Line",
-    "Rule": "learners._card.candidates:Rule",
     "Ensemble": "learners._boosting.ensemble:Ensemble",
-    "BoosterColumns": "learners._boosting.columns:Columns",
+    "BoosterColumns": "learners._boosting.columns:BoosterColumns",
     "Scale": "learners._boosting.columns:Scale",
     "Waves": "learners._boosting.process:Waves",
     "Booster": "learners._boosting.booster:Booster",
@@ -124,9 +120,7 @@ def check_indices(model: BaseEstimator) -> None:
     """Kernels do not check their indices, so each record that has some checks them here."""
 
     def visit(value: object) -> None:
-        if isinstance(value, Tree):
-            format_1.check_tree(value, len(model._schema.features))
-        elif hasattr(value, "check"):
+        if hasattr(value, "check"):
             value.check(len(model._schema.features))
         if dataclasses.is_dataclass(value):
             value = tuple(vars(value).values())

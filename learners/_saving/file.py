@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from learners._columns import Columns, columns_of
+from learners._columns import TrainingColumns, columns_of
 from learners._saving import as_data, as_pickle, format_1
 from rankeval._utils import Estimator, Features, write_atomically
 from rankeval._version import __version__
@@ -72,7 +72,7 @@ def saves_as_data(model: Estimator) -> bool:
     return True
 
 
-def _compare(model: Estimator, copy: Estimator, X: Any, columns: Columns | None) -> None:
+def _compare(model: Estimator, copy: Estimator, X: Any, columns: TrainingColumns | None) -> None:
     if X is not None:
         rows = (X.tocsr() if hasattr(X, "tocsr") else X)[:_CHECKED_ROWS]
     else:

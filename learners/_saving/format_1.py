@@ -50,30 +50,8 @@ def _table(columns: dict[str, list[float | str]], dtype: np.dtype[np.void]) -> A
 def _tree_from_json(saved: dict[str, Any], features: int) -> Tree:
     cells, table = _table(saved["cells"], CELL), _table(saved["conditions"], CONDITION)
     tree = Tree(cells, Conditions(table, np.array(saved["members"], np.int32).ravel()))
-    check_tree(tree, features)
+    tree.check(features)
     return tree
-
-
-def check_tree(tree: Tree, features: int) -> None:
-    """Kernels do not check their indices, so every one is checked here, whatever the checksum."""
-    cells, (table, members) = tree.cells, tree.conditions
-    _require(len(cells) > 0, "a tree has no cell")
-
-    def leads_on(edges: Array, after: Array | int) -> bool:
-        to_a_later_condition = (after < edges) & (edges < len(table))
-        return bool(np.where(edges < 0, ~edges < len(cells), to_a_later_condition).all())
-
-    higher, places = cells["higher"], np.arange(len(table))
-    checks = [
-        leads_on(table["yes"], places) and leads_on(table["no"], places),
-        leads_on(cells["entry"], -1),
-        ((higher == -1) | ((higher > np.arange(len(cells))) & (higher < len(cells) - 1))).all(),
-        ((table["feature"] >= 0) & (table["feature"] < features)).all(),
-        ((table["cell"] >= 0) & (table["cell"] < len(cells))).all(),
-        ((table["first"] >= 0) & (table["first"] <= table["last"])).all(),
-        (table["last"] <= len(members)).all(),
-    ]
-    _require(all(checks), "a tree points outside itself")
 
 
 def _require(holds: bool, otherwise: str) -> None:

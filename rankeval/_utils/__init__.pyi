@@ -8,7 +8,12 @@ from .arguments import (
 from .files import write_atomically as write_atomically
 from .instructions import add_after as add_after, popcount as popcount, prefetch as prefetch
 from .jit import kernel as kernel, when_compiling as when_compiling
-from .specs import NAME as NAME, imported as imported, split_spec as split_spec
+from .specs import (
+    NAME as NAME,
+    imported as imported,
+    imports_code as imports_code,
+    split_spec as split_spec,
+)
 from .threads import MANY_ROWS as MANY_ROWS, both as both, thread_limit as thread_limit
 from .types import (
     Array as Array,

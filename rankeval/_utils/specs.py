@@ -37,6 +37,11 @@ def split_spec(text: str, kind: str, example: str) -> tuple[str, dict[str, Any]]
     return match[1], options
 
 
+def imports_code(spec: str) -> bool:
+    """Whether a spec is `module:attribute`. The learner `column:NAME` only looks like one."""
+    return ":" in spec.partition("(")[0] and not spec.strip().startswith("column:")
+
+
 def imported(name: str, kind: str) -> object:
     """What `module:attribute` names."""
     module, _, path = name.partition(":")

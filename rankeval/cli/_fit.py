@@ -58,9 +58,14 @@ def fit(
     save_model(fitted.model, fitted.features, save, learner)
     if hasattr(fitted.model, "rules") and len(rules := fitted.model.rules()) <= _MOST_RULES:
         # A card has points, and a tree has scores and mean labels.
+        if "label_mean" in rules:  # The learner saw a turned label, or the codes of grades.
+            sign = -1 if fitted.target.is_reversed else 1
+            rules["label_mean"] = (
+                0 + sign * rules["label_mean"] if fitted.target.are_numbers else None
+            )
         shown = ["rule", "points", "score", "rows", "label_mean"] + ["weight"] * bool(roles.weights)
         title = "Add up the points of the rules that hold" if "points" in rules else "Best first"
-        show("".join(rows_as_text(rules.filter(shown), "table", title)))
+        show("".join(rows_as_text(rules.filter(shown).dropna(axis=1, how="all"), "table", title)))
 
 
 def save_model(model: "Estimator", X: "Features", path: Path, name: str) -> None:

@@ -4,11 +4,12 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from rankeval._utils import imports_code
+
 
 def allow_local_modules(*flags: Iterable[str] | None, folder: Path = Path()) -> None:
     """Let `module:name` find a module in a folder, if one of these specs is of that form."""
-    names = [spec.partition("(")[0].strip() for specs in flags for spec in specs or ()]
-    if any(":" in name and not name.startswith("column:") for name in names):
+    if any(imports_code(spec) for specs in flags for spec in specs or ()):
         allow_this_folder(folder)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from rankeval._utils import Features, Ids, check_count
 from rankeval.exceptions import InputError, Severity, either, option
 from rankeval.harness._arguments import Splits, check_cv
-from rankeval.harness._dataset_file import Columns, origin_of, read_labelled
+from rankeval.harness._dataset_file import ColumnRoles, origin_of, read_labelled
 from rankeval.metrics import split_limits
 
 ROLES = ("split_by", "time", "within", "weights")
@@ -168,7 +168,7 @@ class Dataset:
         >>> Dataset.from_file(file, "effect", split_by="site")
         Dataset(3 rows, split_by='site')
         """
-        asked = Columns(
+        asked = ColumnRoles(
             label=label,
             event=event,
             relation=relation,

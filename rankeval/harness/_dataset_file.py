@@ -32,7 +32,7 @@ _KINDS = {"M": "dates", "m": "durations", "O": "text"}
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnRoles:
     """What a table's columns are for, as in `Dataset.from_file`, but with any number of labels.
 
     ``lower_is_better`` may name the labels that it is true of.
@@ -56,7 +56,7 @@ class Columns:
 
 
 def read_labelled(
-    source: Source | pd.DataFrame, asked: Columns, reading: Mapping[str, Any]
+    source: Source | pd.DataFrame, asked: ColumnRoles, reading: Mapping[str, Any]
 ) -> dict[str, dict[str, Any]]:
     """For each label, the arguments of its `Dataset`. No label is a feature of another."""
     options = ReadOptions(**reading)
@@ -163,12 +163,12 @@ def _like(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def origin_of(file: object, asked: Columns, reading: Mapping[str, object]) -> dict[str, Any] | None:
-    """The entry of a suite that reads the same again, from any folder. A stream has none."""
+def origin_of(file: object, asked: ColumnRoles, reading: Mapping[str, object]) -> dict[str, Any]:
+    """The entry of a suite that reads the same again, from any folder. A stream's has no file."""
     paths = {"file": file} | ({} if asked.test is None else {"test": asked.test})
     given = {key: value for key, value in vars(asked).items() if value is not None}
     for key, path in paths.items():
         if not isinstance(path, str | os.PathLike) or path == "-":
-            return None
+            return dict(reading)
         given[key] = str(Path(path).expanduser().resolve())
     return {**given, **reading}

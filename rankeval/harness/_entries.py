@@ -11,7 +11,7 @@ from rankeval._utils import as_names, did_you_mean, listed
 from rankeval.exceptions import InputError, Note, either, option
 from rankeval.harness._arguments import as_notes
 from rankeval.harness._dataset import Dataset
-from rankeval.harness._dataset_file import Columns, origin_of, read_labelled
+from rankeval.harness._dataset_file import ColumnRoles, origin_of, read_labelled
 
 Entry = Mapping[str, Any]
 OPENML = "openml:"
@@ -21,15 +21,15 @@ def open_entry(name: str, entry: Entry) -> dict[str, Dataset]:
     """A data set for each label, called `name`, or ``name: label`` if there are several.
 
     The entry has a ``file`` or a ``dataset``, perhaps ``cv`` and ``repeats``, and keywords of
-    `Columns` and `ReadOptions`.
+    `ColumnRoles` and `ReadOptions`.
     """
     reading = dict(entry)
     file, source = reading.pop("file", None), reading.pop("dataset", None)
     splits = {key: reading.pop(key, None) for key in ("cv", "repeats")}
     given = {
-        field.name: reading.pop(field.name) for field in fields(Columns) if field.name in entry
+        field.name: reading.pop(field.name) for field in fields(ColumnRoles) if field.name in entry
     }
-    asked, origin, notes = Columns(**given), dict(entry), list[Note]()
+    asked, origin, notes = ColumnRoles(**given), dict(entry), list[Note]()
     if source is not None:
         X, y = _fetch(source)
         if not given and not reading and not source.startswith(OPENML):
@@ -70,7 +70,9 @@ def _fetch(source: str) -> tuple[Any, Any]:
     return built_in.BUILT_IN[source]()
 
 
-def _with_labels(X: pd.DataFrame, y: Any, asked: Columns) -> tuple[Any, Columns, list[Note]]:
+def _with_labels(
+    X: pd.DataFrame, y: Any, asked: ColumnRoles
+) -> tuple[Any, ColumnRoles, list[Note]]:
     """One table of features and labels. Its own labels are never features, whichever is asked."""
     own = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame | None) else {"label": y})
     names, notes = list(own.columns), []

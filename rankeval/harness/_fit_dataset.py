@@ -20,7 +20,10 @@ from rankeval.harness._planning.learners import Learner, PreparedLearner, prepar
 from rankeval.harness._planning.plan import default_metrics
 from rankeval.harness._planning.sources import Sources
 from rankeval.harness._planning.splits import inner_splits
-from rankeval.metrics import Metric, MetricSpec, get_metric
+from rankeval.metrics import Metric, MetricSpec, Target, get_metric
+
+# The options that say what a cell means, and so hold for the next file too.
+_SPELLINGS = ("missing", "decimal", "date_order")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class Fitted:
 
     model: Estimator
     features: Table
+    target: Target
     chosen: dict[str, object]
 
 
@@ -83,9 +87,9 @@ def fit_prepared(
     label, within = (
         name if isinstance(name, str) else None for name in (dataset.y, dataset.within)
     )
-    reading = {k: v for k, v in (dataset.origin or {}).items() if k in ("missing", "date_order")}
+    reading = {k: v for k, v in (dataset.origin or {}).items() if k in _SPELLINGS}
     remember_columns(model, data.X, label, within, reading)
-    return Fitted(model, data.X, candidates.settings[winner])
+    return Fitted(model, data.X, data.target, candidates.settings[winner])
 
 
 @contextmanager

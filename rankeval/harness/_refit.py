@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rankeval._utils import Estimator, check_choice, listed
+from rankeval._utils import Estimator, check_choice, imports_code, listed
 from rankeval.exceptions import InputError, Note
 from rankeval.harness._arguments import check_cv
 from rankeval.harness._dataset import Dataset
@@ -61,8 +61,7 @@ class Study:
                 f"{name!r} was given as an object, which a store does not hold. Pass the estimator "
                 f"as learner. It was {self.learners[name].description}."
             )
-        imports = ":" in spec.partition("(")[0] and not spec.strip().startswith("column:")
-        if imports and not (was_typed and asked == spec):
+        if imports_code(spec) and not (was_typed and asked == spec):
             raise InputError(
                 f"{name!r} imports code, and no code is run on a store's word. If you trust it, "
                 f"pass learner={spec!r}."
@@ -71,7 +70,7 @@ class Study:
 
 
 def _reopened(info: DatasetInfo) -> Dataset:
-    if info.origin is None:
+    if info.origin is None or info.origin.keys().isdisjoint({"file", "dataset"}):
         raise InputError(f"A store does not hold the features of {info.name!r}. Pass them as data.")
     found = open_entry(info.name, info.origin)
     return found.get(info.name) or found[f"{info.name}: {info.label}"]

@@ -14,7 +14,7 @@ from rankeval.metrics import Grouping, as_ordered, model_scores, rank_within, re
 from rankeval.tables import ReadOptions, Source, column_kinds, load_table
 
 if TYPE_CHECKING:
-    from learners import Columns
+    from learners import TrainingColumns
 
 # Rows are scored so many cells at a time, since a model copies what it is given.
 _CELLS = 1_000_000
@@ -51,7 +51,8 @@ def predict_table(
     trusted : bool, default=False
         Whether a model's file may be a pickle, as in `learners.load`.
     **reading
-        The options of `read_table`. ``missing`` and ``date_order`` default to the training file's.
+        The options of `read_table`. ``missing``, ``decimal`` and ``date_order`` default to those
+        that were given for the training file.
 
     Returns
     -------
@@ -102,7 +103,7 @@ def predict_table(
 def _read(
     data: Source | pd.DataFrame,
     options: ReadOptions,
-    columns: "Columns",
+    columns: "TrainingColumns",
     keep: Sequence[str],
     within: str | None,
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series | None]:
@@ -129,7 +130,7 @@ def _read(
     return pd.DataFrame(features, frame.index, copy=False), kept, groups
 
 
-def _scores(model: Estimator, columns: "Columns", features: pd.DataFrame) -> Array:
+def _scores(model: Estimator, columns: "TrainingColumns", features: pd.DataFrame) -> Array:
     step = max(1, _CELLS // features.shape[1])
     batches = (features.iloc[start : start + step] for start in range(0, len(features), step))
     try:

@@ -42,6 +42,16 @@ def test_low_labels_can_rank_first(run, frame):
     assert rk.iauc(-frame.y, read(run("predict m.json data.csv")).score) > 0.8
 
 
+def test_printed_rules_give_the_label_as_it_was_written(run, frame):
+    ran = run("fit data.csv --label w --lower-is-better w --learner 'crank(max_depth=1)' --save m")
+    best = frame.w[learners.load("m").apply(frame.drop(columns="w")) == 0]
+    first = next(line for line in ran.out.splitlines() if f" {len(best)} " in line)
+    assert float(first.split()[-1]) == pytest.approx(best.mean(), abs=1e-3)
+    ran = run(f"fit data.csv --label site --order p,q,r,s,t,u {TREE} --save m")
+    assert "rows" in ran.out
+    assert "label_mean" not in ran.out
+
+
 def test_kept_columns_stay_as_written_and_no_text_becomes_a_formula(run, frame):
     run(f"fit data.csv --label y --feature a {TREE} --save m.json")
     Path("new.csv").write_text("id,a,score\n007,1,-1.50\n=A1,,x\n,-2,\n")
@@ -79,6 +89,17 @@ def test_the_training_files_codes_and_date_order_carry_over(run, frame):
         frame.assign(a=frame.a.mask(frame.y > 1)).iloc[:, 1:]
     )
     np.testing.assert_allclose(read(run("predict m.json coded.csv")).score, expected)
+
+
+@pytest.mark.parametrize("file", ["prices.csv", "-"])
+def test_the_training_files_decimal_mark_carries_over(run, monkeypatch, file):
+    text = "y,price\n" + "".join(f"{k},{k}.500\n" for k in range(1, 40))
+    Path("prices.csv").write_text(text)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    run(f"fit {file} --label y --decimal , {TREE} --save m.json")
+    expected = learners.load("m.json").predict(pd.DataFrame({"price": range(1500, 40_000, 1000)}))
+    assert len(set(expected)) == 8
+    np.testing.assert_array_equal(read(run("predict m.json prices.csv")).score, expected)
 
 
 def test_another_learner_is_a_pickle_that_needs_trust(run):
