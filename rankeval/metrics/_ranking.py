@@ -1,6 +1,6 @@
 """The one ranking routine: a column's rows in order, and where its levels begin.
 
-NumPy's `sort` is vectorised, and several times quicker than its `argsort`. So each value becomes
+Sorting keys is several times quicker than NumPy's `argsort` of the values. So each value becomes
 an order-preserving 64-bit key, the row number takes the key's low bits, and the keys are sorted.
 Rows whose remaining high bits are equal are then put in order by the bits that were dropped.
 """
@@ -12,6 +12,7 @@ from numpy import uint64
 
 import rankeval.metrics._keys as _keys
 from rankeval._utils import Array, Indices, kernel, prefetch
+from rankeval.metrics._sort import sort_keys
 
 # Fewer rows lose too few bits to collide, and more leave none to spare.
 _CROWDED_WIDTHS = range(17, 31)
@@ -51,14 +52,14 @@ def rank(values: Array) -> Ranking:
 
 
 def _sorted(bits: Array, is_float: bool, least: int, dropped: int, packed: Array) -> Ranking:
+    sort_keys(packed)
     n = len(packed)
     order, bounds = np.empty(n, np.uint32), np.empty(n + 1, np.uint32)
-    packed.sort()
     if dropped and (
         found := _keys.refine(bits, is_float, n.bit_length(), least, dropped, packed, bounds)
     ):
         for start, stop in bounds[:found].reshape(-1, 2).tolist():
-            packed[start:stop].sort()
+            sort_keys(packed[start:stop])
     return Ranking(order, bounds[: _keys.unpack(packed, n.bit_length(), order, bounds) + 1])
 
 
