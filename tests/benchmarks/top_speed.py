@@ -1,8 +1,10 @@
 """The top-of-list metrics against their peers. Name parts to run only those, as in `... groups`."""
 
+import os
 import sys
 import tracemalloc
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 from scipy import stats
@@ -53,8 +55,10 @@ def intervals():
 
 
 def peak_bytes(call):
+    """On one thread, since the peak of two depends on how they happen to overlap."""
     tracemalloc.start()
-    call()
+    with patch.dict(os.environ, OMP_NUM_THREADS="1"):
+        call()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
