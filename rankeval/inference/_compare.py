@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from rankeval._utils import Ids
 from rankeval.exceptions import InputError
 from rankeval.inference._design import Average, Design, Lags, Method
-from rankeval.inference._intervals import describe
+from rankeval.inference._intervals import decimals, describe
 from rankeval.inference._leaderboard import all_pairs, measured_for, sampling_of
 from rankeval.metrics import MetricSpec, NanPolicy, get_metric, name_scores
 
@@ -63,10 +63,12 @@ class Comparison:
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
+        digits = decimals(self.low, self.high, self.value_a)
         units = "folds" if self.method == "corrected-t" and not self.n_clusters else "groups"
         groups = "" if self.n_groups is None else f" in {self.n_groups:,} {units}"
         return (
-            f"{self.metric} {self.value_a:.4f} - {self.value_b:.4f} = {self.difference:+.4f} "
+            f"{self.metric} {self.value_a:.{digits}f} - {self.value_b:.{digits}f} "
+            f"= {self.difference:+.{digits}f} "
             f"({describe(self.low, self.high, self.confidence)}; p = {self.p_value:.2g}; "
             f"{self.n:,} rows{groups})"
         ) + "".join(f"\nNote: {note}" for note in self.notes)

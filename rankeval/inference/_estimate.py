@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from rankeval._utils import Ids
 from rankeval.inference._design import Design, Method
-from rankeval.inference._intervals import describe
+from rankeval.inference._intervals import decimals, describe
 from rankeval.inference._leaderboard import measured_for, sampling_of
 from rankeval.metrics import MetricSpec, NanPolicy, get_metric
 
@@ -52,9 +52,11 @@ class Estimate:
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
+        digits = decimals(self.low, self.high, self.value)
         clusters = "" if self.n_clusters is None else f" in {self.n_clusters:,} clusters"
         return (
-            f"{self.metric} {self.value:.4f} ({describe(self.low, self.high, self.confidence)}; "
+            f"{self.metric} {self.value:.{digits}f} "
+            f"({describe(self.low, self.high, self.confidence)}; "
             f"se {self.se:.2g}; {self.n:,} rows{clusters})"
         )
 

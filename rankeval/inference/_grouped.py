@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from rankeval._utils import Array, Floats, Mask, quoted
-from rankeval.exceptions import InputError, option
+from rankeval.exceptions import InputError, Note, option
 from rankeval.inference._design import Design
-from rankeval.inference._intervals import ZERO, difference_bounds, two_sided
-from rankeval.inference._means import Layout
+from rankeval.inference._intervals import ZERO, difference_bounds, skewed_tests, t_tests, two_sided
+from rankeval.inference._means import Layout, Means
 from rankeval.inference._per_group import (
     PerGroup,
     chance_by_group,
@@ -20,6 +20,13 @@ from rankeval.inference._per_group import (
 )
 from rankeval.inference._sampling import Finding, Sampling, clusters_of, gap_columns, group_weights
 from rankeval.metrics import Measurement, warn_undefined
+
+# A sample that lacks the rare values understates the skewness, most of all when that matters.
+_BEND = 2.0
+# At this skewness of the mean, one end of t's 90% interval misses 8% of the time.
+_MOST_SKEW = 0.3
+# The mean of more groups is normal enough for t alone.
+_MOST_SHUFFLED = 5000
 
 
 class Grouped(Sampling):
@@ -89,8 +96,15 @@ class Grouped(Sampling):
 
     def interval(self, place: int, confidence: float) -> tuple[float, float]:
         used = self.has_value[place]
-        means = self._layout(used).means(self.values[[place]][:, used])
-        return means.tests(math.nan, self.metric.bounds, confidence).first()[2:4]
+        layout, values = self._layout(used), self.values[[place]][:, used]
+        return self._ends(layout.means(values), layout.skew(values[0]), confidence)
+
+    def _ends(self, means: Means, skew: float, confidence: float) -> tuple[float, float]:
+        """A few groups can hold most of the mean of a top's metric, so its long tail gets room."""
+        bend = _BEND * skew if self.metric.is_about_top else 0.0
+        found = skewed_tests(*means[:3], math.nan, bend, confidence).first()
+        low, high = np.clip(found[2:4], *self.metric.bounds).tolist()
+        return low, high
 
     def _finding(self, place: int) -> Finding:
         used, confidence = self.has_value[place], self.design.confidence
@@ -99,16 +113,23 @@ class Grouped(Sampling):
             first = self.own[place].reasons[0]
             reason = f"every group was skipped, the first because of this: {first}"
             warn_undefined(f"The mean {self.metric.name}", reason)
-        means = layout.means(values)
-        mean, se, low, high, _ = means.tests(math.nan, self.metric.bounds, confidence).first()
+        means, skew, count = layout.means(values), layout.skew(values[0]), int(used.sum())
+        mean, se = means.mean.item(), means.se.item()
+        low, high = self._ends(means, skew, confidence)
+        if not self.metric.is_about_top and abs(layout.skew(values[0], 3)) > _MOST_SKEW:
+            Note(
+                "skewed-groups",
+                "A few groups lie far {side} the others, so the interval of the mean can be too "
+                "short on that side. Look at each group's value.",
+                side="above" if skew > 0 else "below",
+            ).warn()
         chance, test, p_value, t, share = self.metric.chance, "none", math.nan, math.nan, math.nan
         if self.chance is not None and used.any():
             if chance is None:
                 chance = float(self.chance[used] @ layout.shares)
             excess = values - self.chance[used]
-            t, p_value, test = self._against_chance(layout, excess, mean, chance)
+            t, p_value, test = self._against_chance(place, layout, excess, chance)
             share = float((excess * (1 if self.metric.higher_is_better else -1) > ZERO).mean())
-        count = int(used.sum())
         return Finding(
             *(mean, low, high, int(self.rows[used].sum()), se, chance, p_value, confidence),
             method=self.method,
@@ -133,7 +154,7 @@ class Grouped(Sampling):
             warn_undefined("The difference", "no group has a value for both scores")
         gaps = first - second[:, used]
         means = layout.means(gaps, np.abs(first).max(initial=0))
-        tests = means.tests(0, difference_bounds(self.metric.bounds), confidence)
+        tests = t_tests(*means[:3], 0, difference_bounds(self.metric.bounds), confidence)
         np.fmax(tests.p_value, layout.flipped_p(gaps, self.design.seed), out=tests.p_value)
         own = layout.mean(np.vstack([first, second[:, used]]))
         return gap_columns(own[0], own[1:], tests, int(self.rows[used].sum())) | {
@@ -143,18 +164,24 @@ class Grouped(Sampling):
         }
 
     def _against_chance(
-        self, layout: Layout, excess: Floats, mean: float, chance: float
+        self, place: int, layout: Layout, excess: Floats, chance: float
     ) -> tuple[float, float, str]:
         """t, the p-value and the test's name, for the values' excess over chance."""
-        means, least = layout.means(excess, abs(chance)), self.metric.bounds[0]
-        t, flipped = means.mean.item() / (means.se.item() or math.nan), math.nan
+        means = layout.means(excess, abs(chance))
+        t = means.mean.item() / (means.se.item() or math.nan)
+        p_value, other, test = two_sided(t, means.df).item(), math.nan, "sign-flip"
         if not self.metric.is_about_top:
-            flipped = layout.flipped_p(excess, self.design.seed).item()
-        elif -math.inf < least <= mean < chance:
-            # Hits are rare, and too few of them also show too little variance, as counts do.
-            t *= math.sqrt((mean - least) / (chance - least))
-        p_value = float(np.fmax(two_sided(t, means.df).item(), flipped))
-        return t, p_value, "sign-flip" if p_value == flipped else "t"
+            other = layout.flipped_p(excess, self.design.seed).item()
+        elif means.se.item() > 0 and len(layout.shares) <= _MOST_SHUFFLED:
+            # Hits are rare, and groups that happen to have too few also show too little variance.
+            own, used = self.measured[place].shuffled_variances(), self.has_value[place]
+            if own is not None and (noise := math.sqrt(own[used] @ layout.shares**2)) > 0:
+                # Half a step of the mean is the correction for continuity.
+                step = np.diff(np.unique(excess)).min() * layout.shares.min()
+                z = max(0.0, abs(means.mean.item()) - step / 2) / noise
+                other, test = two_sided(z).item(), "permutation"
+        p_value = float(np.fmax(p_value, other))
+        return t, p_value, test if p_value == other else "t"
 
 
 def _count(clusters: Array | None) -> int | None:

@@ -11,7 +11,7 @@ from rankeval._utils import Ids
 from rankeval.exceptions import InputError
 from rankeval.inference._design import Average, Design, Lags
 from rankeval.inference._grouped import Grouped
-from rankeval.inference._intervals import describe
+from rankeval.inference._intervals import decimals, describe
 from rankeval.inference._leaderboard import measured_for
 from rankeval.inference._per_group import group_intervals
 from rankeval.metrics import MetricSpec, NanPolicy, get_metric
@@ -48,8 +48,9 @@ class GroupResult:
         The rows in the groups that have a value.
     method : {"newey-west", "cosine", "clustered", "corrected-t"}
         Where the standard error comes from. With no lags, Newey and West's is the usual s / √T.
-    test : {"t", "sign-flip", "none"}
+    test : {"t", "sign-flip", "permutation", "none"}
         Where the p-value comes from. Signs are flipped where the values take few distinct sizes.
+        A top-of-list metric must also stand out among all orders of the scores in each group.
     n_clusters : int or None
         The clusters or folds that hold the groups, if those were given.
     df : float
@@ -79,10 +80,11 @@ class GroupResult:
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
+        digits = decimals(self.low, self.high, self.mean)
         units = "folds" if self.method == "corrected-t" else "clusters"
         design = f"{self.lags} lags" if self.n_clusters is None else f"{self.n_clusters:,} {units}"
         text = (
-            f"mean {self.metric} {self.mean:.4f} over {len(self.table):,} groups "
+            f"mean {self.metric} {self.mean:.{digits}f} over {len(self.table):,} groups "
             f"({describe(self.low, self.high, self.confidence)}; "
             f"se {self.se:.2g}, {design})"
         )

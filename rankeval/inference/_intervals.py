@@ -97,9 +97,14 @@ def effective_count(weights: Floats) -> float:
     return 1 / float(shares @ shares)
 
 
+def decimals(low: float, high: float, value: float = 1.0) -> int:
+    """Four, or enough to tell an interval's ends apart; with no interval, to show the value."""
+    size = high - low if low < high else abs(value)
+    return max(4, 1 - math.floor(math.log10(size))) if 1e-30 < size < math.inf else 4
+
+
 def describe(low: float, high: float, confidence: float) -> str:
-    """An interval in words, with enough digits to tell its ends apart."""
     if math.isnan(low):
         return "no interval"
-    digits = max(4, 1 - math.floor(math.log10(high - low))) if low < high < math.inf else 4
+    digits = decimals(low, high)
     return f"{confidence * 100:g}% interval {low:.{digits}f} to {high:.{digits}f}"

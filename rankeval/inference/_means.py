@@ -10,7 +10,7 @@ import numpy as np
 from rankeval._utils import Array, Floats
 from rankeval.exceptions import InputError, Note, either, option
 from rankeval.inference._design import Lags
-from rankeval.inference._intervals import ZERO, Bounds, Tests, effective_count, t_tests
+from rankeval.inference._intervals import ZERO, effective_count
 from rankeval.inference._sampling import warn_if_dominated
 
 # Up to this many units, values that take few distinct sizes are tested by flipping their signs.
@@ -24,9 +24,6 @@ class Means(NamedTuple):
     se: Floats
     df: Floats
     lags: Array
-
-    def tests(self, null: float, bounds: Bounds, confidence: float) -> Tests:
-        return t_tests(self.mean, self.se, self.df, null, bounds, confidence)
 
 
 @dataclass(frozen=True)
@@ -80,6 +77,14 @@ class Layout:
             _warn_if_autocorrelated(effects, lags, self.are_dates)
         # Each lag makes the standard error itself less certain.
         return Means(mean, np.sqrt(variance), none + max(df / (lags + 1), min(df, 2)), none + lags)
+
+    def skew(self, values: Floats, sigmas: float = 1.5) -> float:
+        """The skewness of one series' mean, or 0 if that is within `sigmas` standard errors."""
+        effects = self._by_unit(self.shares * (values - self.shares @ values))
+        if not (size := np.linalg.norm(effects)) > ZERO * np.abs(values).max(initial=0):
+            return 0.0
+        skew, count = ((effects / size) ** 3).sum(), effective_count(self._by_unit(self.shares))
+        return float(skew) if abs(skew) > sigmas * math.sqrt(6) / count else 0.0
 
     def flipped_p(self, values: Floats, seed: int) -> Floats:
         """The sign-flip test that each row's mean is 0, where t is unfit for it; elsewhere NaN.

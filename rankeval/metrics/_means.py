@@ -10,7 +10,14 @@ from rankeval._utils import Array, Floats
 from rankeval.exceptions import InputError, Note
 from rankeval.metrics._criteria import sum_by
 from rankeval.metrics._inputs import Grouping
-from rankeval.metrics._metric import BUILT_IN, Measurement, Metric, built_in, measure_each
+from rankeval.metrics._metric import (
+    BUILT_IN,
+    Measurement,
+    Metric,
+    built_in,
+    measure_each,
+    refuse_grades,
+)
 from rankeval.metrics._sample import rescaled
 from rankeval.metrics._statistics import ONE_LABEL, ONE_SCORE
 from rankeval.metrics._target import NanPolicy, Target
@@ -36,7 +43,7 @@ def value_of(
 def finite_labels(name: str, target: Target) -> Floats:
     """The labels as floats, for a metric that adds them up."""
     if not target.are_numbers:
-        raise InputError(f"{name} needs labels that are numbers, not dates or categories.")
+        refuse_grades(name)
     return _finite(name, target.labels, "labels")
 
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, NoReturn, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,13 @@ def warn_undefined(subject: str, reason: str) -> None:
     nan = either(", and so NaN", "")
     template = "{subject} is undefined{nan}: {reason}."
     Note(UNDEFINED, template, subject=subject, nan=nan, reason=reason).warn()
+
+
+def refuse_grades(name: str) -> NoReturn:
+    raise InputError(
+        f"{name} needs labels that are numbers, not dates or categories. Write each as the number "
+        "that it is worth, or use a rank metric such as cma."
+    )
 
 
 class Measurement:
@@ -87,8 +94,20 @@ class Measurement:
         undefined = np.flatnonzero(~np.isfinite(values)).tolist()
         return values, dict.fromkeys(undefined, f"{self.metric.name} is undefined")
 
+    def shuffled_variances(self) -> Floats | None:
+        """The variance of each group's value over all orders of its scores, if that is known."""
+        return None
+
     def warn_of_labels(self) -> None:
         """Say where the labels do not suit the metric, whatever the score."""
+        if self.target.is_reversed and not (self.metric.needs_scale or is_built_in(self.metric)):
+            Note(
+                "negated-labels",
+                "Low labels rank first, so {metric} is given their negatives, and scores that run "
+                "the same way. That suits a rank metric. If it needs the labels as written, as an "
+                "error does, give it needs_scale=True.",
+                metric=self.metric.name,
+            ).warn()
 
     def warn_of_few_rows(self) -> None:
         """Say where the standard error rests on a handful of rows, whatever the score."""
@@ -188,12 +207,17 @@ def accepts(function: Callable[..., float], keyword: str) -> bool:
     return True
 
 
+def is_built_in(metric: Metric) -> bool:
+    function = getattr(metric.function, "func", metric.function)
+    return any(own.function is function for own in BUILT_IN.values())
+
+
 def measure(metric: Metric, target: Target, scores: Array) -> Measurement:
     """One score of checked rows."""
     if not metric.takes_censored:
         target.refuse_limits(metric.name)
     if metric.label_kind == "numbers" and not target.are_numbers:
-        raise InputError(f"{metric.name} needs labels that are numbers, not dates or categories.")
+        refuse_grades(metric.name)
     return metric.measurement(metric, target, scores, **metric.options)
 
 

@@ -15,7 +15,7 @@ from rankeval.metrics._censored import join_limits
 from rankeval.metrics._functions import cma
 from rankeval.metrics._iauc import uniform_iauc
 from rankeval.metrics._inputs import as_floats_if_exact
-from rankeval.metrics._metric import BUILT_IN, Metric, accepts
+from rankeval.metrics._metric import BUILT_IN, Metric, accepts, is_built_in
 from rankeval.metrics._target import NanPolicy, check_pair
 
 MetricSpec = str | Metric
@@ -165,7 +165,7 @@ def register_metric(
 def _with_checks(metric: Metric) -> Metric:
     """A user's metric, with the checks that the built-in ones have."""
     function = getattr(metric.function, "func", metric.function)
-    if isinstance(function, _Registered) or any(m.function is function for m in BUILT_IN.values()):
+    if isinstance(function, _Registered) or is_built_in(metric):
         return metric
     if not isinstance(metric.name, str) or not metric.name.strip():
         raise InputError(f"A metric's name must be a non-empty string; got {metric.name!r}.")
@@ -211,4 +211,9 @@ class _Registered:
                 )
             options["sample_weight"] = target.weights.copy()
         labels = join_limits(as_floats_if_exact(target.labels), target.censoring)
-        return float(self.__wrapped__(labels, as_floats_if_exact(scores), **options))
+        try:
+            return float(self.__wrapped__(labels, as_floats_if_exact(scores), **options))
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"The metric {self.name!r} refused its input: {error}") from error

@@ -67,6 +67,13 @@ def groups(random, correlations, sizes, per_cluster=1, **keywords):
     return y, scores, {"within": ids, **keywords}
 
 
+def queries(random, correlations, count, size):
+    """Each query has one relevant row, so a few queries hold most of a top metric's mean."""
+    z, scores, keywords = groups(random, correlations, [size] * count)
+    z = z.reshape(count, size)
+    return (z == z.max(axis=1, keepdims=True)).ravel(), scores, keywords
+
+
 def dates(random, correlations, count, horizon, lags="auto", assets=30):
     """Slow-moving scores, and labels that sum the next `horizon` days' returns."""
     paths = random.normal(size=(count + horizon, assets)).cumsum(axis=0)
@@ -193,6 +200,9 @@ LEVELS = {
         ),
         "50 groups of 10 rows, `top_recall(k=1)`": Case(
             partial(groups, sizes=[10] * 50), 0.4, metric="top_recall(k=1)"
+        ),
+        "30 groups of 100 rows with one hit each, `ndcg`": Case(
+            partial(queries, count=30, size=100), 0.25, metric="ndcg"
         ),
         "40 groups in 8 clusters": Case(partial(groups, sizes=[10] * 40, per_cluster=5), 0.3),
     },

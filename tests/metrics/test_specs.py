@@ -109,3 +109,16 @@ def test_a_spec_chooses_a_classifiers_scores(registries):
 def test_a_bad_spec_names_its_fault(spec, options, message):
     with pytest.raises(rk.InputError, match=message):
         rk.estimate(Y, A, spec, **options)
+
+
+def test_a_users_metric_is_not_given_negated_labels_in_silence():
+    spec = "sklearn.metrics:mean_absolute_percentage_error"
+    with pytest.warns(rk.RankevalWarning, match="is given their negatives"):
+        rk.score_table(FRAME, "y", "a", metrics=spec, lower_is_better=["y", "a"])
+    result = rk.score_table(FRAME, "y", "a", metrics="iauc", lower_is_better=["y", "a"])
+    assert "negated-labels" not in [note.code for note in result.notes]
+
+
+def test_a_metric_that_refuses_its_input_is_named():
+    with pytest.raises(rk.InputError, match=r"log_error.*refused its input"):
+        rk.estimate(Y - 5, A, "sklearn.metrics:mean_squared_log_error(higher_is_better=False)")

@@ -9,12 +9,14 @@ where no floor means 0, and no ceiling means no division.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from rankeval._utils import Array, Floats, both
 from rankeval.exceptions import Note
+from rankeval.metrics._criteria import sum_by
 from rankeval.metrics._inputs import Grouping
 from rankeval.metrics._means import warn_if_few_decide
 from rankeval.metrics._metric import Measurement, Metric, warn_undefined
@@ -170,6 +172,24 @@ class TopMeasurement(Measurement):
         values = self._values(self.order, self.weights)[wanted]
         undefined = np.flatnonzero(np.isnan(values)).tolist()
         return values, dict.fromkeys(undefined, self.why_undefined())
+
+    def shuffled_variances(self) -> Floats:
+        """Σ w² (g − ḡ)² times the variance of the discounts, over the squared divisor."""
+        formula, groups = self.formula, self.target.groups
+        assert groups is not None
+        weights = np.ones(len(self.target)) if self.weights is None else self.weights
+        total = partial(sum_by, groups.codes, count=len(groups.ids))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            mass, divisor = total(weights), formula.sums(self.order, self.weights)[1]
+            gains, discounts = (
+                own - (total(weights * own) / mass)[groups.codes]
+                for own in (
+                    formula.gains(self.weights),
+                    self.order.discounts(formula.discount, self.weights),
+                )
+            )
+            spread = total(weights * discounts**2) / (mass - total(weights**2) / mass)
+            return np.nan_to_num(total((weights * gains) ** 2) * spread / divisor**2)
 
     def warn_of_labels(self) -> None:
         discount, rows = self.formula.discount, orders.sizes(self.target)
