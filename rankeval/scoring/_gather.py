@@ -13,7 +13,7 @@ import pandas as pd
 
 from rankeval._utils import listed, quoted
 from rankeval.exceptions import InputError, Message, Note
-from rankeval.scoring._join import at_places, pair_rows
+from rankeval.scoring._join import as_text, at_places, pair_rows
 from rankeval.tables import (
     LoadedTable,
     ReadOptions,
@@ -186,8 +186,13 @@ def _stack(
         frames.append(own.frame.rename(columns=same))
         labels |= dict.fromkeys(same[name] for name in own.labels)
         scores |= dict.fromkeys(same[name] for name in own.scores)
-    frame = pd.concat(frames, ignore_index=True)
     found = {role: name and names.get(name) for role, name in roles.items()}
+    for role in ("within", "cluster", "fold"):
+        holders = [rows for rows in frames if found[role] in rows]
+        if len({rows[found[role]].dtype.kind == "O" for rows in holders}) > 1:
+            for rows in holders:  # Or the number 1 and the text "1" would be two ids.
+                rows[found[role]] = as_text(rows[found[role]])
+    frame = pd.concat(frames, ignore_index=True)
     return Gathered(frame, list(labels), list(scores), found), names
 
 

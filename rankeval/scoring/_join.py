@@ -74,10 +74,10 @@ def _comparable(ours: pd.Series, theirs: pd.Series) -> tuple[pd.Series, pd.Serie
             raise _not_as_written(column, "numbers too long to hold exactly")
     if ours.dtype.kind == theirs.dtype.kind != "O":
         return ours, theirs
-    return _as_text(ours), _as_text(theirs)
+    return as_text(ours), as_text(theirs)
 
 
-def _as_text(column: pd.Series) -> pd.Series:
+def as_text(column: pd.Series) -> pd.Series:
     if column.dtype.kind == "f":
         if (column.dropna() % 1).any():
             raise _not_as_written(column, "fractions in only one of the tables")

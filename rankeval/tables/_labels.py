@@ -102,8 +102,8 @@ def _events(cells: pd.Series, mark: Mark, label: Column) -> pd.Series:
     if absent := [value for value in mark.values if not matches(value, words)]:
         template = "{@event} names the value {value!r}, but {name!r} holds {found}."
         raise InputError.of(template, value=absent[0], name=name, found=found)
-    chosen = {index for value in mark.values for index in matches(value, words)}
-    flags = [k in chosen if chosen else _EVENTS.get(w.lower()) for k, w in enumerate(words)]
+    chosen = {words[index].lower() for value in mark.values for index in matches(value, words)}
+    flags = [w in chosen if chosen else _EVENTS.get(w) for w in map(str.lower, words)]
     if None in flags:
         raise InputError.of(
             "The event column {name!r} holds {found}, and not 0 and 1, true and false, or yes and "
@@ -121,6 +121,9 @@ def _events(cells: pd.Series, mark: Mark, label: Column) -> pd.Series:
         )
         other = option("event", f"{name}={no[0]}")
         label.notes.append(Note("event-coding", template, yes=yes[0], name=name, other=other))
+    if chosen and len(no) > 1:
+        template = "Took {no} in {name!r} as censored."
+        label.notes.append(Note.info("event-coding", template, no=listed(no, 6), name=name))
     if unknown := int((places < 0).sum()):
         template = "{name!r} is missing in {rows}, so {label!r} counts as missing there."
         fields = {"name": name, "rows": counted(unknown, "row"), "label": label.name}

@@ -77,6 +77,19 @@ def test_files_may_spell_a_column_differently_and_a_fault_names_its_file():
         scored(tables("y,t\n1,1"), "y", "s", censored="keep")
 
 
+def test_an_id_is_one_cluster_whether_a_file_reads_it_as_a_number_or_as_text(frame):
+    def found(ids):
+        files = {
+            f"f{k}": io.StringIO(frame[k::4].assign(c=np.resize(own, 60)).to_csv(index=False))
+            for k, own in enumerate(ids)
+        }
+        return scored(files, "y", "a", within="day", cluster="c").estimates()
+
+    frame["day"] = np.arange(240) // 4 % 2
+    mixed = found([[1, 2], [1, "x"], [2, 3], [3, "x"]])
+    pd.testing.assert_frame_equal(mixed, found(map(list, ["ab", "ax", "bc", "cx"])))
+
+
 def test_a_file_given_twice_is_refused(files):
     with pytest.raises(rk.InputError, match="given twice"):
         scored([*files, files[0]], "y", "a")

@@ -64,6 +64,12 @@ def test_a_column_that_may_mark_the_censored_rows_draws_a_warning(load):
     assert load(content, label="time", event="CNSR=0").warnings == ()
 
 
+def test_a_named_event_matches_in_any_case_and_the_others_are_listed(load):
+    loaded = load(survival("Dead", "dead", "alive", "lost"), label="time", event="status=Dead")
+    assert list(label_of(loaded.frame, "time").relation) == ["=", "=", ">", ">"]
+    assert any("'alive'" in note and "'lost'" in note for note in loaded.notes)
+
+
 def test_a_missing_event_makes_the_label_missing(load):
     loaded = load(survival(1, "NA", 0), label="time", event="status")
     assert loaded.frame["time"].isna().tolist() == [False, True, False]

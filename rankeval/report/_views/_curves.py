@@ -72,7 +72,10 @@ class Curves:
         options: dict[str, Any] = {"within": self.within, "cluster": self.cluster}
         options |= {"confidence": self.confidence, "sample_weight": self.weights}
         end = "left" if self.is_reversed else "right"
-        caption = f"The rows that a score ranks first are on the {end}.{self.remark}"
+        caption = (
+            f"The rows that a score ranks first are on the {end}. The legend's spread is the last "
+            f"of these quantiles less the first, whatever top the table uses.{self.remark}"
+        )
         draw = partial(plots.lift, label, self.along_label, min(10, max(2, size)), **options)
         yield Picture(draw, WIDE, "Lift", caption)
         if self.within is None and label.min() >= 0 < label.max():
@@ -89,7 +92,8 @@ class Curves:
             if any(sign.startswith("<") for sign in set(label.relation)):
                 return
             draw = partial(plots.iroc, label, self.along_label, **options)
-            about = " The high labels are its positives." * self.is_reversed
+            about = " It covers all times, even if a metric in the table has a horizon."
+            about += " The high labels are its positives." * self.is_reversed
         else:
             ranked = as_ordered(label, self.name)[0]
             ranked = reversed_order(ranked) if self.is_reversed else ranked

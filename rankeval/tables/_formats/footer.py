@@ -22,8 +22,12 @@ _SUMMARIES = (
 _ENDING = r"\.?\s*(\(.*\))?\s*:?"
 _TOTAL = re.compile(f"({_TOTALS}){_ENDING}", re.IGNORECASE)
 _SUMMARY = re.compile(f"({_TOTALS}|{_SUMMARIES}){_ENDING}", re.IGNORECASE)
-_PHRASE = re.compile(r"(total|all|overall|sum of|mean of|average of) .+|.+ total", re.IGNORECASE)
-# These are also names of people and places, so they count only beside one of the words above.
+_PHRASE = re.compile(
+    r"(total|all|overall|sum of|mean of|average of) .+|.+ total|"
+    r"(weighted|grand|geometric|overall) (average|avg|mean)",
+    re.IGNORECASE,
+)
+# These are also names of people and places, so they count only beside another such word.
 _STATISTIC = re.compile(r"(sd|sem?|std|min|max|n|count|[257][05]%)" + _ENDING, re.IGNORECASE)
 
 
@@ -51,6 +55,12 @@ def _summary_word(row: Row, above: Sequence[Row], last: Sequence[Row]) -> str | 
     for index, word in enumerate(map(str.strip, row.cells)):
         is_phrase = row is last[-1] and word == row.filled[0] and not _SUMMARY.fullmatch(word)
         fits = (_PHRASE if is_phrase else _SUMMARY).fullmatch
+        if (
+            is_phrase
+            and len(last) > 1
+            and all(map(_STATISTIC.fullmatch, (word, last[-2].filled[0])))
+        ):
+            fits = _STATISTIC.fullmatch
         if not fits(word):
             continue
         cells = column_of(above, index)

@@ -14,12 +14,18 @@ LONG = "y,s\n" + "".join(f"{k}.5,0.{k}\n" for k in range(1000))
     [
         *("All", "Overall", "Std Dev", "std. dev.", "Standard deviation", "TOTAL:", "Variance"),
         *("All (n=4)", "Mean ± SD", "Insgesamt", "合計", "Pooled", "Σ", "Grand Total", "StDev"),
-        *("Total sales", "All sites", "Overall mean", "EU total"),
+        *("Total sales", "All sites", "Overall mean", "EU total", "Weighted average"),
     ],
 )
 def test_a_summary_row_is_refused(load, word):
     with pytest.raises(InputError, match=r"summary.*skip_footer.*\(here 1\)"):
         load(T + f"{word},3,0.4\n", label="y")
+
+
+def test_two_statistics_mark_a_summary_where_one_may_be_a_name(load):
+    with pytest.raises(InputError, match=r"summary.*\(here 2\)"):
+        load(T + "min,1,0.1\nmax,4,0.4\n", label="y")
+    assert load(T + "Max,4,0.4\n", label="y").frame["y"].iloc[-1] == 4
 
 
 @pytest.mark.parametrize("last", ["5,Total,12", "5,Mean,3", ",All,3", "5,Overall,3"])
