@@ -25,6 +25,7 @@ from learners._registry.names import (
 from learners._roles import takes as takes
 from learners._saving import load, save, saves_as_data as saves_as_data
 from learners._scorecard import Scorecard
+from learners._tree_ranker import remember_labels as remember_labels
 from learners._treerank import TreeRank
 
 __all__ = [

@@ -21,6 +21,7 @@ class TrainingColumns:
     label: str | None = None
     within: str | None = None  # the column of the groups that rows were ranked inside
     reading: dict[str, object] = field(default_factory=dict)  # options of `read_table`
+    date_orders: dict[str, str] = field(default_factory=dict)  # those that the cells settled
 
     def attach_to(self, model: Estimator) -> None:
         vars(model)["columns_"] = self
@@ -57,10 +58,12 @@ class TrainingColumns:
 
 def _categorical(column: pd.Series, feature: Feature) -> pd.Series:
     known: pd.Index[Any] = pd.Index(feature.categories)
-    unseen = pd.Index(column.dropna().unique().tolist()).difference(known, sort=False)
+    codes, distinct = column.factorize()
+    found: pd.Index[Any] = pd.Index(list(map(json_value, distinct)))
+    unseen = found.difference(known, sort=False)
     is_ordered = feature.kind == "ordered"
     categories = known if is_ordered or unseen.empty else known.append(unseen)
-    codes = categories.get_indexer(pd.Index(column))
+    codes = np.append(categories.get_indexer(found), -1)[codes]
     return pd.Series(pd.Categorical.from_codes(codes, categories, is_ordered), column.index)
 
 
@@ -92,9 +95,11 @@ def remember_columns(
     label: str | None = None,
     within: str | None = None,
     reading: dict[str, object] | None = None,
+    date_orders: dict[str, str] | None = None,
 ) -> None:
     """Have a model keep the types, categories and roles of the table that it was fitted on."""
-    replace(_of_table(X), label=label, within=within, reading=reading or {}).attach_to(model)
+    columns = replace(_of_table(X), label=label, within=within)
+    replace(columns, reading=reading or {}, date_orders=date_orders or {}).attach_to(model)
 
 
 def _of_table(X: Any) -> TrainingColumns:

@@ -20,8 +20,9 @@ from learners._tree.shrinking import choose_strength, shrunk
 from learners._tree.sorting import presort, restrict
 from learners._tree.summary import Label, label_ranges, label_totals
 from learners._tree.tree import Tree
-from rankeval._utils import Array, Features, Floats, Ids, Mask, check_choice, check_count
+from rankeval._utils import Array, Estimator, Features, Floats, Ids, Mask, check_choice, check_count
 from rankeval.exceptions import InputError
+from rankeval.metrics import Target
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -104,13 +105,13 @@ class TreeRanker(TreeLearner):
             tree, worth = shrunk(tree, matrix, response, self.shrinkage_)
             splits &= splits_worth(tree, 1e-15, worth)
         self._tree = tree.pruned(best_of_size(tree, splits, worth, most) if most else splits)
-        leaves = self._places()[self._tree.apply(matrix)]
-        self._leaf_labels, self._leaf_totals = (
-            label_ranges(leaves, target),
-            label_totals(leaves, target),
-        )
+        self._describe(self._places()[self._tree.apply(matrix)], target)
         self._fitted = True
         return self
+
+    def _describe(self, leaves: Array, target: Target) -> None:
+        self._leaf_labels = label_ranges(leaves, target)
+        self._leaf_totals = label_totals(leaves, target)
 
     def _given_price(self) -> float | None:
         """The price of a leaf, or None where cross-validation is to choose it."""
@@ -226,3 +227,12 @@ class TreeRanker(TreeLearner):
     @property
     def _trees(self) -> list[Tree]:
         return [self._tree]
+
+
+def remember_labels(model: Estimator, X: Features, target: Target) -> None:
+    """Have a tree that was fitted on a target's turned or coded labels show them as written."""
+    if isinstance(model, TreeRanker):
+        leaves, target = model.apply(X), target.reversed() if target.is_reversed else target
+        if (unused := target.weightless()) is not None:
+            leaves, target = leaves[~unused], target.take(~unused)
+        model._describe(leaves, target)

@@ -80,9 +80,10 @@ def _compare(model: Estimator, copy: Estimator, X: Any, columns: TrainingColumns
     with collecting():
         try:
             expected = model_scores(model, rows)
-        except Exception:
+        except Exception as error:
             if X is not None or (columns is not None and columns.are_typed):
-                raise
+                found = f"{type(model).__name__} cannot score rows, so nothing was written"
+                raise InputError(f"{found}: {error}") from error
             return  # Nothing says what rows it takes, so all that can be known is that it loads.
         try:
             # Threads may add up a forest's trees in another order.

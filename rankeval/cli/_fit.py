@@ -14,11 +14,13 @@ from rankeval.cli._terminal import show, tell, tell_notes
 from rankeval.exceptions import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from rankeval._utils import Estimator, Features
 
 _learning = functools.partial(flags.flag, "The model")
 # More lines than this are not read.
-_MOST_RULES = 32
+_MOST_LEAVES = 32
 
 
 def fit(
@@ -40,7 +42,7 @@ def fit(
 ) -> None:
     """Fit one learner on all rows of a file, and save it for predict."""
     from rankeval.harness import fit_dataset, open_entry
-    from rankeval.report import rows_as_text
+    from rankeval.scoring import direction_notes
 
     check_path("--save", save, [Path(file)])
     if metric is not None and not tune:
@@ -51,20 +53,32 @@ def fit(
     if len(datasets) > 1:
         labels = listed([dataset.y for dataset in datasets])
         raise InputError(f"A model ranks by one label; got {labels}. Run fit once for each.")
-    tell_notes(datasets[0].notes)
+    label = str(datasets[0].y)
+    lower = [label] * datasets[0].lower_is_better
+    tell_notes([*datasets[0].notes, *direction_notes(label, (), lower)])
     fitted = fit_dataset(learner, datasets[0], metric, tune=tune, inner_cv=inner_cv, seed=seed)
     if fitted.chosen:
         tell(f"Tuning chose {', '.join(f'{k}={v!r}' for k, v in fitted.chosen.items())}.")
     save_model(fitted.model, fitted.features, save, learner)
-    if hasattr(fitted.model, "rules") and len(rules := fitted.model.rules()) <= _MOST_RULES:
-        # A card has points, and a tree has scores and mean labels.
-        if "label_mean" in rules:  # The learner saw a turned label, or the codes of grades.
-            sign = -1 if fitted.target.is_reversed else 1
-            rules["label_mean"] = (
-                0 + sign * rules["label_mean"] if fitted.target.are_numbers else None
-            )
-        shown = ["rule", "points", "score", "rows", "label_mean"] + ["weight"] * bool(roles.weights)
-        title = "Add up the points of the rules that hold" if "points" in rules else "Best first"
+    if hasattr(fitted.model, "rules"):
+        _show_rules(fitted.model.rules(), bool(roles.weights))
+
+
+def _show_rules(rules: "pd.DataFrame", is_weighted: bool) -> None:
+    """A card has points, and a tree has scores and a summary of its labels."""
+    from rankeval.report import rows_as_text
+
+    is_card, has_means = "points" in rules, "label_mean" in rules and rules.label_mean.notna().any()
+    if rules.empty:
+        tell("No rule was found, so all rows get the same score and tie.")
+    elif not is_card and len(rules) > _MOST_LEAVES:
+        tell(
+            f"The tree has {len(rules):,} leaves, and only one of up to {_MOST_LEAVES} is printed."
+        )
+    else:
+        label = "label_mean" if has_means else "label_median"
+        shown = ["rule", "points", "score", "rows", label, "censored"] + ["weight"] * is_weighted
+        title = "Add up the points of the rules that hold" if is_card else "Best first"
         show("".join(rows_as_text(rules.filter(shown).dropna(axis=1, how="all"), "table", title)))
 
 

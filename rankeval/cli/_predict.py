@@ -17,7 +17,8 @@ def predict(
     file: Annotated[str, typer.Argument(metavar="FILE", help="The rows to score, or -.")],
     *,
     keep: Annotated[
-        flags.Several, flags.columns("COL", "A column to pass on, such as an id. Repeatable.")
+        flags.Several,
+        flags.columns("COL", "An id, or a pattern of columns, to pass on. Repeatable."),
     ] = None,
     within: Annotated[
         str | None, flags.columns("COL", "Rank inside these groups; by default, as in training.")

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learners import remember_columns
+from learners import remember_columns, remember_labels
 from rankeval._utils import Estimator, check_count
-from rankeval.exceptions import Severity, option
+from rankeval.exceptions import InputError, Note, Severity, option
 from rankeval.harness._arguments import Scheme
 from rankeval.harness._dataset import Dataset
 from rankeval.harness._execution.fit import best_candidate, fit_rows
+from rankeval.harness._execution.measure import one_line
 from rankeval.harness._planning import screening
 from rankeval.harness._planning.data import Data, Table, prepare
 from rankeval.harness._planning.learners import Learner, PreparedLearner, prepare_learners
@@ -21,6 +22,7 @@ from rankeval.harness._planning.plan import default_metrics
 from rankeval.harness._planning.sources import Sources
 from rankeval.harness._planning.splits import inner_splits
 from rankeval.metrics import Metric, MetricSpec, Target, get_metric
+from rankeval.tables import DATE_ORDER
 
 # The options that say what a cell means, and so hold for the next file too.
 _SPELLINGS = ("missing", "decimal", "date_order")
@@ -82,13 +84,23 @@ def fit_prepared(
             inner = inner_splits(data, rows, cv, inner_cv, seed)
             winner = best_candidate(candidates, data, inner, metric, seed)
         model = pickle.loads(candidates.pickles[winner])
-        fit_rows(model, data, rows, seed)
+        try:
+            fit_rows(model, data, rows, seed)
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:
+            text = "{name} could not be fitted: {cause}"
+            raise InputError.of(text, name=learner.info.name, cause=one_line(error)) from error
+    remember_labels(model, data.X, data.target)
     # What `predict` needs to read another file as this one was read.
     label, within = (
         name if isinstance(name, str) else None for name in (dataset.y, dataset.within)
     )
     reading = {k: v for k, v in (dataset.origin or {}).items() if k in _SPELLINGS}
-    remember_columns(model, data.X, label, within, reading)
+    settled = [n.fields for n in dataset.notes if isinstance(n, Note) and n.code == DATE_ORDER]
+    # A test file's notes come last, and the training file's order wins.
+    orders = {str(fields["name"]): str(fields["order"]) for fields in reversed(settled)}
+    remember_columns(model, data.X, label, within, reading, orders)
     return Fitted(model, data.X, data.target, candidates.settings[winner])
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from rankeval._utils import Array, Estimator, as_names, check_count, counted, listed, quoted
 from rankeval.exceptions import InputError, Note, option
 from rankeval.metrics import Grouping, as_ordered, model_scores, rank_within, reversed_order
-from rankeval.tables import ReadOptions, Source, column_kinds, load_table
+from rankeval.tables import ReadOptions, Source, as_categories, as_read, column_kinds, load_table
 
 if TYPE_CHECKING:
     from learners import TrainingColumns
@@ -42,7 +42,7 @@ def predict_table(
     data : str, path, file object or data frame
         The rows to score. None is left out.
     keep : str or list of str, optional
-        Columns to pass on as they are written, such as an id.
+        Columns to pass on as they are written, such as an id. ``"bill*"`` is a pattern.
     top : int, optional
         Give only so many rows, or so many of each group, best first.
     within : str, optional
@@ -95,6 +95,7 @@ def predict_table(
             examples=listed(counts.index.tolist(), 5),
         ).warn()
     scores = _scores(model, columns, features)
+    _note_empty_rows(features)
     del features
     pa.default_memory_pool().release_unused()  # Arrow would keep the features' memory.
     return _ranked(kept, scores, groups, top)
@@ -111,13 +112,25 @@ def _read(
     # A column that was empty in training told the model nothing, and need not be there.
     names = [feature.name for feature in columns.schema.features if feature.kind != "empty"]
     kinds: dict[str, str] = {}
+    worded = [f for f in columns.schema.features if any(isinstance(c, str) for c in f.categories)]
     for feature in columns.schema.features:
         if feature.categories:
             kinds |= column_kinds(pd.DataFrame({feature.name: feature.categories}))
         elif columns.are_typed and feature.kind != "empty":
             kinds[feature.name] = "number" if feature.kind == "duration" else feature.kind
+    for feature in worded:
+        kinds |= column_kinds(pd.DataFrame({feature.name: as_read(feature.categories)}))
     untyped = [name for name in names if name not in kinds]
-    loaded = load_table(data, options, kinds=kinds, feature=untyped, keep=keep, within=within)
+    loaded = load_table(
+        data,
+        options,
+        kinds=kinds,
+        feature=untyped,
+        keep=keep,
+        within=within,
+        keep_empty=True,
+        date_orders=columns.date_orders,
+    )
     for note in loaded.warnings:
         note.warn()
     frame = loaded.frame.reset_index(drop=True)
@@ -125,9 +138,26 @@ def _read(
         feature.name: frame[loaded.names[feature.name]] if feature.name in names else np.nan
         for feature in columns.schema.features
     }
-    kept = frame[list(dict.fromkeys(loaded.names[name] for name in keep))]
+    for feature in () if isinstance(data, pd.DataFrame) else worded:
+        known = [*feature.categories, *[None] * feature.has_gaps]
+        features[feature.name] = as_categories(frame[loaded.names[feature.name]], known)
+    kept = frame[list(loaded.kept)]
     groups = None if within is None else frame[loaded.names[within]]
     return pd.DataFrame(features, frame.index, copy=False), kept, groups
+
+
+def _note_empty_rows(features: pd.DataFrame) -> None:
+    empty = np.ones(len(features), bool)
+    for _, column in features.items():
+        empty &= column.isna().to_numpy()
+    if empty.any():
+        Note(
+            "empty-rows",
+            "All of the model's columns are missing in {rows}, first in row {first:,} of the "
+            "data. Such rows are scored and ranked too.",
+            rows=counted(int(empty.sum()), "row"),
+            first=int(empty.argmax()) + 1,
+        ).warn()
 
 
 def _scores(model: Estimator, columns: "TrainingColumns", features: pd.DataFrame) -> Array:
@@ -155,8 +185,12 @@ def _ranked(
     starts = np.append(0, np.cumsum(np.bincount(codes))).astype(np.uint32)
     ranking, _ = rank_within(reversed_order(as_ordered(scores, "score")[0]), codes, starts)
     ranks = ranking.bounds[ranking.levels()].astype(np.int64) - starts[codes] + 1
-    clashes = {name: f"{name}_kept" for name in ("score", "rank") if name in kept}
-    table = kept.rename(columns=clashes).assign(score=scores, rank=ranks)
+    for name in ("score", "rank"):
+        free = name
+        while free in kept:
+            free += "_kept"
+        kept = kept.rename(columns={name: free})
+    table = kept.assign(score=scores, rank=ranks)
     if top is None:
         return table
     rows = ranking.order[np.arange(len(scores)) - starts[codes[ranking.order]] < top]

@@ -1,5 +1,7 @@
 """Users' files into typed data frames."""
 
+from rankeval.tables._categories import as_categories as as_categories, as_read as as_read
+from rankeval.tables._cells.dates import DATE_ORDER as DATE_ORDER
 from rankeval.tables._cells.series import column_kinds as column_kinds
 from rankeval.tables._features import choose_features as choose_features
 from rankeval.tables._formats.source import Source as Source

@@ -45,6 +45,7 @@ class LoadedTable:
     scores: tuple[str, ...] = ()
     reserved: tuple[str, ...] = ()
     """The columns of `frame` whose role keeps them from being features."""
+    kept: tuple[str, ...] = ()
 
     @property
     def warnings(self) -> tuple[Note, ...]:
@@ -69,9 +70,11 @@ def load_table(
     feature: Names = None,
     drop: Names = None,
     kinds: Mapping[str, str] | None = None,
+    date_orders: Mapping[str, str] | None = None,
     keep: Names = None,
     rest: bool = False,
     optional: bool = False,
+    keep_empty: bool = False,
 ) -> LoadedTable:
     """Read the named columns of a file or a frame, and with `rest` all the others too.
 
@@ -80,9 +83,10 @@ def load_table(
     (cluster, split-by), and `keys` are ids to join on, which may be dates too. `feature` columns
     get whatever type they hold and, if there are any, stand in for the rest. `drop` columns come
     back unread, so that `choose_features` takes the same two arguments. `label`, `scores`,
-    `feature` and `drop` take patterns. `kinds` gives columns the types that `column_kinds` found
-    in another table, and `keep` columns stay as they are written. With `optional`, names that the
-    source lacks are passed over.
+    `feature`, `drop` and `keep` take patterns. `kinds` gives columns the types that `column_kinds`
+    found in another table, and `keep` columns stay as they are written. With `optional`, names that
+    the source lacks are passed over. With `keep_empty`, empty rows above the last filled one stay.
+    `date_orders` says how to read a column's dates if they are ambiguous.
     """
     options = options or ReadOptions()
     asked = {
@@ -100,7 +104,10 @@ def load_table(
         Role.KEPT: [*as_names(keep)],
     }
     notes: list[Note] = []
-    table = open_table(source, options, [n for names in asked.values() for n in names], notes)
+    wanted = [name for names in asked.values() for name in names]
+    table = open_table(
+        source, options, wanted, notes, are_known=kinds is not None, keep_empty=keep_empty
+    )
     header = tidy_names(table.header, options.duplicates)
     marks = _labels.Mark.parse(as_names(event), as_names(relation), header)
     if optional and not any(is_known(name, header) for name in asked[Role.LABEL]):
@@ -122,8 +129,9 @@ def load_table(
     context = Column(
         "", Role.ANY, options, table.marks, table.place, notes, labels, as_order(order)
     )
+    orders = {selection.names.get(name): order for name, order in (date_orders or {}).items()}
     try:
-        frame = _typed_frame(table, selection, context)
+        frame = _typed_frame(table, selection, context, orders)
     except InputError:
         table.check_layout()
         raise
@@ -136,11 +144,15 @@ def load_table(
     frame = _labels.settle_limits(frame, groups, context)
     relations = [name for name in map(_labels.relation_column, labels) if name in frame]
     reserved = (*selection.columns(*_RESERVED), *relations)
-    chosen = selection.columns(Role.SCORE)
-    return LoadedTable(frame, selection.names, (*notes,), (*header,), labels, chosen, reserved)
+    chosen, kept = selection.columns(Role.SCORE), selection.columns(Role.KEPT)
+    return LoadedTable(
+        frame, selection.names, (*notes,), (*header,), labels, chosen, reserved, kept
+    )
 
 
-def _typed_frame(table: RawTable, selection: Selection, context: Column) -> pd.DataFrame:
+def _typed_frame(
+    table: RawTable, selection: Selection, context: Column, date_orders: Mapping[str | None, str]
+) -> pd.DataFrame:
     roles = selection.roles
     indices = sorted(index for index in roles if roles[index] is not Role.UNUSED)
     numeric = {index for index in indices if roles[index].is_ranked}
@@ -155,7 +167,8 @@ def _typed_frame(table: RawTable, selection: Selection, context: Column) -> pd.D
             continue
         cells = columns.pop(index)
         if name in named or table.header[index].strip() or not _is_empty(cells):
-            typed[name] = type_column(cells, replace(context, name=name, role=role))
+            column = replace(context, name=name, role=role, date_order=date_orders.get(name))
+            typed[name] = type_column(cells, column)
         # Arrow would keep the memory of the cells, which the next column is about to need.
         del cells
         pa.default_memory_pool().release_unused()

@@ -11,6 +11,8 @@ from itertools import product
 from rankeval._utils import did_you_mean, listed, quoted
 from rankeval.exceptions import InputError, option
 
+_MOST_EXPLAINED = 10
+
 
 def tidy_names(header: Sequence[str], duplicates: str | None) -> list[str]:
     """Strip the names, name the blank ones as pandas does, and number repeats on request."""
@@ -67,7 +69,7 @@ def find_all(wanted: str, names: Sequence[str]) -> list[int]:
     """The positions that a name matches, or else that it matches as a pattern. None is an error."""
     if found := matches(wanted, names) or _by_pattern(wanted, names):
         return found
-    raise _no_column(wanted, names)
+    raise _no_column([wanted], names)
 
 
 def select_columns(
@@ -93,23 +95,34 @@ def select_columns(
     return list(dict.fromkeys(chosen))
 
 
-def _no_column(wanted: str, names: Sequence[str]) -> InputError:
+def check_known(wanted: Iterable[str], names: Sequence[str]) -> None:
+    """Refuse, all at once, the names and patterns that match no column."""
+    exact = set(names)
+    if absent := [n for n in dict.fromkeys(wanted) if n not in exact and not is_known(n, names)]:
+        raise _no_column(absent, names)
+
+
+def _no_column(absent: Sequence[str], names: Sequence[str]) -> InputError:
+    first, rest = absent[:_MOST_EXPLAINED], absent[_MOST_EXPLAINED:]
+    found = " ".join(_absence(wanted, names) for wanted in first)
+    more = f" Also missing: {listed(rest, 100)}." if rest else ""
+    return InputError(f"{found}{more} The columns are {listed(names, 30)}.")
+
+
+def _absence(wanted: str, names: Sequence[str]) -> str:
     stem, near = wanted.strip().strip("*?"), did_you_mean(wanted.strip(), names)
     if is_pattern := stem != wanted.strip():
         # Compared with whole names, a short stem would be near to none.
         starts = get_close_matches(stem.lower(), {name[: len(stem)].lower() for name in names})
         alike = [name for name in names if name[: len(stem)].lower() in starts]
         near = f" The nearest are {listed(alike, 3)}." if alike else near
-    return InputError(
-        f"There is no column {'that matches ' * is_pattern}{quoted(wanted)}.{near} "
-        f"The columns are {listed(names, 30)}."
-    )
+    return f"There is no column {'that matches ' * is_pattern}{quoted(wanted)}.{near}"
 
 
 def find_column(wanted: str, names: Sequence[str]) -> int:
     """The position of the one column that the user means."""
     if not (found := matches(wanted, names)):
-        raise _no_column(wanted, names)
+        raise _no_column([wanted], names)
     spellings = [names[index] for index in found]
     if len(set(spellings)) > 1:
         raise InputError(

@@ -6,7 +6,14 @@ from collections.abc import Mapping, Sequence
 from rankeval._utils import quoted
 from rankeval.exceptions import InputError, Note
 from rankeval.tables._cells.column import Role
-from rankeval.tables._names import find_all, find_column, is_known, matches, select_columns
+from rankeval.tables._names import (
+    check_known,
+    find_all,
+    find_column,
+    is_known,
+    matches,
+    select_columns,
+)
 
 # These take patterns, in this order, each from the columns that the earlier ones leave.
 _BY_PATTERN = (Role.LABEL, Role.UNUSED, Role.SCORE, Role.ANY)
@@ -23,6 +30,8 @@ class Selection:
         self.places: dict[Role, list[int]] = {role: [] for role in Role}
         # With none of them there, the usual error tells what the columns are.
         optional = optional and any(is_known(n, header) for names in asked.values() for n in names)
+        if not optional:
+            check_known([name for names in asked.values() for name in names], header)
         for role in sorted(asked, key=lambda r: _BY_PATTERN.index(r) if r in _BY_PATTERN else -1):
             for name in asked[role]:
                 if not optional or is_known(name, header):
@@ -33,6 +42,8 @@ class Selection:
     def _add(self, name: str, role: Role, optional: bool) -> None:
         if role is Role.UNUSED:
             found = find_all(name, self.header)
+        elif role is Role.KEPT:
+            found = select_columns([name], self.header)
         elif role in _BY_PATTERN:
             # A baseline is a feature too, and so is a column that is then dropped.
             shared = (Role.ANY, Role.SCORE, Role.UNUSED) if role is Role.ANY else (role,)

@@ -121,6 +121,9 @@ def test_tuning_says_what_it_chose(run):
         ("fit data.csv --save m.json", "--label"),
         ("fit data.csv --label y --metric cma --save m.json", "--tune"),
         ("fit data.csv --label y --learner crnak --save m.json", "crank"),
+        ("fit data.csv --label y --learner sklearn.linear_model:Ridge --save m.json", "Ridge"),
+        ("fit data.csv --label y --learner 'cart(max_depth=-3)' --save m.json", "max_depth"),
+        ("fit data.csv --label y --learner 'knn(n_neighbors=500)' --save m.json", "n_neighbors"),
         ("predict data.csv data.csv", "not a saved model"),
         ("predict absent.json data.csv", "absent.json"),
         ("predict absent.json data.csv --output data.csv", "would overwrite"),
@@ -133,3 +136,73 @@ def test_a_mistake_is_one_line_and_writes_nothing(run, command, message):
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err.splitlines()[-1]
     assert (Path("data.csv").read_bytes(), Path("m.json").exists()) == (before, False)
+
+
+def test_a_saved_tree_gives_the_label_as_it_was_written(run, frame):
+    frame.assign(w=frame.w.mask(frame.b > 3, 0)).to_csv("data.csv", index=False)
+    ran = run(f"fit data.csv --label y --lower-is-better y --weight w {TREE} --save m")
+    assert "Rows with a low 'y' should rank first." in ran.err
+    tree, used = learners.load("m"), frame[frame.b <= 3]
+    best = used[tree.apply(used.drop(columns=["y", "w"])) == 0]
+    expected = [best.y.min(), best.y.max(), np.average(best.y, weights=best.w)]
+    assert tree.rules().loc[0, ["label_min", "label_max", "label_mean"]].tolist() == pytest.approx(
+        expected
+    )
+    assert (
+        "label_median" in run(f"fit data.csv --label site --order p,q,r,s,t,u {TREE} --save m").out
+    )
+    rules = learners.load("m").rules()
+    assert set(rules.label_median) <= set("pqrstu")
+    assert rules.label_mean.isna().all()
+
+
+@pytest.mark.parametrize("flag", ["", "--lower-is-better w"])
+def test_a_tree_of_survival_times_is_printed_with_medians_and_censored_shares(run, frame, flag):
+    frame.assign(died=frame.b < 3).to_csv("data.csv", index=False)
+    ran = run(f"fit data.csv --label w --event died {flag} {TREE} --save m")
+    assert "label_median" in ran.out
+    assert "censored" in ran.out
+    assert learners.load("m").rules().label_median.min() > 0
+
+
+def test_a_card_is_always_printed_and_anything_unprinted_is_explained(run, frame, monkeypatch):
+    monkeypatch.setattr("rankeval.cli._fit._MOST_LEAVES", 1)
+    assert "points" in run("fit data.csv --label y --learner scorecard --save m").out
+    assert "leaves" in run(f"fit data.csv --label y {TREE} --save m").err
+    frame.assign(y=[0, 1] * 60).to_csv("data.csv", index=False)
+    ran = run("fit data.csv --label y --feature day --learner scorecard --save m")
+    assert (ran.out, "No rule was found" in ran.err) == ("", True)
+
+
+def test_a_sparse_file_need_not_mention_every_feature(run):
+    Path("train.txt").write_text("".join(f"{k} 0:1{k % 2} 1:{k} 3:{k % 3}\n" for k in range(40)))
+    Path("new.txt").write_text("".join(f"{k} 1:{k}\n" for k in range(0, 40, 4)))
+    run(f"fit train.txt --label label {TREE} --save m")
+    expected = learners.load("m").predict(
+        pd.DataFrame({"0": 0, "1": range(0, 40, 4), "2": 0, "3": 0})
+    )
+    np.testing.assert_array_equal(read(run("predict m new.txt")).score, expected)
+    assert run(f"bench train.txt --label label --test new.txt {TREE}").status == 0
+    assert run("fit new.txt --label label --feature 3 --save m").status == 2
+
+
+def test_the_training_files_own_date_order_settles_only_an_ambiguous_file(run):
+    days = pd.DataFrame({"day": pd.date_range("2025-01-01", periods=200), "y": range(200)})
+    days.to_csv("days.csv", index=False, date_format="%m/%d/%Y")
+    run(f"fit days.csv --label y {TREE} --save m")
+    for cells, rows in (
+        ("01/06/2025\n06/01/2025", [5, 151]),
+        ("01/06/2025\n13/01/2025", [151, 12]),
+    ):
+        Path("new.csv").write_text(f"day\n{cells}\n")
+        ran = run("predict m new.csv")
+        expected = learners.load("m").predict(days[["day"]].iloc[rows])
+        np.testing.assert_array_equal(read(ran).score, expected)
+        assert ("as in the training file" in ran.err) == (rows[0] == 5)
+
+
+def test_the_matrix_blames_a_single_split_and_promises_no_other_column(run, frame):
+    frame.assign(y=frame.y.round()).to_csv("data.csv", index=False)
+    ran = run(f"bench data.csv --label y --test data.csv {TREE} --learner ridge --table matrix")
+    assert "One split gives no test" in ran.out
+    assert "cma counts them, and is measured too." in " ".join((ran.out + ran.err).split())

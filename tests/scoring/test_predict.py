@@ -94,3 +94,71 @@ def test_what_cannot_be_scored_is_refused():
         rk.predict_table(learners.CRank(1).fit(X[["noise"]].to_numpy(), y), NEW)
     with pytest.raises(rk.InputError, match=r"(?s)Ridge cannot score these rows.*NaN"):
         rk.predict_table(Ridge().fit(X[["area"]].fillna(0), y), X)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,z\n2,4\n,\n\n5,8\n,\n",
+        'x,z\n2,4\n"",""\n5,8\n',
+        "x,z\n2,4\n,,,\n  \n5,8\n",
+        "x\tz\n2\t4\n\t\n5\t8\n",
+        'x\n2\n""\n \n5\n',
+        "x,z\n2,4\n-,$\n5,8\n",
+        '{"x": 2}\n{}\n{"x": 5}\n',
+        None,
+    ],
+)
+def test_an_empty_row_keeps_its_place_with_a_note(text, tmp_path):
+    rows, path = pd.DataFrame({"x": [2, np.nan, 5]}), tmp_path / "new.xlsx"
+    model = learners.CRank(3, criterion="cma").fit(pd.concat([rows] * 10), [1, 2, 3] * 10)
+    path.write_text(text) if text else rows.assign(z=rows.x).to_excel(path, index=False)
+    with pytest.warns(rk.RankevalWarning, match="missing in 1 row, first in row 2"):
+        assert rk.predict_table(model, path)["rank"].tolist() == [3, 2, 1]
+
+
+def test_an_error_below_an_empty_row_names_its_own_line():
+    model = Ridge().fit(pd.DataFrame({"x": [0.0, 1]}), [0, 1])
+    with pytest.raises(rk.InputError, match="line 6"):
+        rk.predict_table(model, io.StringIO("x,z\n1,1\n,\n2,2\n3,3\noops,4\n"))
+
+
+DAYS = pd.date_range("2025-01-01", periods=3)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [" male", " female ", "other"],
+        [" NA", " ", "e\u0301"],
+        [1, 2.5, "many"],
+        pd.Categorical([" a", " b", " c"], ordered=True),
+        pd.Categorical(DAYS),
+        pd.Categorical(DAYS, ordered=True),
+    ],
+)
+def test_cells_find_the_categories_of_a_model_that_was_fitted_in_python(values, tmp_path):
+    rows = pd.DataFrame({"c": values, "x": 1})
+    train = pd.concat([rows] * 10)
+    model = learners.CRank(3, criterion="cma").fit(train, [1, 2, 3] * 10)
+    learners.save(model, tmp_path / "model.json", train)
+    for data in (csv(rows), rows):
+        assert rk.predict_table(tmp_path / "model.json", data)["rank"].tolist() == [3, 2, 1]
+
+
+@pytest.mark.parametrize("values", [["a ", "a"], [1, "1"], [" ", None]])
+def test_categories_that_a_file_cannot_tell_apart_are_warned_of(values):
+    rows = pd.DataFrame({"c": values * 10, "x": 1})
+    with pytest.warns(rk.RankevalWarning, match="tells apart"):
+        rk.predict_table(learners.CRank(1).fit(rows, [1, 2] * 10), csv(rows))
+
+
+def test_all_missing_columns_are_named_at_once(tree):
+    with pytest.raises(rk.InputError, match=r"'area'.*'arae'.*'noise'.*'noize'.*The columns"):
+        rk.predict_table(tree, csv(NEW.rename(columns={"noise": "noize", "area": "arae"})))
+
+
+def test_kept_columns_take_patterns_and_never_share_a_name(tree):
+    new = NEW.assign(score=1, score_kept=2, note="x")
+    found = rk.predict_table(tree, csv(new), keep=["score*", "no*"])
+    assert list(found) == ["score_kept_kept", "score_kept", "noise", "note", "score", "rank"]

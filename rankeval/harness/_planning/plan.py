@@ -130,9 +130,7 @@ def fill(
             "The labels of {datasets} are heavily tied. IAUC never compares neighbouring levels, "
             "so it ignores many of the pairs. {other}"
         )
-        other = (
-            "cma counts them, and is given beside it." if is_added else "concordance counts them."
-        )
+        other = "cma counts them, and is measured too." if is_added else "concordance counts them."
         plan.warn(Note(TIED_LABELS, text, datasets=listed(tied, 5), other=other))
     unitless = ", ".join(repr(learner.info.name) for learner in prepared if learner.unitless)
     for metric in plan.metrics.values():

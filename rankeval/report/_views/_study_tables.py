@@ -51,14 +51,18 @@ def matrix_table(standings: Mapping[str, Standing], ranks: pd.DataFrame) -> Tabl
     """Data sets by learners, as in a paper."""
     first = next(iter(standings.values()))
     learners = first.table.sort_index()["learner"].tolist()
-    rows, untested, has_gaps = [], [], False
+    rows, unsplit, untested, has_gaps = [], list[str](), list[str](), False
     for name, standing in standings.items():
         own = records(standing.table.sort_index())
         rows.append([name, *map(_matrix_entry, own)])
         has_gaps |= not all(row.complete for row in own)
         if any(row.complete and not row.best and math.isnan(row.p_value) for row in own):
-            untested.append(name)
+            (unsplit if own[0].folds == 1 else untested).append(name)
     remarks = []
+    if unsplit:
+        remarks.append(
+            f"One split gives no test, so only the best is marked on {fmt.joined(unsplit)}."
+        )
     if untested:
         remarks.append(f"Some learners allow no test on {fmt.joined(untested)}, and are unmarked.")
     if has_gaps:

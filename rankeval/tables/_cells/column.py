@@ -69,6 +69,8 @@ class Column:
     """The names of the table's labels."""
     grades: tuple[str, ...]
     """The order of a label's or a score's text, lowest first."""
+    date_order: str | None = None
+    """The order that another file's cells settled, for dates that leave it open."""
     limits: dict[str, Array] = field(default_factory=dict)
     """Each row's relation, such as ">", for the columns that have limits. All share it."""
 

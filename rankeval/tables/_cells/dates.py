@@ -6,8 +6,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rankeval._utils import Mask
-from rankeval.exceptions import option
+from rankeval._utils import Mask, quoted
+from rankeval.exceptions import Note, option
 from rankeval.tables._cells.arrays import Cells, mask, matching, present, try_cast
 from rankeval.tables._cells.column import Column
 
@@ -35,6 +35,7 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _TIME = r"(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?) ?([ap]m)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?"
 _DATE = rf"(?i){_WEEKDAY}({'|'.join(_SHAPES)})(?:(?:t|,? +){_TIME})?"
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+DATE_ORDER = "date-order"
 
 
 def looks_like_date(cells: Cells) -> Mask:
@@ -83,12 +84,21 @@ def parse_dates(cells: Cells, column: Column) -> Cells | None:
         how = f" with the {_ORDERS[best]}" if given or len(readings) > 1 else ""
         raise column.error(cells, bad, f"is not a date of the calendar{how}.", "Correct the cell.")
     rivals = [order for order, other in readings.items() if None not in other and other != moments]
-    if rivals:
+    told = {"column": quoted(column.name), "name": column.name}
+    if rivals and column.date_order in (best, *rivals):
+        best = str(column.date_order)
+        moments = readings[best]
+        template = "The dates in {column} are ambiguous. Read them {how}, as in the training file."
+        column.notes.append(Note("date-order-assumed", template, how=_ORDERS[best], **told))
+    elif rivals:
         differ = rows([a != b for a, b in zip(moments, readings[rivals[0]], strict=True)])
         ways = ", or ".join(f"{{{order}}} for {_ORDERS[order]}" for order in [best, *rivals])
         fields = {order: option("date_order", order) for order in _ORDERS}
         problem = "is ambiguous, and no other cell settles it."
         raise column.error(cells, differ, problem, "Pass " + ways + ".", **fields)
+    elif column.is_feature and any(None in other for other in readings.values()):
+        template = "Read the dates in {column} {how}."
+        column.notes.append(Note.info(DATE_ORDER, template, how=_ORDERS[best], order=best, **told))
 
     zoned = [part[-1] is not None for part in parts]
     if any(zoned) and not all(zoned):

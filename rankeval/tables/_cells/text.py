@@ -44,7 +44,7 @@ def type_text(cells: Cells, column: Column) -> Cells:
     cells = trimmed(cells)
     cells = without(cells, among(cells, ("", *(text.strip() for text in column.options.missing))))
     if column.role is Role.CATEGORY:
-        return without(_one_spelling(cells), among(cells, MISSING_IN_TEXT))
+        return without(one_spelling(cells), among(cells, MISSING_IN_TEXT))
     if column.role.is_verbatim:
         return cells
     values = without(cells, among(pc.utf8_lower(cells), MISSING_IN_NUMBERS))
@@ -176,7 +176,7 @@ def _note_text(values: Cells, words: Mask, column: Column) -> None:
 
 def _words(cells: Cells, column: Column) -> Cells:
     """Text, less the spellings of missing that are unlikely to be names."""
-    cells = _one_spelling(cells)
+    cells = one_spelling(cells)
     gone = among(cells, MISSING_IN_TEXT)
     if not gone.any():
         return cells
@@ -198,7 +198,7 @@ def _words(cells: Cells, column: Column) -> Cells:
     return without(cells, gone)
 
 
-def _one_spelling(cells: Cells) -> Cells:
+def one_spelling(cells: Cells) -> Cells:
     """Words that look the same as the same string, so that they do not split a group."""
     if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         return cells

@@ -55,12 +55,15 @@ class Body:
     marks: DecimalMarks
     options: ReadOptions
     notes: list[Note]
+    keep_empty: bool
 
-    def rows(self) -> Iterator[Row]:
-        return dialect.split_rows(self.data.read(), self.delimiter, self.header.last_line + 1)
+    def rows(self, keep_empty: bool = False) -> Iterator[Row]:
+        first_line = self.header.last_line + 1
+        return dialect.split_rows(self.data.read(), self.delimiter, first_line, keep_empty)
 
     def place(self, row: int) -> str:
-        rows = self.sample if row < len(self.sample) else self.rows()
+        is_sampled = row < len(self.sample) and not self.keep_empty
+        rows = self.sample if is_sampled else self.rows(self.keep_empty)
         return f"line {next(islice(rows, row, None)).line}"
 
     def first_cells(self, index: int) -> list[str]:
@@ -79,8 +82,12 @@ class Body:
             dialect.check_quotes(self.data.read(), self.delimiter, self.header.last_line + 1)
         if columns is None:
             return self._read_row_by_row(indices, numeric)
+        if self.keep_empty and len(self.header.cells) > 1:
+            return columns
         # A row of nothing but delimiters must not count as missing values.
         empty = _blank_rows(columns)
+        if empty.any() and self.keep_empty:  # Arrow cannot tell "" from a line of spaces.
+            return self._read_row_by_row(indices, numeric)
         if empty.any():
             # Only the text of whole rows can tell: among floats, "NA" has become null too.
             whole = self._read_with_arrow(range(len(self.header.cells)), (), has_quotes)
@@ -156,9 +163,11 @@ class Body:
         figures = (k for k in indices if k in numeric or holds_figures(self.first_cells(k)))
         needed = width if self.delimiter == " " else min(width, max(figures, default=0) + 1)
         chunks: list[list[pa.Array]] = [[] for _ in indices]
-        rows, short = self.rows(), list[int]()
+        rows, short = self.rows(self.keep_empty), list[int]()
         while batch := list(islice(rows, 1 << 14)):
             for row in batch:
+                if self.keep_empty and not row.filled:
+                    continue
                 if (
                     not needed <= len(row.cells) <= width
                     or "".join(row.cells[len(names) :]).strip()

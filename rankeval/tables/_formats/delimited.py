@@ -14,7 +14,9 @@ from rankeval.tables._formats.source import Content
 from rankeval.tables._options import ReadOptions
 
 
-def open_delimited(data: Content, options: ReadOptions, notes: list[Note]) -> RawTable:
+def open_delimited(
+    data: Content, options: ReadOptions, notes: list[Note], keep_empty: bool
+) -> RawTable:
     """Find the delimiter and the header of UTF-8 text."""
     lines = dialect.first_lines(data, options)
     declared = dialect.declared_delimiter(lines)
@@ -40,7 +42,7 @@ def open_delimited(data: Content, options: ReadOptions, notes: list[Note]) -> Ra
         template = "The header is one name short, so the first cell of each row names that row."
         notes.append(Note("row-names", template, Severity.INFO if is_quoted else Severity.WARNING))
     marks = decimal_marks((cell for row in sample for cell in row.cells), options, delimiter)
-    body = Body(rest, delimiter, header, sample, marks, options, notes)
+    body = Body(rest, delimiter, header, sample, marks, options, notes, keep_empty)
 
     def check_layout() -> None:
         if re.search(rb"\n[\s%b]*\n" % re.escape(delimiter).encode(), rest.read()):

@@ -42,8 +42,13 @@ def _row_texts(data: bytes, delimiter: str, line: int) -> Iterator[tuple[int, in
         line = last_line + 1
 
 
-def split_rows(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[Row]:
-    """The rows that are not empty, split as by `csv.reader` with `skipinitialspace`."""
+def split_rows(
+    data: bytes, delimiter: str, first_line: int = 1, keep_empty: bool = False
+) -> Iterator[Row]:
+    """The rows that are not empty, split as by `csv.reader` with `skipinitialspace`.
+
+    With `keep_empty`, a delimiter or a quote is enough to make a row.
+    """
     # The csv module reads a long cell only if its limit is raised for the whole process.
     mark = re.escape(delimiter)
     cell = re.compile(rf'{mark} *(?:"({_QUOTED})"?)?([^{mark}]*)')
@@ -53,7 +58,7 @@ def split_rows(data: bytes, delimiter: str, first_line: int = 1) -> Iterator[Row
             # Spaces only align the cells: none follows the last, and the # of a comment is none.
             cells = cells[:-1] if text.endswith(" ") and not cells[-1] else cells
             cells = [" ".join(cells[:2]), *cells[2:]] if cells[:1] == ["#"] else cells
-        if any(map(str.strip, cells)):
+        if any(map(str.strip, cells)) or (keep_empty and (cells[1:] or '"' in text)):
             yield Row(line, last_line, cells)
 
 

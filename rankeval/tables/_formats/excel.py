@@ -27,7 +27,7 @@ _BYTES_PER_CELL = 32
 
 
 def open_workbook(
-    content: bytes, options: ReadOptions, wanted: Sequence[str], notes: list[Note]
+    content: bytes, options: ReadOptions, wanted: Sequence[str], notes: list[Note], keep_empty: bool
 ) -> RawTable:
     """Choose a sheet, and find the table on it."""
     try:
@@ -59,6 +59,9 @@ def open_workbook(
     footer.refuse_summaries(_as_rows(body[-footer.FOOTER_ROWS :]), _as_rows(first), options)
     notes += footer.subtotal_notes(_as_rows(first), options, "row")
     marks = marks_of((cell for _, cells in first for cell in cells), options)
+    if keep_empty and body:
+        filled, empty = dict(body), [""] * len(body[0][1])
+        body = [(n, filled.get(n, empty)) for n in range(header.last_line + 1, body[-1][0] + 1)]
 
     def read(indices: Sequence[int], _numeric: Collection[int]) -> list[Cells]:
         return [as_cells([cells[i] for _, cells in body], marks) for i in indices]

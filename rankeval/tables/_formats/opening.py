@@ -45,9 +45,18 @@ _OTHERS = (
 
 
 def open_table(
-    source: Source | pd.DataFrame, options: ReadOptions, wanted: Sequence[str], notes: list[Note]
+    source: Source | pd.DataFrame,
+    options: ReadOptions,
+    wanted: Sequence[str],
+    notes: list[Note],
+    *,
+    are_known: bool,
+    keep_empty: bool,
 ) -> RawTable:
-    """Open a file of any format. The `wanted` names help to choose a workbook's sheet."""
+    """Open a file of any format. The `wanted` names help to choose a workbook's sheet.
+
+    If they `are_known` from another table, a sparse file need not mention them.
+    """
     if to_pandas := getattr(type(source), "to_pandas", None):  # Polars and PyArrow
         source = to_pandas(source)
     if isinstance(source, pd.DataFrame):
@@ -56,7 +65,7 @@ def open_table(
     start = data[: 1 << 16].read()
     if start.startswith(_WORKBOOKS):
         _refuse_unused(options, "a workbook", "delimiter", "encoding")
-        return open_workbook(data.read(), options, wanted, notes)
+        return open_workbook(data.read(), options, wanted, notes, keep_empty)
     if re.match(rb"PAR1[\x00-\x08\x15-\x1f]", start):
         _refuse_unused(options, "Parquet", *_LAYOUT)
         return open_parquet(data.file, options)
@@ -75,12 +84,12 @@ def open_table(
         )
     if _JSON.match(start):
         _refuse_unused(options, "JSON", *_LAYOUT)
-        return open_json(data.read(), options)
+        return open_json(data.read(), options, keep_empty)
     if _SVMLIGHT.match(start) and options.delimiter is None:
         _refuse_unused(options, "in the LETOR format", *_LAYOUT)
-        return open_svmlight(data.read(), options)
+        return open_svmlight(data.read(), options, wanted if are_known else ())
     _refuse_unused(options, "delimited text", "sheet")
-    return open_delimited(data, options, notes)
+    return open_delimited(data, options, notes, keep_empty)
 
 
 def _refuse_unused(options: ReadOptions, kind: str, *names: str) -> None:

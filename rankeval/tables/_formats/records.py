@@ -13,7 +13,7 @@ from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._options import ReadOptions
 
 
-def open_json(data: bytes, options: ReadOptions) -> RawTable:
+def open_json(data: bytes, options: ReadOptions, keep_empty: bool) -> RawTable:
     """Read records whose keys are the columns. An absent key is a missing value."""
     # Arrow's JSON reader rounds large integers, and refuses a column of numbers with one "NA".
     records: list[dict[str, object]] = []
@@ -27,12 +27,12 @@ def open_json(data: bytes, options: ReadOptions) -> RawTable:
                 f'{unit.title()} {number} is {quoted(record)}, not a record such as {{"y": 1}}. '
                 "Correct or remove it."
             )
-        if record:
+        if record or keep_empty:
             keys.update(record)
             options.check_width(len(keys))
             records.append(record)
             places.append(number)
-    if not records:
+    if not keys:
         raise InputError("The file holds only empty records. Check that it was saved in full.")
     header = list(keys)
     first = records[:SAMPLE_ROWS]

@@ -13,8 +13,11 @@ from rankeval.tables._formats.raw import RawTable
 from rankeval.tables._options import ReadOptions
 
 
-def open_svmlight(text: bytes, options: ReadOptions) -> RawTable:
-    """The columns are label, qid and each feature's number. An absent feature is 0."""
+def open_svmlight(text: bytes, options: ReadOptions, expected: Sequence[str]) -> RawTable:
+    """The columns are label, qid and each feature's number. An absent feature is 0.
+
+    The `expected` features are columns even if no line has them.
+    """
     from sklearn.datasets import load_svmlight_file
 
     try:
@@ -28,10 +31,12 @@ def open_svmlight(text: bytes, options: ReadOptions) -> RawTable:
         ) from None
     if len(queries) not in (0, len(labels)):
         raise InputError("Only some lines of the file have a qid. Give one to all or to none.")
-    options.check_width(matrix.shape[1])
+    known = [int(name) for name in expected if name.isdecimal()]
+    options.check_width(width := max(matrix.shape[1], max(known, default=0) + 1))
+    matrix.resize(len(labels), width)
     matrix = matrix.tocsc()
     named = {"label": labels, "qid": queries} if len(queries) else {"label": labels}
-    numbers = range(0 if matrix[:, [0]].nnz else 1, matrix.shape[1])
+    numbers = range(0 if matrix[:, [0]].nnz or 0 in known else 1, width)
     header = [*named, *map(str, numbers)]
 
     def read(indices: Sequence[int], _numeric: Collection[int]) -> list[Cells]:
