@@ -147,6 +147,7 @@ RANKERS = {
 
 
 @pytest.mark.parametrize("name", RANKERS)
+@pytest.mark.filterwarnings("ignore:A few groups lie far below")  # Most are near the ceiling.
 def test_a_librarys_ranker_learns_inside_its_groups_or_without_any(name):
     x, labels, ids = queries()
     assert takes(RANKERS[name], "groups")
